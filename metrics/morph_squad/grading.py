@@ -1,0 +1,84 @@
+"""Grade each question: join predictions to references, and take the best gold answer."""
+
+import warnings
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from .errors import InputError
+from .matchers import OFFICIAL_MATCHES, Matcher
+from .rows import Prediction, Question
+
+VERSIONS = ("1.1", "2.0")
+
+
+class Grade(NamedTuple):
+    """One question's scores, from 0 to 100. `prediction` is None when it is missing."""
+
+    question: Question
+    prediction: Prediction | None
+    answerable: bool
+    gold: str
+    exact: float
+    f1: float
+
+    @property
+    def no_answer_probability(self) -> float | None:
+        return self.prediction.no_answer_probability if self.prediction else None
+
+    def with_threshold(self, threshold: float) -> "Grade":
+        """Return the grade of abstaining if the no-answer probability exceeds `threshold`."""
+        if self.prediction is None or self.no_answer_probability is None or self.no_answer_probability <= threshold:
+            return self
+        points = 0.0 if self.answerable else 100.0
+        return self._replace(prediction=self.prediction._replace(text=""), exact=points, f1=points)
+
+
+def join(predictions: dict[str, Prediction], questions: Sequence[Question]) -> list[Prediction | None]:
+    """Return each question's prediction, warning of ids that only one side has."""
+    if not questions:
+        raise InputError("there are no references to score")
+    joined = [predictions.get(question.id) for question in questions]
+    found = [prediction for prediction in joined if prediction]
+    if not found:
+        raise InputError(
+            f"no prediction has the id of a reference: predictions have {_some(list(predictions)) or 'no ids'}; "
+            f"references have {_some([question.id for question in questions])}"
+        )
+    without = [prediction.id for prediction in found if prediction.no_answer_probability is None]
+    if 0 < len(without) < len(found):
+        raise InputError(f"some predictions have a no_answer_probability, but not {_some(without)}")
+    if missing := [question.id for question in questions if question.id not in predictions]:
+        message = f"{len(missing)} of {len(questions)} questions have no prediction and score 0: {_some(missing)}"
+        warnings.warn(message, stacklevel=4)
+    if len(found) < len(predictions):
+        extra = sorted(predictions.keys() - {question.id for question in questions})
+        warnings.warn(f"{len(extra)} predictions have no reference and are ignored: {_some(extra)}", stacklevel=4)
+    return joined
+
+
+def choose_version(version: str | None, match: str, questions: Sequence[Question], has_probabilities: bool) -> str:
+    """Return which official script applies: the one asked for, or else the one that the data calls for."""
+    unanswerable = [question.id for question in questions if not question.answers]
+    if version is None:
+        return "2.0" if unanswerable or has_probabilities else "1.1"
+    if version not in VERSIONS:
+        raise InputError(f"version must be '1.1', '2.0' or None, not {version!r}")
+    if version == "1.1" and unanswerable and match in OFFICIAL_MATCHES:
+        raise InputError(f"the 1.1 script cannot score unanswerable questions ({_some(unanswerable)}); use version 2.0")
+    return version
+
+
+def grade(question: Question, prediction: Prediction | None, matcher: Matcher) -> Grade:
+    answerable = matcher.is_answerable(question.answers)
+    try:
+        golds = list(dict.fromkeys(matcher.golds(question.answers)))
+        scores = [matcher.compare(prediction.text, gold) if prediction else (0.0, 0.0) for gold in golds]
+    except InputError as error:
+        raise InputError(f"question {question.id!r}: {error}") from error
+    best = max(scores)
+    f1 = max(f1 for _, f1 in scores)
+    return Grade(question, prediction, answerable, golds[scores.index(best)], 100 * best[0], 100 * f1)
+
+
+def _some(ids: Sequence[str], shown: int = 5) -> str:
+    return ", ".join(map(repr, ids[:shown])) + (f" and {len(ids) - shown} more" if len(ids) > shown else "")

@@ -1,0 +1,99 @@
+"""Read and check predictions and references in the row shapes of `squad` and `squad_v2`."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from numbers import Integral, Real
+from typing import Any, NamedTuple
+
+from .errors import InputError
+
+MAX_ANSWER_CHARS = 100_000
+
+Rows = Iterable[Mapping[str, Any]]
+Predictions = Rows | Mapping[str, str] | Mapping[int, str]
+
+
+class Prediction(NamedTuple):
+    id: str
+    text: str
+    no_answer_probability: float | None = None
+
+
+class Question(NamedTuple):
+    id: str
+    answers: tuple[str, ...]
+    title: str | None = None
+
+
+def read_predictions(predictions: Predictions) -> dict[str, Prediction]:
+    """Return the predictions by id, from rows or from the official `{id: text}`."""
+    if isinstance(predictions, Mapping):
+        predictions = [{"id": key, "prediction_text": text} for key, text in predictions.items()]
+    found = {}
+    for key, row in _identified(predictions, "prediction"):
+        where = f"prediction {key!r}"
+        column = "prediction_text" if "prediction_text" in row else "prediction"
+        if column not in row:
+            raise InputError(f"{where} has no 'prediction_text'; its keys are {list(row)}")
+        probability = row.get("no_answer_probability")
+        if probability is not None:
+            probability = read_number(probability, f"{where}: no_answer_probability")
+            if math.isinf(probability):
+                raise InputError(f"{where}: no_answer_probability must be finite")
+        found[key] = Prediction(key, _text(row[column], where), probability)
+    return found
+
+
+def read_references(references: Rows) -> list[Question]:
+    """Return the questions in the order given; columns other than id, answers and title are ignored."""
+    questions = []
+    for key, row in _identified(references, "reference"):
+        where = f"reference {key!r}"
+        if "answers" not in row:
+            raise InputError(f"{where} has no 'answers'; its keys are {list(row)}")
+        title = row.get("title")
+        questions.append(Question(key, _answers(row["answers"], where), None if title in (None, "") else str(title)))
+    return questions
+
+
+def read_number(value: Any, what: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
+        raise InputError(f"{what} must be a number, not {value!r}")
+    return float(value)
+
+
+def _is_list(value: Any) -> bool:
+    # A datasets.Dataset and a NumPy array count; a string or a dict would iterate, but over the wrong thing.
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _identified(rows: Any, kind: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
+    if not _is_list(rows):
+        raise InputError(f"{kind}s must be a list of rows, not {type(rows).__name__}")
+    seen = set()
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, Mapping) or "id" not in row:
+            raise InputError(f"{kind} row {number} must be a dict with an 'id', not {row!r:.80}")
+        key = row["id"]
+        if isinstance(key, bool) or not isinstance(key, str | Integral):
+            raise InputError(f"{kind} row {number}: the id must be a string or an integer, not {key!r:.80}")
+        key = str(key)
+        if key in seen:
+            raise InputError(f"{kind} row {number}: the id {key!r} occurs twice")
+        seen.add(key)
+        yield key, row
+
+
+def _answers(answers: Any, where: str) -> tuple[str, ...]:
+    texts = answers.get("text") if isinstance(answers, Mapping) else answers
+    if not _is_list(texts):
+        raise InputError(f"{where}: 'answers' must be {{'text': [...]}} or a list of answers, not {answers!r:.80}")
+    return tuple(_text(text.get("text") if isinstance(text, Mapping) else text, where) for text in texts)
+
+
+def _text(text: Any, where: str) -> str:
+    if not isinstance(text, str):
+        raise InputError(f"{where}: an answer must be a string ('' means no answer), not {text!r:.80}")
+    if len(text) > MAX_ANSWER_CHARS:
+        raise InputError(f"{where}: the answer has {len(text):,} characters; the limit is {MAX_ANSWER_CHARS:,}")
+    return str(text)

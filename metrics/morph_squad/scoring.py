@@ -1,0 +1,244 @@
+"""The public functions: `score`, `explain` and `paired_test`."""
+
+import math
+from collections.abc import Hashable, Sequence
+from numbers import Integral
+from typing import Any, NamedTuple
+
+from .errors import InputError
+from .grading import Grade, choose_version, grade, join
+from .matchers import OFFICIAL_MATCHES, Matcher, Source, load_matcher
+from .no_answer import best_threshold
+from .resampling import DEFAULT_SEED, RESAMPLES, interval, sign_flip_p_value
+from .rows import Predictions, Rows, read_number, read_predictions, read_references
+from .version import __version__
+
+MEASURES = ("exact", "f1")
+
+
+class _Graded(NamedTuple):
+    systems: list[list[Grade]]
+    matcher: Matcher
+    has_probabilities: bool
+    settings: dict[str, object]
+
+
+def score(
+    predictions: Predictions,
+    references: Rows,
+    match: str = "lemma",
+    lang: str = "cs",
+    tagger: Source = None,
+    *,
+    derinet: Source = None,
+    version: str | None = None,
+    no_answer_threshold: float = 1.0,
+    per_question: bool = False,
+    seed: int = DEFAULT_SEED,
+) -> dict[str, Any]:
+    """Score answers from 0 to 100.
+
+    Args:
+        predictions: `{id: text}`, or rows with `id`, `prediction_text` and optionally `no_answer_probability`.
+        references: Rows with `id`, `answers` and optionally `title`. No answers means unanswerable.
+        match: One of `MATCHES`.
+        lang: The answers' language, as a simplemma code.
+        tagger: A MorphoDiTa tagger's file, or a name in `TAGGERS`.
+        derinet: A DeriNet 2.x TSV file to use in place of the tagger's own derivations.
+        version: The official script that `squad` and `paper` follow, "1.1" or "2.0"; None infers it.
+        no_answer_threshold: A prediction abstains when its no-answer probability is above this.
+        per_question: Add every question's scores under `per_question`.
+        seed: Seeds the intervals.
+
+    Returns:
+        Plain JSON values: the keys of `squad` and `squad_v2`, `missing`, `always_abstain`, `ci` and `signature`.
+
+    Raises:
+        InputError: A row or a setting is wrong, or no id is on both sides.
+        DownloadError: A tagger had to be downloaded and could not be.
+    """
+    seed = _read_seed(seed)
+    graded = _grade([predictions], references, match, lang, tagger, derinet, version, no_answer_threshold)
+    grades = [each.with_threshold(no_answer_threshold) for each in graded.systems[0]]
+    unanswerable = [each for each in grades if not each.answerable]
+
+    result = _summary(grades)
+    result["exact_match"] = result["exact"]
+    for prefix, part in (("HasAns_", [each for each in grades if each.answerable]), ("NoAns_", unanswerable)):
+        if part:
+            result |= _summary(part, prefix)
+    if graded.has_probabilities:
+        for measure in MEASURES:
+            best = best_threshold(graded.systems[0], measure, official=match in OFFICIAL_MATCHES)
+            result[f"best_{measure}"], result[f"best_{measure}_thresh"] = best
+    result["missing"] = _missing(grades)
+    result["always_abstain"] = 100 * len(unanswerable) / len(grades)
+
+    unit_name, units = _units(grades)
+    bounds = {measure: interval(_column(grades, measure), units, seed) for measure in MEASURES}
+    result["ci"] = {measure: _clip(pair, 0.0) for measure, pair in bounds.items() if pair}
+    result["signature"] = _signature(graded.settings, unit_name, seed)
+    if per_question:
+        result["per_question"] = [{"id": each.question.id, "exact": each.exact, "f1": each.f1} for each in grades]
+    return result
+
+
+def explain(
+    predictions: Predictions,
+    references: Rows,
+    match: str = "lemma",
+    lang: str = "cs",
+    tagger: Source = None,
+    *,
+    derinet: Source = None,
+    version: str | None = None,
+    no_answer_threshold: float = 1.0,
+) -> list[dict[str, Any]]:
+    """Say why each answer matched or not. The arguments are those of `score`.
+
+    Returns:
+        For each reference: `id`, `prediction` (None if missing), the best `gold`, `exact`, `f1`, a one-line
+        `verdict`, and `words`, each with `prediction`, `gold`, `matched` and `reason`.
+    """
+    graded = _grade([predictions], references, match, lang, tagger, derinet, version, no_answer_threshold)
+    explanations = []
+    for answered in graded.systems[0]:
+        final = answered.with_threshold(no_answer_threshold)
+        text = final.prediction.text if final.prediction else None
+        explanations.append(
+            {
+                "id": final.question.id,
+                "prediction": text,
+                "gold": final.gold,
+                "exact": final.exact,
+                "f1": final.f1,
+                "verdict": _verdict(final) if final is answered else "abstained: above the no-answer threshold",
+                "words": graded.matcher.reasons(text or "", final.gold),
+            }
+        )
+    return explanations
+
+
+def paired_test(
+    predictions_a: Predictions,
+    predictions_b: Predictions,
+    references: Rows,
+    match: str = "lemma",
+    lang: str = "cs",
+    tagger: Source = None,
+    *,
+    derinet: Source = None,
+    version: str | None = None,
+    no_answer_threshold: float = 1.0,
+    seed: int = DEFAULT_SEED,
+) -> dict[str, Any]:
+    """Test whether two systems differ on the same questions. The arguments are those of `score`.
+
+    Returns:
+        Under `exact` and `f1`: the scores `a` and `b`, their `difference` (b minus a), its 95% `ci` and a
+        two-sided `p_value`. Beside them `total`, `missing` (for `a` and `b`) and `signature`.
+    """
+    seed = _read_seed(seed)
+    systems = [predictions_a, predictions_b]
+    graded = _grade(systems, references, match, lang, tagger, derinet, version, no_answer_threshold)
+    a, b = ([each.with_threshold(no_answer_threshold) for each in grades] for grades in graded.systems)
+    unit_name, units = _units(a)
+    result: dict[str, Any] = {}
+    for measure in MEASURES:
+        first, second = _column(a, measure), _column(b, measure)
+        differences = [y - x for x, y in zip(first, second, strict=True)]
+        bounds = interval(differences, units, seed)
+        result[measure] = {
+            "a": _mean(first),
+            "b": _mean(second),
+            "difference": _mean(differences),
+            "ci": bounds and _clip(bounds, -100.0),
+            "p_value": sign_flip_p_value(differences, units, seed),
+        }
+    return result | {
+        "total": len(a),
+        "missing": {"a": _missing(a), "b": _missing(b)},
+        "signature": _signature(graded.settings, unit_name, seed),
+    }
+
+
+def _grade(
+    systems: Sequence[Predictions],
+    references: Rows,
+    match: str,
+    lang: str,
+    tagger: Source,
+    derinet: Source,
+    version: str | None,
+    threshold: float,
+) -> _Graded:
+    threshold = read_number(threshold, "no_answer_threshold")
+    questions = read_references(references)
+    joined = []
+    for predictions in systems:  # not a comprehension, whose frame would shift the warnings' stack level
+        joined.append(join(read_predictions(predictions), questions))  # noqa: PERF401
+    has_probabilities = any(each and each.no_answer_probability is not None for system in joined for each in system)
+    if threshold != 1.0 and not has_probabilities:
+        raise InputError("no_answer_threshold needs predictions that have a no_answer_probability")
+    version = choose_version(version, match, questions, has_probabilities)
+    matcher = load_matcher(match, lang, tagger, derinet, version)
+
+    settings: dict[str, object] = {"match": match, "lang": lang, "analyzer": matcher.analyzer_name}
+    if match in OFFICIAL_MATCHES:
+        settings["script"] = version
+    if has_probabilities:
+        settings["threshold"] = threshold
+    grades = [[grade(*pair, matcher) for pair in zip(questions, system, strict=True)] for system in joined]
+    return _Graded(grades, matcher, has_probabilities, settings)
+
+
+def _read_seed(seed: Any) -> int:
+    if not isinstance(seed, Integral) or int(seed) < 0:
+        raise InputError(f"seed must be a whole number from 0 up, not {seed!r}")
+    return int(seed)
+
+
+def _column(grades: Sequence[Grade], measure: str) -> list[float]:
+    return [getattr(each, measure) for each in grades]
+
+
+def _mean(values: Sequence[float]) -> float:
+    return math.fsum(values) / len(values)  # fsum is exact, so row order cannot change the last digit
+
+
+def _missing(grades: Sequence[Grade]) -> int:
+    return sum(each.prediction is None for each in grades)
+
+
+def _summary(grades: Sequence[Grade], prefix: str = "") -> dict[str, Any]:
+    return {prefix + measure: _mean(_column(grades, measure)) for measure in MEASURES} | {f"{prefix}total": len(grades)}
+
+
+def _units(grades: Sequence[Grade]) -> tuple[str, Sequence[Hashable]]:
+    """Return what is resampled: articles if there are several, an untitled question counting as its own."""
+    if len({each.question.title for each in grades} - {None}) < 2:
+        return "question", range(len(grades))
+    return "article", [each.question.title or position for position, each in enumerate(grades)]
+
+
+def _clip(bounds: list[float], lowest: float) -> list[float]:
+    return [max(bounds[0], lowest), min(bounds[1], 100.0)]
+
+
+def _signature(settings: dict[str, object], unit_name: str, seed: int) -> str:
+    fields = settings | {"ci": f"{unit_name}-{RESAMPLES}", "seed": seed, "morph_squad": __version__}
+    return "|".join(f"{name}:{value}" for name, value in fields.items())
+
+
+def _verdict(graded: Grade) -> str:
+    if graded.prediction is None:
+        return "no prediction"
+    if not graded.answerable:
+        return "rightly abstained" if graded.exact else "answered an unanswerable question"
+    if graded.exact:
+        return "every word matches"
+    if not graded.prediction.text.strip():
+        return "abstained on an answerable question"
+    if graded.f1 == 100:
+        return "the same words in another arrangement"
+    return "some words match" if graded.f1 else "no word matches"

@@ -1,0 +1,84 @@
+"""Split text into words, numbers and symbols, with offsets into the text as given."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from .numerals import number_pattern, read_numeral
+
+
+class Word(NamedTuple):
+    """One unit of comparison. Two words match when their `lemmas` share a member."""
+
+    text: str
+    start: int
+    end: int
+    form: str
+    """The spelling with case, Unicode form and inner punctuation folded; for a number, its value."""
+    lemmas: frozenset[str]
+    """Every reading of the word, `form` among them."""
+    ends_range: bool = False
+    """Whether a dash ties this number to the one before it."""
+
+
+DASHES = "-‐‑‒–—―−﹣－"
+_INVISIBLE = "\u00ad\u200b\u200c\u200d\u2060\ufeff"
+_APOSTROPHES = "'’ʼ´`‘"
+_DROP_INSIDE_WORD = re.compile(rf"[{_INVISIBLE}{_APOSTROPHES}.\s]")
+_RANGE_GAP = re.compile(rf"\.?\s*[{DASHES}]+\s*")
+# Unicode files these under punctuation, but "50 %" is not "50".
+_MEANINGFUL_PUNCTUATION = "%‰‱§&@"
+_ARTICLES = {"en": frozenset({"a", "an", "the"})}
+
+
+def fold(word: str) -> str:
+    """Fold case and Unicode form, and drop the marks that do not change a word."""
+    if word.isascii() and word.isalpha():
+        return word.lower()
+    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", _DROP_INSIDE_WORD.sub("", word)).casefold())
+
+
+def split_words(text: str, lang: str) -> list[Word]:
+    """Return the words of `text` as the `surface` match sees them: no punctuation, and no English articles."""
+    words = list(_scan(text, lang))
+    articles = _ARTICLES.get(lang, frozenset())
+    return [word for word in words if word.form not in articles] or words
+
+
+def _scan(text: str, lang: str) -> Iterator[Word]:
+    number_end = None
+    for found in _pattern(lang).finditer(text):
+        start, end = found.span()
+        if found.lastgroup == "number":
+            for first, last, readings in read_numeral(found, lang, follows_number=_adjoins(text, number_end, start)):
+                ends_range = number_end is not None and bool(_RANGE_GAP.fullmatch(text, number_end, first))
+                yield Word(text[first:last], first, last, readings[0], frozenset(readings), ends_range)
+                number_end = last
+        elif found.lastgroup == "word" or found.lastgroup == "suffix" or _is_symbol(found[0]):
+            form = fold(found[0])
+            if form:
+                yield Word(found[0], start, end, form, frozenset((form,)))
+
+
+def _adjoins(text: str, number_end: int | None, start: int) -> bool:
+    return number_end is not None and start - number_end < 4 and text[number_end:start].strip() in ("", ".")
+
+
+def _is_symbol(character: str) -> bool:
+    return character in _MEANINGFUL_PUNCTUATION or unicodedata.category(character) in ("Sm", "Sc", "So", "No")
+
+
+@cache
+def _pattern(lang: str) -> re.Pattern[str]:
+    # The re module has no \p{M}, and its \w leaves out the marks that NFD text and Indic scripts are made of.
+    marks = "".join(chr(code) for code in range(0x300, 0x2100) if unicodedata.category(chr(code))[0] == "M")
+    letter = r"[^\W\d_²³¹⁰-⁹₀-₉¼-¾⅐-⅞ʼ]"
+    initial = rf"{letter}[{marks}]*+(?!{letter})"
+    initials = rf"{initial}(?:(?:\.\s?{initial}(?=\.|\s*$))+|(?:\.{initial})+)"
+    word = rf"{letter}(?:{letter}+|[{marks}{_INVISIBLE}]+|[{_APOSTROPHES}](?={letter}))*"
+    suffix = rf"(?<=\w)#(?!\w)"  # C#
+    return re.compile(
+        rf"(?P<number>{number_pattern(lang, DASHES)})|(?P<word>{initials}|{word})|(?P<suffix>{suffix})|[^\s~|−]"
+    )
