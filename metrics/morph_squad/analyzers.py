@@ -1,39 +1,65 @@
-"""The analyzers that need no download: plain words, and words with simplemma's lemmas."""
+"""The analyzers that need no download: plain words, and words with lemmas from simplemma's dictionaries."""
 
+import re
+import unicodedata
+from collections.abc import Mapping
 from functools import lru_cache
 
+from .czech import czech_lemmas
 from .errors import InputError
+from .estonian import estonian_lemmas
 from .words import Word, fold, split_words
+
+# Prefixes of negation and of the superlative, which a dictionary may drop from the lemma.
+_MEANINGFUL_PREFIXES = {"sk": ("naj", "ne"), "pl": ("naj", "nie"), "sl": ("naj", "ne"), "lt": ("ne",), "lv": ("ne",)}
+_ENGLISH_DEGREE_OR_NEGATION = re.compile(r".*(?:er|est|n['’]t)|worse|worst|more|most|less|least|cannot")
+_LONGEST_WORD = 100
 
 
 class Analyzer:
-    """Splits text into words. Subclasses add readings; this class alone is the `surface` match."""
+    """Splits text into words. Subclasses add lemmas; this class alone is the `surface` match."""
 
-    name = "none"
-
-    def __init__(self, lang: str) -> None:
+    def __init__(self, lang: str, name: str = "none") -> None:
         self.lang = lang
+        self.name = name
+        self._readings = lru_cache(maxsize=1 << 18)(self._read)
 
     def words(self, text: str) -> list[Word]:
-        """Return the words of `text`, with offsets into it and their candidate lemmas."""
-        return split_words(text, self.lang)
+        """Return the words of `text`, with offsets into it and candidate lemmas that no neighbour can change."""
+        return [
+            word._replace(lemmas=self._readings(word.text, word.form))
+            if word.form[0].isalpha() and len(word.form) <= _LONGEST_WORD
+            else word
+            for word in split_words(text, self.lang)
+        ]
+
+    def _read(self, text: str, form: str) -> frozenset[str]:
+        if "." in text:  # initials
+            return frozenset((form,))
+        return frozenset((form, *self._lemmas(unicodedata.normalize("NFC", text), form)))
+
+    def _lemmas(self, spelling: str, form: str) -> set[str]:
+        return set()
 
 
 class EmbeddedAnalyzer(Analyzer):
-    """Candidate lemmas from simplemma's dictionary. A word's neighbours never change them."""
+    """The default `lemma` match."""
 
     def __init__(self, lang: str) -> None:
         import simplemma
 
-        super().__init__(lang)
-        self.name = f"simplemma-{simplemma.__version__}"
-        self._lemmas = lru_cache(maxsize=1 << 18)(lambda form: frozenset({form, fold(simplemma.lemmatize(form, lang))}))
+        super().__init__(lang, f"simplemma-{simplemma.__version__}")
 
-    def words(self, text: str) -> list[Word]:
-        return [
-            word._replace(lemmas=self._lemmas(word.form)) if word.form.isalpha() else word
-            for word in super().words(text)
-        ]
+    def _lemmas(self, spelling: str, form: str) -> set[str]:
+        if self.lang == "cs":
+            return czech_lemmas(spelling, form, _dictionary("cs"))
+        if self.lang == "et":
+            return estonian_lemmas(spelling, form, _dictionary("et"))
+        if self.lang == "en":
+            return _english_lemmas(spelling)
+        prefixes = [prefix for prefix in _MEANINGFUL_PREFIXES.get(self.lang, ()) if form.startswith(prefix)]
+        lemmas = _simplemma(spelling, self.lang)
+        return {next((prefix for prefix in prefixes if not lemma.startswith(prefix)), "") + lemma for lemma in lemmas}
 
 
 def check_language(lang: str) -> None:
@@ -41,3 +67,21 @@ def check_language(lang: str) -> None:
 
     if not isinstance(lang, str) or lang not in SUPPORTED_LANGUAGES:
         raise InputError(f"unknown language {lang!r}; choose from {', '.join(sorted(SUPPORTED_LANGUAGES))}")
+
+
+def _dictionary(lang: str) -> Mapping[str, str]:
+    from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
+
+    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(lang)
+
+
+def _simplemma(spelling: str, lang: str) -> set[str]:
+    from simplemma import lemmatize
+
+    return {fold(lemmatize(key, lang)) for key in {spelling, spelling.lower()}}
+
+
+def _english_lemmas(spelling: str) -> set[str]:
+    if _ENGLISH_DEGREE_OR_NEGATION.fullmatch(spelling.lower()) or (spelling.isupper() and len(spelling) <= 4):
+        return set()
+    return _simplemma(re.sub(r"(?<=.)['’]s$", "", spelling), "en")

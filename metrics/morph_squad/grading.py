@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from .errors import InputError
-from .matchers import OFFICIAL_MATCHES, Matcher
+from .loading import OFFICIAL_MATCHES
+from .matchers import Matcher
 from .rows import Prediction, Question
 
 VERSIONS = ("1.1", "2.0")
@@ -70,11 +71,8 @@ def choose_version(version: str | None, match: str, questions: Sequence[Question
 
 def grade(question: Question, prediction: Prediction | None, matcher: Matcher) -> Grade:
     answerable = matcher.is_answerable(question.answers)
-    try:
-        golds = list(dict.fromkeys(matcher.golds(question.answers)))
-        scores = [matcher.compare(prediction.text, gold) if prediction else (0.0, 0.0) for gold in golds]
-    except InputError as error:
-        raise InputError(f"question {question.id!r}: {error}") from error
+    golds = list(dict.fromkeys(matcher.golds(question.answers)))
+    scores = [matcher.compare(prediction.text, gold) if prediction else (0.0, 0.0) for gold in golds]
     best = max(scores)
     f1 = max(f1 for _, f1 in scores)
     return Grade(question, prediction, answerable, golds[scores.index(best)], 100 * best[0], 100 * f1)

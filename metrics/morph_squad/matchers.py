@@ -1,22 +1,16 @@
 """The five matches: how one prediction is compared with one gold answer."""
 
-import os
 import re
 import string
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from .analyzers import Analyzer, EmbeddedAnalyzer, check_language
-from .errors import InputError
+from .analyzers import Analyzer
+from .loading import Source, check_settings, load_analyzer, load_paper_analyzer
 from .overlap import f1_score, pair_words
 from .words import Word, fold
-
-MATCHES = ("squad", "surface", "lemma", "root", "paper")
-OFFICIAL_MATCHES = ("squad", "paper")
-
-Source = str | os.PathLike[str] | None
 
 _ASCII_PUNCTUATION = str.maketrans("", "", string.punctuation)
 _ENGLISH_ARTICLE = re.compile(r"\b(?:a|an|the)\b")
@@ -111,37 +105,10 @@ def load_matcher(match: str, lang: str, tagger: Source, derinet: Source, version
     check_settings(match, lang, tagger, derinet)
     if match == "squad":
         return OfficialMatcher(version)
+    if match == "paper":
+        paper = load_paper_analyzer(tagger, derinet=derinet)
+        return OfficialMatcher(version, paper.rewrite, paper.name)
     return WordMatcher(load_analyzer(match, lang, tagger, derinet=derinet))
-
-
-def load_analyzer(match: str = "lemma", lang: str = "cs", tagger: Source = None, *, derinet: Source = None) -> Analyzer:
-    """Return the analyzer behind `surface`, `lemma` or `root`; its `words(text)` gives offsets and lemmas."""
-    check_settings(match, lang, tagger, derinet)
-    if match in OFFICIAL_MATCHES:
-        raise InputError(f"match {match!r} rewrites whole strings and has no word analyzer")
-    if match == "surface":
-        return Analyzer(lang)
-    if match == "lemma" and tagger is None:
-        return _embedded(lang)
-    raise InputError("MorphoDiTa taggers are not supported in this build")
-
-
-def check_settings(match: str, lang: str, tagger: Source, derinet: Source) -> None:
-    """Refuse unknown names, and settings that the match would ignore."""
-    if match not in MATCHES:
-        raise InputError(f"unknown match {match!r}; choose from {', '.join(MATCHES)}")
-    check_language(lang)
-    if tagger is not None and match in ("squad", "surface"):
-        raise InputError(f"match {match!r} uses no tagger; drop the tagger or choose lemma, root or paper")
-    if derinet is not None and match not in ("root", "paper"):
-        raise InputError(f"match {match!r} uses no derivations; drop derinet or choose root or paper")
-    if lang != "cs" and (tagger is not None or match in ("root", "paper")):
-        raise InputError(f"taggers, and the matches root and paper, are for Czech only, not for lang={lang!r}")
-
-
-@cache
-def _embedded(lang: str) -> EmbeddedAnalyzer:
-    return EmbeddedAnalyzer(lang)
 
 
 def _same_in_order(predicted: list[Word], wanted: list[Word]) -> bool:

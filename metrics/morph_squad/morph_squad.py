@@ -12,15 +12,26 @@ import evaluate
 # It takes a comment at the end of an import for an address, hence the exemption for the whole file.
 # ruff: noqa: F401
 from .analyzers import Analyzer
+from .czech import czech_lemmas
+from .declension import Paradigm
+from .derinet import DeriNet
+from .download import fetch
 from .errors import InputError
+from .estonian import estonian_lemmas
 from .grading import Grade
-from .matchers import check_settings
+from .lindat import fetch_item
+from .loading import check_settings
+from .matchers import Matcher
 from .no_answer import best_threshold
 from .numerals import read_numeral
 from .overlap import pair_words
+from .paper import PaperAnalyzer
 from .resampling import interval
 from .rows import read_predictions, read_references
 from .scoring import score
+from .tagger_analyzer import TaggerAnalyzer
+from .tagger_files import find_tagger
+from .tagging import Tagger
 from .version import __version__
 from .words import Word
 

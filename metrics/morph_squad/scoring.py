@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from .errors import InputError
 from .grading import Grade, choose_version, grade, join
-from .matchers import OFFICIAL_MATCHES, Matcher, Source, load_matcher
+from .loading import OFFICIAL_MATCHES, Source
+from .matchers import Matcher, load_matcher
 from .no_answer import best_threshold
 from .resampling import DEFAULT_SEED, RESAMPLES, interval, sign_flip_p_value
 from .rows import Predictions, Rows, read_number, read_predictions, read_references
@@ -176,7 +177,7 @@ def _grade(
     questions = read_references(references)
     joined = []
     for predictions in systems:  # not a comprehension, whose frame would shift the warnings' stack level
-        joined.append(join(read_predictions(predictions), questions))  # noqa: PERF401
+        joined.append(join(read_predictions(predictions), questions))
     has_probabilities = any(each and each.no_answer_probability is not None for system in joined for each in system)
     if threshold != 1.0 and not has_probabilities:
         raise InputError("no_answer_threshold needs predictions that have a no_answer_probability")

@@ -1,0 +1,30 @@
+"""Candidate lemmas of an Estonian word, keeping "without" and degree apart."""
+
+import re
+from collections.abc import Mapping
+
+_CASE_ENDINGS = ("sse", "st", "le", "lt", "ks", "ni", "na", "ga", "s", "l", "t", "d")
+_DEGREE = re.compile(r"(.+?m)(?:a(?:[dtsl]|sse|st|le|lt|ks|ni|na|ga|te\w*)?|ai\w*|i\w*)?")
+
+
+def estonian_lemmas(spelling: str, form: str, dictionary: Mapping[str, str]) -> set[str]:
+    """Return the lemmas that the word may have. `form` is `spelling` in lower case."""
+    from simplemma import lemmatize
+
+    if form.startswith("pol") and dictionary.get(form) == "olema":
+        return {"ei olema"}
+    lemmas = {lemmatize(key, "et").lower() for key in (form, form.capitalize())}
+    if form.endswith("mata") or (form.endswith("ta") and dictionary.get(form[:-2] + "ga", "").lower() in lemmas):
+        return set()  # the abessive negates: rahata is "without money"
+    if (degree := _DEGREE.fullmatch(form)) and dictionary.get(degree[1] + "aks") in lemmas:
+        lemmas = {lemma if lemma.startswith(degree[1]) or lemma.endswith("ma") else degree[1] for lemma in lemmas}
+    if spelling[0].isupper() and not spelling.isupper():
+        lemmas |= _name_stems(form)
+    return lemmas
+
+
+def _name_stems(form: str) -> set[str]:
+    """Strip a case ending, then the vowel that joins it to a name in a consonant: Smith, Smithi, Smithile."""
+    genitives = {form} | {form.removesuffix(ending) for ending in _CASE_ENDINGS}
+    genitives = {stem for stem in genitives if len(stem) > 2 and stem[-1] in "aeiouy"}
+    return genitives | {stem[:-1] for stem in genitives if stem[-1] == "i" and len(stem) > 3}

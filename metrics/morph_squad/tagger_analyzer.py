@@ -1,0 +1,51 @@
+"""`lemma` and `root` from a MorphoDiTa tagger's dictionary."""
+
+from itertools import pairwise
+
+from .analyzers import Analyzer
+from .czech import guess_lemmas, is_abbreviation, is_invariant, looks_like_name, with_gender
+from .derinet import DeriNet
+from .tagging import Analysis, Tagger
+from .words import fold
+
+_DEGREE, _NEGATION, _STYLE = 9, 10, 14  # places in a Prague positional tag
+_DEGREE_NAMES = {"2": " (comparative)", "3": " (superlative)"}
+
+
+class TaggerAnalyzer(Analyzer):
+    """Takes every analysis of a word, not the tagger's pick: an answer is too short a context to pick from."""
+
+    def __init__(self, tagger: Tagger, *, roots: bool, derinet: DeriNet | None = None) -> None:
+        super().__init__("cs", f"{tagger.name}+{derinet.name}" if derinet else tagger.name)
+        self._tagger = tagger
+        self._roots = roots
+        self._derinet = derinet
+
+    def _lemmas(self, spelling: str, form: str) -> set[str]:
+        if is_invariant(spelling):
+            return set()
+        # Given a capital, MorphoDiTa tries lower case too, so this finds names and common words alike.
+        analyses = [each for each in self._tagger.analyses(form.capitalize()) if not _is_abbreviated(each)]
+        lemmas = {self._marked([self._tagger.raw_lemma(each.full_lemma)], each.tag) for each in analyses}
+        if (not analyses or looks_like_name(spelling)) and not is_abbreviation(spelling):
+            lemmas |= guess_lemmas(form)
+        lemmas = with_gender(spelling, form, lemmas)
+        if self._roots:
+            lines = [(self._tagger.ancestry(each.full_lemma, self._derinet), each.tag) for each in analyses]
+            lemmas |= {"√" + self._marked(line, tag) for line, tag in lines}
+        return lemmas
+
+    @staticmethod
+    def _marked(ancestry: list[str], tag: str) -> str:
+        """Return the last lemma of `ancestry`, marked with the negation and degree that it has lost."""
+        lemmas = [fold(lemma) for lemma in ancestry]
+        # DeriNet derives nepřítel from přítel and znemožnit from možný, though their tags are affirmative.
+        negated = tag[_NEGATION : _NEGATION + 1] == "N" or any(
+            "ne" + parent[:3] in child and "ne" + parent[:3] not in parent for child, parent in pairwise(lemmas)
+        )
+        return ("ne" if negated else "") + lemmas[-1] + _DEGREE_NAMES.get(tag[_DEGREE : _DEGREE + 1], "")
+
+
+def _is_abbreviated(analysis: Analysis) -> bool:
+    # MorfFlex lets many short words stand for longer ones too, which is not inflection.
+    return analysis.tag[_STYLE:] in ("8", "a", "b", "c")
