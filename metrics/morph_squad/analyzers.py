@@ -2,11 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
 from functools import lru_cache
 
 from .czech import czech_lemmas
-from .errors import InputError
 from .estonian import estonian_lemmas
 from .words import Word, fold, split_words
 
@@ -52,27 +50,14 @@ class EmbeddedAnalyzer(Analyzer):
 
     def _lemmas(self, spelling: str, form: str) -> set[str]:
         if self.lang == "cs":
-            return czech_lemmas(spelling, form, _dictionary("cs"))
+            return czech_lemmas(spelling, form)
         if self.lang == "et":
-            return estonian_lemmas(spelling, form, _dictionary("et"))
+            return estonian_lemmas(spelling, form)
         if self.lang == "en":
             return _english_lemmas(spelling)
         prefixes = [prefix for prefix in _MEANINGFUL_PREFIXES.get(self.lang, ()) if form.startswith(prefix)]
         lemmas = _simplemma(spelling, self.lang)
         return {next((prefix for prefix in prefixes if not lemma.startswith(prefix)), "") + lemma for lemma in lemmas}
-
-
-def check_language(lang: str) -> None:
-    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
-
-    if not isinstance(lang, str) or lang not in SUPPORTED_LANGUAGES:
-        raise InputError(f"unknown language {lang!r}; choose from {', '.join(sorted(SUPPORTED_LANGUAGES))}")
-
-
-def _dictionary(lang: str) -> Mapping[str, str]:
-    from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
-
-    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(lang)
 
 
 def _simplemma(spelling: str, lang: str) -> set[str]:

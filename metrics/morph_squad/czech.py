@@ -5,9 +5,10 @@ it leaves out, and are all there is for a word that it lacks.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from .declension import HARD_ADJECTIVE, SOFT_ADJECTIVE, Reading, attach, readings
+from .dictionaries import dictionary, headwords, is_headword, look_up
 
 # Closed classes, where the dictionary merges different words (my and já, více and hodně) or misses a reading.
 _CLOSED_CLASSES = {
@@ -58,6 +59,8 @@ _IRREGULAR = {
     "ten": "ty ti",
     "rok": "let léta letům létům letech létech lety léty",
     "sto": "set",
+    "práce": "prací",
+    "vejce": "vajec",
     "den": "dne dni dnu dnem dny dní dnů dnům dnech",
     "člověk": "lidé lidi lidí lidem lidech lidmi",
     "zeus": "dia diovi diem",
@@ -67,33 +70,27 @@ _LISTED_LEMMAS = {form: {lemma for other, lemma in _LISTED if other == form} for
 
 _ROMAN_NUMERAL = re.compile(r"[IVXLCDM]+|[ivx]+")
 _COMPARATIVE = re.compile(r"[šč]í(?:ho|mu|m|ch|mi|ma)?$")
-_SHORT_PARTICIPLE = re.compile(r"(.{2,}(?:[eěá]n|[iyuěa]t))[aoiy]?")
-_REGULAR_VERB = re.compile(r"(.{3,})(?:uj[ieu]|ují|uje[šm]|uje[mt]e|oval[aoiy]?|ován[aoiy]?)")
+_DERIVING_SUFFIX = re.compile(r"(?:ka|ice|ek|ec|kyně|in|ův|ící|[aeěi]t|out)$")
+_PASSIVE_PARTICIPLE = re.compile(r"(.{2,}(?:[eěá]n|[iyu]t))[aoiy]?")
+_VERB_IN_OVAT = re.compile(r"(.{3,})(?:uj[ieu]|ují|uje[šm]|uje[mt]e|oval[aoiy]?|ován[aoiy]?)")
 _GENDERS = {"ý": "m", "í": "m", "ého": "mn", "ému": "mn", "ém": "mn", "á": "fn", "ou": "f"}
 
 
-def czech_lemmas(spelling: str, form: str, dictionary: Mapping[str, str]) -> set[str]:
+def czech_lemmas(spelling: str, form: str) -> set[str]:
     """Return the lemmas that the word may have. `form` is `spelling` in lower case."""
     if form in _CLOSED_FORMS or is_invariant(spelling):
-        return set(_LISTED_LEMMAS.get(form, ()))
+        return irregular_lemmas(form)
     if form.startswith("nej") and form[3:] in _CLOSED_FORMS and len(form) > 5:
-        return {"nej" + lemma for lemma in _LISTED_LEMMAS.get(form[3:], ())}
-    if spelling.isupper() and dictionary.get(spelling) == spelling:
+        return {"nej" + lemma for lemma in irregular_lemmas(form[3:])}
+    if spelling.isupper() and dictionary("cs").get(spelling) == spelling:
         return set()  # an abbreviation: DNA is no form of dno
-
-    entries = _look_up(form, dictionary)
-    lemmas = {lemma for entry in entries for lemma in _with_negation_and_degree(form, entry)}
-    lemmas |= _LISTED_LEMMAS.get(form, set())
-    if not entries:
-        lemmas.update(_unknown_verb(form, dictionary))
-    # A capital may mark a name that only looks like a known word: Manna is also the genitive of Mann.
-    may_guess = (not entries or looks_like_name(spelling)) and not is_abbreviation(spelling)
-    for reading in readings(form):
-        if (may_guess and reading.paradigm.guessable) or _is_attested(reading, dictionary):
-            lemmas.add(reading.lemma)
-        elif reading.paradigm in (HARD_ADJECTIVE, SOFT_ADJECTIVE) and _is_marked_adjective(form, entries):
-            lemmas.add(reading.lemma)
+    lemmas = irregular_lemmas(form)
+    lemmas.update(_from_dictionary(form), _from_declension(spelling, form), _from_conjugation(form))
     return with_gender(spelling, form, lemmas)
+
+
+def irregular_lemmas(form: str) -> set[str]:
+    return set(_LISTED_LEMMAS.get(form, ()))
 
 
 def guess_lemmas(form: str) -> set[str]:
@@ -123,39 +120,63 @@ def with_gender(spelling: str, form: str, lemmas: set[str]) -> set[str]:
     return lemmas - adjectives | {f"{lemma} ({gender})" for lemma in adjectives for gender in genders}
 
 
-def _look_up(form: str, dictionary: Mapping[str, str]) -> set[str]:
-    return {lemma.lower() for key in (form, form.capitalize()) if (lemma := dictionary.get(key))}
+def _from_dictionary(form: str) -> Iterator[str]:
+    for key in (form, form.capitalize()):
+        lemma = dictionary("cs").get(key, "").lower()
+        if lemma and (lemma == form or not _is_another_word(form, lemma, key in headwords("cs"))):
+            negated = form.startswith("nene" if lemma.startswith(("ne", "né")) else "ne")
+            yield "ne" + lemma if negated and not lemma.startswith("nene") else lemma
 
 
-def _is_attested(reading: Reading, dictionary: Mapping[str, str]) -> bool:
+def _is_another_word(form: str, lemma: str, is_lemma_itself: bool) -> bool:
+    """Tell the dictionary's links that are more than inflection: degree, and derivation (pirátka, pirát)."""
+    if is_lemma_itself or _DERIVING_SUFFIX.search(form):
+        return not any(reading.lemma == lemma for reading in readings(form))
+    if lemma[-1] in "ýí":
+        return bool(_COMPARATIVE.search(form))
+    if form.endswith(("eji", "ěji")):
+        return lemma[-1] in "eěoy" and not lemma.endswith(("je", "ea"))
+    if lemma.endswith("t") and form.endswith("ání"):
+        return lemma.endswith("at")
+    return form.endswith(("ová", "ovou")) and not lemma.endswith(("ův", "ová", "ova", "ovat"))
+
+
+def _from_declension(spelling: str, form: str) -> Iterator[str]:
+    listed = dictionary("cs").get(form)
+    is_name = looks_like_name(spelling)
+    if is_name and dictionary("cs").get(spelling, "").endswith("ová") and "ov" in form:
+        yield form[: form.rindex("ov")] + "ový"  # a woman's surname, though Novákové could be several Nováks
+        return
+    # A capital may mark a name that only looks like a known word: Manna is also the genitive of Mann.
+    may_guess = (listed is None or is_name) and not is_abbreviation(spelling)
+    # The dictionary files negated and compared adjectives under the plain one, so it cannot attest them.
+    is_marked = bool(_COMPARATIVE.search(form) or (form.startswith("ne") and listed and listed[-1] in "ýí"))
+    for reading in readings(form):
+        if (
+            (may_guess and (reading.paradigm.guessable or (not is_name and is_headword(reading.lemma, "cs"))))
+            or (is_marked and reading.paradigm in (HARD_ADJECTIVE, SOFT_ADJECTIVE))
+            or _is_attested(reading)
+        ):
+            yield reading.lemma
+
+
+def _is_attested(reading: Reading) -> bool:
     """Tell whether the dictionary declines the lemma the way that this reading supposes."""
-    return any(
-        reading.lemma in _look_up(attach(reading.stem, ending), dictionary)
-        for ending in reading.paradigm.witnesses.split()
+    return is_headword(reading.lemma, "cs") and any(
+        reading.lemma in look_up(attach(reading.stem, ending), "cs") for ending in reading.paradigm.witnesses.split()
     )
 
 
-def _is_marked_adjective(form: str, entries: set[str]) -> bool:
-    """Tell negated and compared adjectives, which the dictionary files under the plain one."""
-    return bool(_COMPARATIVE.search(form)) or (form.startswith("ne") and any(entry[-1] in "ýí" for entry in entries))
-
-
-def _with_negation_and_degree(form: str, lemma: str) -> Iterator[str]:
-    """Yield the dictionary's `lemma` with what it dropped put back; nothing if the rules know better."""
-    if lemma[-1] in "ýí" and _COMPARATIVE.search(form):
-        return
-    if lemma[-1] in "eěoy" and not lemma.endswith("je") and form.endswith(("eji", "ěji")):
-        return
-    if form.endswith("ův") and not lemma.endswith("ův"):
-        return
-    negated = form.startswith("nene" if lemma.startswith(("ne", "né")) else "ne") and not lemma.startswith("nene")
-    yield "ne" + lemma if negated else lemma
-    if lemma[-1] in "tý" and (participle := _SHORT_PARTICIPLE.fullmatch(form)) and not form.startswith(lemma):
-        yield participle[1].replace("án", "an") + "ý"
-
-
-def _unknown_verb(form: str, dictionary: Mapping[str, str]) -> Iterator[str]:
-    if verb := _REGULAR_VERB.fullmatch(form):
-        yield verb[1] + "ovat"
-    if form.startswith("ne") and (lemma := dictionary.get(form[2:], "")).endswith("t"):
-        yield "ne" + lemma
+def _from_conjugation(form: str) -> Iterator[str]:
+    listed = dictionary("cs").get(form)
+    # The dictionary files some forms of a passive participle under the verb, and others under an adjective.
+    if (participle := _PASSIVE_PARTICIPLE.fullmatch(form)) and (listed is None or listed[-1] in "tý"):
+        yield participle[1]
+    for infinitive in (form, listed or ""):
+        if infinitive.endswith("ct") and infinitive[:-1] + "i" in headwords("cs"):
+            yield infinitive[:-1] + "i"  # říct and říci
+    if listed is None:
+        if verb := _VERB_IN_OVAT.fullmatch(form):
+            yield verb[1] + "ovat"
+        if form.startswith("ne"):
+            yield from ("ne" + lemma for lemma in _from_dictionary(form[2:]) if lemma.endswith("t"))

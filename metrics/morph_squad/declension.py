@@ -38,11 +38,12 @@ PARADIGMS = (
     Paradigm("ův", ".", "ova ovo ovu ovy ovi ově ovou ových ovým ovými", "ova ových"),
     Paradigm("in", ".", "ina ino inu iny ini ině inou iných iným inými", "iných"),
     # Masculines: pán and hrad, muž and stroj, then plurals such as Angličané and husité.
-    Paradigm("", "[^aáéěíýčďňřšťž]", "u ovi em ové y ů ům ech ^i ^ích ^ě", "em ů"),
-    Paradigm("", "[^aáéěiíý]", "a", "ovi ové"),
+    Paradigm("", "[^aáéěíýčďňřšťž]", "u ovi em y ů ům ech ^ích ^ě", "em ů"),
+    Paradigm("", "[^aáéěiíý]", "a ové ^i", "ovi ové"),
     Paradigm("", "[lszxcrkh]", "^e", "em ů"),
-    Paradigm("", f"{_SOFT_OR_EITHER}|[cs]h|[aeo]y", "e ě i ovi em ěm ové ů ům ích", "em ěm ů"),
-    Paradigm("", "an|tel|it|at|id", "é", "ů"),
+    Paradigm("", f"{_SOFT_OR_EITHER}|[cs]h|[aeo]y", "e ě i ovi em ěm ů ům ích", "em ěm ů"),
+    Paradigm("", "[čďňřšťž]", "ové", "ovi ové"),
+    Paradigm("", "an|el|it|at|id", "é", "ů"),
     Paradigm("", "k", "ách", "em", guessable=False),
     # Feminines in a consonant: píseň, Olomouc, Boleslav, kost.
     Paradigm("", f"{_SOFT_OR_EITHER}|av|im", "e ě i í ím ích emi ěmi", "í emi ěmi"),
@@ -62,20 +63,20 @@ PARADIGMS = (
     Paradigm("ě", "yň|šť", "0", "ěmi ích"),
     Paradigm("e", _SOFT_OR_EITHER, "ete eti etem ata at atům atech aty", "ete"),
     # In -o: město, and names such as Picasso and Cicero.
-    Paradigm("o", ".", "a u em y ům ech ách ^ě ^e ^ích", "em"),
-    Paradigm("o", ".", "ovi ona onovi onem onu", "ovi"),
-    Paradigm("o", ".", "0", "em", guessable=False),
+    Paradigm("o", ".", "a u em y ům ech ách ^ě ^e ^ích", "em a"),
+    Paradigm("o", ".", "ovi ové ů ona onovi onem onu", "ovi"),
+    Paradigm("o", ".", "0", "em a", guessable=False),
     # Names that have only a plural: Alpy, Helsinky.
     Paradigm("y", _CONSONANT, "0 ám ách ami", "ách"),
     # Latin and Greek: Kristus, Sokrates, Rhodos, muzeum, drama.
-    *(Paradigm(ending, ".", "a u ovi em y ů ům ech ^ě", "em") for ending in ("us", "os", "es", "és", "as", "ás")),
+    *(Paradigm(ending, ".", "a u ovi em ové y ů ům ech ^ě", "em") for ending in ("us", "os", "es", "és", "as", "ás")),
     Paradigm("um", ".", "a u em y ům ech", "em"),
     Paradigm("um", "[ei]", "í ím ích i", "em"),
-    Paradigm("um", "[kt]|iv", "0", "em"),
+    Paradigm("um", "[kt]|iv|tr", "0", "em"),
     Paradigm("a", "m", "atu atem ata at atům atech aty", "atu"),
     # Foreign names: a silent e (Shakespeara), or a vowel that takes a pronoun's endings (Kennedyho).
-    Paradigm("e", _CONSONANT, "a u ovi em ové ů ům"),
-    Paradigm("", "[yieéí]", "ho mu m"),
+    Paradigm("e", _CONSONANT, "a u ovi em ové y ů ům ech"),
+    Paradigm("", "[yieéí]", "ho mu m ch mi"),
 )
 
 _HARD_BEFORE = {"c": ("k", "c"), "z": ("h", "g", "z"), "š": ("ch",), "ř": ("r",), "št": ("sk",), "čt": ("ck",)}
@@ -143,7 +144,7 @@ def _stems(stem: str, ending: str, paradigm: Paradigm) -> Iterator[str]:
             yield _LAST_VOWEL.sub(lambda vowel: _LONG_VOWEL[vowel[0]], stem)
     elif ending[0] in "ěií" and stem[-1] in _SOFT_LETTER:
         yield stem[:-1] + _SOFT_LETTER[stem[-1]]
-    elif stem[-1] == "k" and paradigm.lemma_ending in ("a", "o", "us"):
+    elif stem[-1] == "k" and paradigm.lemma_ending in ("", "a", "o", "us"):
         yield stem[:-1] + "c"  # Francisco, Francisku
 
 

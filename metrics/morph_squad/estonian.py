@@ -1,22 +1,23 @@
 """Candidate lemmas of an Estonian word, keeping "without" and degree apart."""
 
 import re
-from collections.abc import Mapping
+
+from .dictionaries import look_up
 
 _CASE_ENDINGS = ("sse", "st", "le", "lt", "ks", "ni", "na", "ga", "s", "l", "t", "d")
 _DEGREE = re.compile(r"(.+?m)(?:a(?:[dtsl]|sse|st|le|lt|ks|ni|na|ga|te\w*)?|ai\w*|i\w*)?")
 
 
-def estonian_lemmas(spelling: str, form: str, dictionary: Mapping[str, str]) -> set[str]:
+def estonian_lemmas(spelling: str, form: str) -> set[str]:
     """Return the lemmas that the word may have. `form` is `spelling` in lower case."""
     from simplemma import lemmatize
 
-    if form.startswith("pol") and dictionary.get(form) == "olema":
+    if form.startswith("pol") and "olema" in look_up(form, "et"):
         return {"ei olema"}
     lemmas = {lemmatize(key, "et").lower() for key in (form, form.capitalize())}
-    if form.endswith("mata") or (form.endswith("ta") and dictionary.get(form[:-2] + "ga", "").lower() in lemmas):
+    if form.endswith("mata") or (form.endswith("ta") and look_up(form[:-2] + "ga", "et") & lemmas):
         return set()  # the abessive negates: rahata is "without money"
-    if (degree := _DEGREE.fullmatch(form)) and dictionary.get(degree[1] + "aks") in lemmas:
+    if (degree := _DEGREE.fullmatch(form)) and look_up(degree[1] + "aks", "et") & lemmas:
         lemmas = {lemma if lemma.startswith(degree[1]) or lemma.endswith("ma") else degree[1] for lemma in lemmas}
     if spelling[0].isupper() and not spelling.isupper():
         lemmas |= _name_stems(form)

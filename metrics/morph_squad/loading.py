@@ -4,8 +4,9 @@ import os
 from functools import cache, lru_cache
 from pathlib import Path
 
-from .analyzers import Analyzer, EmbeddedAnalyzer, check_language
+from .analyzers import Analyzer, EmbeddedAnalyzer
 from .derinet import DeriNet
+from .dictionaries import check_language
 from .errors import InputError
 from .paper import PaperAnalyzer
 from .tagger_analyzer import TaggerAnalyzer

@@ -130,7 +130,10 @@ def _reason(predicted: Word | None, gold: Word | None) -> dict[str, Any]:
     elif predicted.form == gold.form:
         reason = "same word"
     else:
-        reason = "both read as " + min(predicted.lemmas & gold.lemmas, key=lambda lemma: (not lemma.isalpha(), lemma))
+        shared = predicted.lemmas & gold.lemmas
+        reason = "both read as " + min(
+            shared & {predicted.form, gold.form} or shared, key=lambda each: (len(each), each)
+        )
     return {
         "prediction": predicted.text if predicted else None,
         "gold": gold.text if gold else None,

@@ -15,6 +15,7 @@ from .analyzers import Analyzer
 from .czech import czech_lemmas
 from .declension import Paradigm
 from .derinet import DeriNet
+from .dictionaries import dictionary
 from .download import fetch
 from .errors import InputError
 from .estonian import estonian_lemmas

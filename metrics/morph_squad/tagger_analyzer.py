@@ -3,12 +3,12 @@
 from itertools import pairwise
 
 from .analyzers import Analyzer
-from .czech import guess_lemmas, is_abbreviation, is_invariant, looks_like_name, with_gender
+from .czech import guess_lemmas, irregular_lemmas, is_abbreviation, is_invariant, looks_like_name, with_gender
 from .derinet import DeriNet
-from .tagging import Analysis, Tagger
+from .tagging import Tagger
 from .words import fold
 
-_DEGREE, _NEGATION, _STYLE = 9, 10, 14  # places in a Prague positional tag
+_CASE, _DEGREE, _NEGATION, _STYLE = 4, 9, 10, 14  # places in a Prague positional tag
 _DEGREE_NAMES = {"2": " (comparative)", "3": " (superlative)"}
 
 
@@ -25,8 +25,12 @@ class TaggerAnalyzer(Analyzer):
         if is_invariant(spelling):
             return set()
         # Given a capital, MorphoDiTa tries lower case too, so this finds names and common words alike.
-        analyses = [each for each in self._tagger.analyses(form.capitalize()) if not _is_abbreviated(each)]
+        analyses = [each for each in self._tagger.analyses(form.capitalize()) if _is_likely(each.tag)]
+        if any(each.tag[_DEGREE : _DEGREE + 1] in _DEGREE_NAMES for each in analyses):
+            # Lepší is also a form of the verb lepšit, whose root would hide the degree.
+            analyses = [each for each in analyses if not each.tag.startswith("V")]
         lemmas = {self._marked([self._tagger.raw_lemma(each.full_lemma)], each.tag) for each in analyses}
+        lemmas |= irregular_lemmas(form)
         if (not analyses or looks_like_name(spelling)) and not is_abbreviation(spelling):
             lemmas |= guess_lemmas(form)
         lemmas = with_gender(spelling, form, lemmas)
@@ -46,6 +50,6 @@ class TaggerAnalyzer(Analyzer):
         return ("ne" if negated else "") + lemmas[-1] + _DEGREE_NAMES.get(tag[_DEGREE : _DEGREE + 1], "")
 
 
-def _is_abbreviated(analysis: Analysis) -> bool:
-    # MorfFlex lets many short words stand for longer ones too, which is not inflection.
-    return analysis.tag[_STYLE:] in ("8", "a", "b", "c")
+def _is_likely(tag: str) -> bool:
+    """Leave out vocatives, slang and abbreviations, which would make moře a form of mor and Černý one of Černá."""
+    return tag[_CASE : _CASE + 1] != "5" and tag[_STYLE:] not in ("5", "6", "7", "8", "9", "a", "b", "c")

@@ -20,7 +20,7 @@ class Word(NamedTuple):
     lemmas: frozenset[str]
     """Every reading of the word, `form` among them."""
     ends_range: bool = False
-    """Whether a dash ties this number to the one before it."""
+    """Whether a dash ties this number to the one before it, as in `1914–1918`. Exact match compares this too."""
 
 
 DASHES = "-‐‑‒–—―−﹣－"
@@ -37,7 +37,8 @@ def fold(word: str) -> str:
     """Fold case and Unicode form, and drop the marks that do not change a word."""
     if word.isascii() and word.isalpha():
         return word.lower()
-    return unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", _DROP_INSIDE_WORD.sub("", word)).casefold())
+    decomposed = unicodedata.normalize("NFKD", _DROP_INSIDE_WORD.sub("", word))
+    return unicodedata.normalize("NFC", decomposed.casefold()).replace("⁄", "/")
 
 
 def split_words(text: str, lang: str) -> list[Word]:
@@ -56,7 +57,7 @@ def _scan(text: str, lang: str) -> Iterator[Word]:
                 ends_range = number_end is not None and bool(_RANGE_GAP.fullmatch(text, number_end, first))
                 yield Word(text[first:last], first, last, readings[0], frozenset(readings), ends_range)
                 number_end = last
-        elif found.lastgroup == "word" or found.lastgroup == "suffix" or _is_symbol(found[0]):
+        elif found.lastgroup in ("word", "suffix") or _is_symbol(found[0]):
             form = fold(found[0])
             if form:
                 yield Word(found[0], start, end, form, frozenset((form,)))
@@ -78,7 +79,7 @@ def _pattern(lang: str) -> re.Pattern[str]:
     initial = rf"{letter}[{marks}]*+(?!{letter})"
     initials = rf"{initial}(?:(?:\.\s?{initial}(?=\.|\s*$))+|(?:\.{initial})+)"
     word = rf"{letter}(?:{letter}+|[{marks}{_INVISIBLE}]+|[{_APOSTROPHES}](?={letter}))*"
-    suffix = rf"(?<=\w)#(?!\w)"  # C#
+    suffix = r"(?<=\w)#(?!\w)"  # C#
     return re.compile(
-        rf"(?P<number>{number_pattern(lang, DASHES)})|(?P<word>{initials}|{word})|(?P<suffix>{suffix})|[^\s~|−]"
+        rf"(?P<number>{number_pattern(lang, DASHES)})|(?P<word>{initials}|{word})|(?P<suffix>{suffix})|[^\s~|−®™©]"
     )
