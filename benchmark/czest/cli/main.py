@@ -1,0 +1,46 @@
+"""The `czest` command."""
+
+import sys
+from collections.abc import Iterator, Sequence
+
+from typer import Typer
+
+from morph_squad import InputError
+
+from . import demo, evaluate, export, score, train
+
+app = Typer(
+    help="Czech reading comprehension and Estonian causal reasoning. Start with: czest demo",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+app.command()(demo.demo)
+app.command()(score.score)
+app.command()(export.export)
+app.add_typer(evaluate.app, name="eval")
+app.add_typer(train.app, name="train")
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A fault that the user can mend exits with 2 and one message."""
+    try:
+        app(list(_with_repeated_options(sys.argv[1:] if arguments is None else arguments)), prog_name="czest")
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+def _with_repeated_options(arguments: Sequence[str]) -> Iterator[str]:
+    """Turn `train qa MODEL --train A B` into `--train A --train B`, the only form that the parser has."""
+    model_came_first = len(arguments) > 2 and arguments[0] == "train" and not arguments[2].startswith("-")
+    option, previous = None, None
+    for argument in arguments:
+        if argument.startswith("-"):
+            option = argument if model_came_first and argument in ("--train", "--test") else None
+        elif option and previous != option:
+            yield option
+        yield argument
+        previous = argument

@@ -1,0 +1,1 @@
+"""COPA: prompts, zero-shot and encoder scoring, and fine-tuning."""

@@ -1,0 +1,124 @@
+"""The runs of a COPA sweep. Each keeps every epoch's predictions, and the weights of its best epoch only."""
+
+import math
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from czest.data.dataset import Data
+from czest.data.files import read_json
+from czest.results.record import MEMBERS
+from czest.results.training_run import BEST_WEIGHTS, TrainingRun, save_model
+from czest.runtime.schedule import Schedule
+from czest.runtime.training import CHECKPOINT, Trainer, save_tensors
+from czest.runtime.workers import Workers
+from czest.storage import write_json
+
+from .accuracy import accuracy_scores, best_choice
+from .multiple_choice import Choices, encode_items, probabilities
+from .objective import ChoiceObjective
+from .prompts import sentences
+from .selection import best_epoch
+
+_DONE = "done.json"
+
+
+class Sweep:
+    """Tokenizes once, and trains each schedule at most once however often it is asked for."""
+
+    def __init__(self, run: TrainingRun, watched: dict[str, Data], save_every: float) -> None:
+        self._run, self._watched, self._save_every = run, watched, save_every
+        self._tokenizer = run.base.tokenizer()
+        self._inputs = {name: self._encode(data) for name, data in watched.items()}
+        self.objective = ChoiceObjective(
+            [item for data in run.data["train"] for item in self._encode(data)],
+            [item["label"] for data in run.data["train"] for item in data.rows],
+        )
+
+    def _encode(self, data: Data) -> list[Choices]:
+        return encode_items(self._run.base, self._tokenizer, [sentences(item, data.lang) for item in data.rows])
+
+    def folder(self, schedule: Schedule) -> Path:
+        return (
+            self._run.folder / "sweep" / f"lr{schedule.learning_rate:g}-batch{schedule.batch_size}-seed{schedule.seed}"
+        )
+
+    def epochs(self, schedule: Schedule) -> int:
+        examples = len(self.objective)
+        return math.ceil(schedule.steps(examples) / schedule.steps_per_epoch(examples))
+
+    def scores(self, schedule: Schedule, epoch: int, name: str) -> dict[str, Any]:
+        """The scores on a watched set after an epoch."""
+        by_item = read_json(self.folder(schedule) / f"epoch-{epoch}.json")[name]
+        return accuracy_scores(list(map(best_choice, by_item)), self._watched[name].rows)
+
+    def curve(self, schedule: Schedule, epochs: int | None = None) -> list[float]:
+        """Validation accuracy by epoch."""
+        last = epochs or self.epochs(schedule)
+        return [self.scores(schedule, epoch, "validation")["accuracy"] for epoch in range(1, last + 1)]
+
+    def train(self, schedules: Sequence[Schedule]) -> None:
+        self._spread(schedules, self._train)
+
+    def save(self, schedules: Sequence[Schedule], epoch: int) -> None:
+        """Save the runs' models as they were after `epoch`: one in the run's folder, or several as an ensemble."""
+
+        def save_one(schedule: Schedule, workers: Workers) -> None:
+            target = self._run.folder / (f"{MEMBERS}/seed-{schedule.seed}" if len(schedules) > 1 else "")
+            if not workers.on_main((target / "config.json").exists):
+                network = self._network_at(schedule, epoch, workers)
+                workers.on_main(lambda: save_model(network, self._tokenizer, target))
+
+        self._spread(schedules, save_one)
+
+    def _spread(self, schedules: Sequence[Schedule], work: Callable[[Schedule, Workers], None]) -> None:
+        """Several runs are dealt out among the processes; a single one is shared by all of them."""
+        workers = self._run.workers
+        if len(schedules) == 1:
+            work(schedules[0], workers)
+        else:
+            for schedule in schedules[workers.rank :: workers.size]:
+                work(schedule, workers.alone())
+        workers.gather(None)
+
+    def _trainer(self, schedule: Schedule, folder: Path, workers: Workers, *, logged: bool = False) -> Trainer:
+        def log(values: dict[str, float], step: int) -> None:
+            if logged and self._run.log:
+                self._run.log({f"{folder.name}/{name}": value for name, value in values.items()}, step)
+
+        torch.manual_seed(schedule.seed)  # for the new head
+        network = self._run.base.load("choice", workers.device, to_train=True)
+        return Trainer(network, self.objective, schedule, folder, workers, save_every=self._save_every, log=log)
+
+    def _train(self, schedule: Schedule, workers: Workers) -> None:
+        folder = self.folder(schedule)
+        if workers.on_main((folder / _DONE).exists):
+            return
+        trainer = self._trainer(schedule, folder, workers, logged=True)
+        for epoch in trainer.epochs(folder.name):
+            by_set = {
+                name: probabilities(trainer.network, items, workers, None) for name, items in self._inputs.items()
+            }
+            if workers.is_main:
+                write_json(folder / f"epoch-{epoch}.json", by_set, indent=None)
+                best = best_epoch({0: self.curve(schedule, epoch)}) if "validation" in by_set else self.epochs(schedule)
+                if epoch == best:
+                    save_tensors({"epoch": epoch, "weights": trainer.network.state_dict()}, folder / BEST_WEIGHTS)
+        if workers.is_main:
+            write_json(folder / _DONE, {"epochs": self.epochs(schedule)})
+            (folder / CHECKPOINT).unlink(missing_ok=True)
+
+    def _network_at(self, schedule: Schedule, epoch: int, workers: Workers) -> Any:
+        """The kept weights if they are that epoch's; otherwise the run is repeated up to it."""
+        folder = self.folder(schedule)
+        trainer = self._trainer(schedule, folder / "repeat", workers)
+        kept = torch.load(folder / BEST_WEIGHTS, map_location="cpu", weights_only=True, mmap=True)
+        if kept["epoch"] == epoch:
+            trainer.network.load_state_dict(kept["weights"])
+        else:
+            for reached in trainer.epochs(f"{folder.name}, again to epoch {epoch}"):
+                if reached == epoch:
+                    break
+        return trainer.finished_network()

@@ -1,0 +1,1 @@
+"""Dataset names and users' files, turned into rows."""

@@ -1,0 +1,49 @@
+"""One split of a dataset, as every command sees it."""
+
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
+
+from czest.storage import digest
+from morph_squad import InputError
+
+Row = dict[str, Any]
+Task = Literal["qa", "copa"]
+
+
+@dataclass(frozen=True)
+class Data:
+    """Rows, with what a result must say about them."""
+
+    name: str
+    task: Task
+    rows: list[Row]
+    lang: str
+    version: str | None = None  # SQuAD's: "1.1" or "2.0"
+    notes: tuple[str, ...] = ()
+
+    def head(self, limit: int | None) -> Self:
+        """The first `limit` rows, with a note if that is not all of them."""
+        if limit is not None and limit < 1:
+            raise InputError(f"The limit must be at least 1, not {limit}.")
+        if limit is None or limit >= len(self.rows):
+            return self
+        note = f"Only the first {limit:,} of {len(self.rows):,} examples were used."
+        return replace(self, rows=self.rows[:limit], notes=(*self.notes, note))
+
+    def describe(self) -> dict[str, Any]:
+        """What a run records. The hash is the same for the same examples in any file format and order."""
+        return {
+            "name": self.name,
+            "lang": self.lang,
+            "version": self.version,
+            "total": len(self.rows),
+            "hash": digest(sorted(digest(self._scored_part(row)) for row in self.rows)),
+        }
+
+    def fingerprints(self) -> list[str]:
+        """A hash of each example's text, by which training and scored data are found to overlap."""
+        keys = ("context", "question") if self.task == "qa" else ("premise", "question", "choice1", "choice2")
+        return [digest([" ".join(row[key].split()) for key in keys]) for row in self.rows]
+
+    def _scored_part(self, row: Row) -> Any:
+        return [row["id"], row["context"], row["question"], row["answers"]["text"]] if self.task == "qa" else row

@@ -1,0 +1,85 @@
+"""A dataset as Parquet files and a card, which plain `load_dataset` reads."""
+
+import re
+import tempfile
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import czech_squad.release
+import estcopa.release
+from czest.storage import file_digest, locked, replacing, write_text
+from morph_squad import InputError
+
+from .builtin import BUILTINS
+from .card import MARK, dataset_card
+from .manifest import Manifest, read_manifest
+
+_RELEASES: dict[str, Any] = {"czech_squad": czech_squad.release, "estcopa": estcopa.release}
+_OWN_FILE = re.compile(r"(train|validation|test)-[0-9a-f]{16}\.parquet")
+
+
+def export(dataset: str, folder: str | PathLike[str], source: str | PathLike[str] | None = None) -> dict[str, Any]:
+    """Write every config of `czech_squad` or `estcopa` to `folder`, replacing only an earlier export of it.
+
+    `source` is a local copy of the release. Returns the folder, and each split's file, size and notes.
+    """
+    if dataset not in _RELEASES:
+        raise InputError(f"Cannot export {dataset!r}; choose {' or '.join(_RELEASES)}.")
+    folder, builtin = Path(folder), BUILTINS[dataset]
+    _check_replaceable(folder, dataset)
+    tables = _read_tables(dataset, None if source is None else Path(source).expanduser())
+    manifest = Manifest(folder, dataset, builtin.task, next(iter(builtin.langs.values())), {})
+    with locked(folder):
+        for (config, split), table in tables.items():
+            note = _RELEASES[dataset].difference(config, split, len(table))
+            manifest.configs.setdefault(config, {})[split] = {
+                "file": _write_parquet(table, folder, config, split),
+                "rows": len(table),
+                "notes": [note] if note else [],
+            }
+        write_text(folder / "README.md", dataset_card(manifest, _RELEASES[dataset]))
+        manifest.write()
+        for config in builtin.langs:
+            for path in (folder / config).glob("*.parquet"):
+                if _OWN_FILE.fullmatch(path.name) and f"{config}/{path.name}" not in manifest.files():
+                    path.unlink()
+    return {"folder": str(folder), "dataset": dataset, "configs": manifest.configs}
+
+
+def _check_replaceable(folder: Path, dataset: str) -> None:
+    earlier, card = read_manifest(folder), folder / "README.md"
+    if earlier and earlier.dataset != dataset:
+        raise InputError(f"{folder} holds an export of {earlier.dataset}; choose another folder.")
+    if card.exists() and MARK.encode() not in card.read_bytes():
+        raise InputError(f"{card} is not a card that czest wrote, and would be replaced; choose another folder.")
+
+
+def _read_tables(dataset: str, source: Path | None) -> dict[tuple[str, str], Any]:
+    from datasets import Dataset
+
+    from czech_squad.builder import FEATURES as QA_FEATURES
+    from estcopa.builder import FEATURES as COPA_FEATURES
+
+    builtin = BUILTINS[dataset]
+    features = QA_FEATURES if builtin.task == "qa" else COPA_FEATURES
+    tables = {
+        (config, split): Dataset.from_list(rows, features)
+        for config in builtin.langs
+        for split in builtin.sizes[config]
+        if (rows := builtin.read(config, split, source))
+    }
+    if not tables:
+        raise InputError(f"{source} holds none of the files of {dataset}.")
+    return tables
+
+
+def _write_parquet(table: Any, folder: Path, config: str, split: str) -> str:
+    # The name follows the content: `load_dataset` would serve old rows for a changed file under an old name.
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch) / "draft.parquet"
+        table.to_parquet(draft)
+        name = f"{config}/{split}-{file_digest(draft)}.parquet"
+        with replacing(folder / name) as temporary:
+            temporary.write_bytes(draft.read_bytes())
+    return name

@@ -1,0 +1,203 @@
+"""The one reading layer: a user's JSON, JSON Lines, CSV, TSV or Parquet file, as records."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from morph_squad import InputError
+
+MAX_FILE_BYTES = 2 * 1024**3
+HEADER_SEARCH_ROWS = 20
+JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
+TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+
+# Each wanted column, as the names that it may have.
+Columns = Collection[tuple[str, ...]]
+
+
+class Record(NamedTuple):
+    """One row with lower-case column names, and where it stands, for messages."""
+
+    place: str
+    values: dict[str, Any]
+
+    def first(self, *names: str) -> Any:
+        """The value under the first of `names` that the row has."""
+        return next((self.values[name] for name in names if name in self.values), None)
+
+    def text(self, *names: str, default: str | None = None) -> str:
+        """A text value. Whole numbers count as text, since ids and years are often stored so."""
+        value = self.first(*names)
+        if value is None and default is not None:
+            return default
+        if isinstance(value, str) or type(value) is int:
+            return str(value)
+        raise self.error(f"`{names[0]}` is {'missing' if value is None else f'{value!r:.40}, not text'}")
+
+    def integer(self, name: str, default: int) -> int:
+        """A whole number, also as spreadsheets and data frames write one (`1.0`)."""
+        text = "" if self.values.get(name) is None else str(self.values[name]).strip().replace("−", "-")
+        if not text:
+            return default
+        if whole := re.fullmatch(r"([-+]?\d{1,18})([.,]0{1,2})?", text):
+            return int(whole[1])
+        raise self.error(f"`{name}` is {text!r:.40}, not a whole number")
+
+    def error(self, cause: str) -> InputError:
+        return InputError(f"{self.place}: {cause}.")
+
+
+def read_text(path: Path) -> str:
+    """A UTF-8 file's text, with its line ends as they are."""
+    _check_size(path)
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path} is not UTF-8 (at byte {error.start}). Save it as UTF-8.") from None
+    if "\0" in text:
+        raise InputError(f"{path} is not UTF-8 text (it has NUL bytes, as UTF-16 does). Save it as UTF-8.")
+    return text
+
+
+def read_json(path: Path) -> Any:
+    """A file's one JSON value or, for JSON Lines, the list of its values."""
+    text = read_text(path)
+    decoder = json.JSONDecoder(object_pairs_hook=_object_without_repeats)
+    blank = re.compile(r"\s*")
+    values, position = [], 0
+    try:
+        while (position := blank.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+            value, position = decoder.raw_decode(text, position)
+            values.append(value)
+    except json.JSONDecodeError as error:
+        raise InputError(f"{path}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
+    except RecursionError:
+        raise InputError(f"{path} is nested too deeply.") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}.") from None
+    return values[0] if len(values) == 1 else values
+
+
+def read_document(path: Path, columns: Columns) -> dict[str, Any] | list[Record]:
+    """A file's records with `columns` or, for a JSON file that holds one object of another kind, that object."""
+    suffix = path.suffix.lower()
+    if suffix in JSON_SUFFIXES:
+        value = read_json(path)
+        if isinstance(value, dict) and _lacking(map(_column_name, value), columns):
+            return value
+        return as_records(value if isinstance(value, list) else [value], str(path), columns)
+    if suffix == ".parquet":
+        return as_records(_parquet_rows(path), str(path), columns)
+    if suffix in TABLE_SUFFIXES:
+        return list(_table_records(path, columns))
+    raise InputError(f"{path} is not a .json, .jsonl, .csv, .tsv or .parquet file.")
+
+
+def read_records(path: Path, columns: Columns) -> list[Record]:
+    """A file's records, each with all of `columns`."""
+    document = read_document(path, columns)
+    return as_records([document], str(path), columns) if isinstance(document, dict) else document
+
+
+def as_records(rows: Iterable[Any], origin: str, columns: Columns) -> list[Record]:
+    """Records from dictionaries, leaving out the empty ones."""
+    records = []
+    for number, row in enumerate(rows, 1):
+        place = f"{origin}, row {number}"
+        if not isinstance(row, dict):
+            raise InputError(f"{place}: expected an object with {_listed(columns)}, found {row!r:.40}.")
+        if all(value is None or value == "" for value in row.values()):
+            continue
+        values = dict(zip(_column_names(row, place), row.values(), strict=True))
+        if lacking := _lacking(values, columns):
+            raise InputError(f"{place}: no {_listed(lacking)}; it has {', '.join(values):.200}.")
+        records.append(Record(place, values))
+    return records
+
+
+def _table_records(path: Path, columns: Columns) -> Iterator[Record]:
+    text = read_text(path)
+    lines = io.StringIO(text, newline="").readlines()
+    header_line, delimiter, header = _find_header(lines, path, columns)
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    reader = csv.reader(lines[header_line:], delimiter=delimiter, strict=True)
+    width = max(number for number, name in enumerate(header, 1) if name)
+    while True:
+        place = f"{path}, line {header_line + reader.line_num + 1}"
+        try:
+            cells = next(reader, None)
+        except csv.Error as error:
+            raise InputError(f'{place}: a quote is out of place ({error}). Quote the cell and write " as "".') from None
+        if cells is None:
+            return
+        if not "".join(cells).strip():
+            continue
+        if len(cells) < width or "".join(cells[width:]).strip():
+            raise InputError(
+                f"{place}: {len(cells)} cells under {width} columns. A cell that holds {delimiter!r} needs quotes."
+            )
+        yield Record(place, dict(zip(header, cells, strict=False)))
+
+
+def _find_header(lines: list[str], path: Path, columns: Columns) -> tuple[int, str, list[str]]:
+    """The header is the first line that names the columns, which also tells the separator."""
+    filled = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    for number, line in islice(filled, HEADER_SEARCH_ROWS):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
+            if not _lacking(map(_column_name, cells), columns):
+                return number, delimiter, _column_names(cells, f"{path}, line {number}")
+    start = next((line.strip() for line in lines if line.strip()), "")
+    raise InputError(f"{path} has no header row with {_listed(columns)}; it starts with {start!r:.100}.")
+
+
+def _parquet_rows(path: Path) -> list[Any]:
+    import pyarrow.parquet
+
+    _check_size(path)
+    try:
+        return list(pyarrow.parquet.ParquetFile(path).read().to_pylist())
+    except pyarrow.ArrowException as error:
+        raise InputError(f"{path} is not a readable Parquet file: {error}") from None
+
+
+def _check_size(path: Path) -> None:
+    if not path.exists():
+        raise InputError(f"{path} does not exist.")
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GiB.")
+
+
+def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    merged = dict(pairs)
+    if len(merged) < len(pairs):
+        raise ValueError(f"duplicate id or key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r}")
+    return merged
+
+
+@lru_cache(maxsize=256)
+def _column_name(name: str) -> str:
+    return re.sub(r"_(?=\d$)", "", re.sub(r"[\s-]+", "_", name.strip().lower()))
+
+
+def _column_names(names: Iterable[str], place: str) -> list[str]:
+    folded = [_column_name(name) for name in names]
+    if repeated := [name for name, count in Counter(folded).items() if name and count > 1]:
+        raise InputError(f"{place}: two columns are called `{repeated[0]}`.")
+    return folded
+
+
+def _lacking(present: Iterable[str], columns: Columns) -> list[tuple[str, ...]]:
+    names = set(present)
+    return [aliases for aliases in columns if names.isdisjoint(aliases)]
+
+
+def _listed(columns: Columns) -> str:
+    return " and ".join(f"`{aliases[0]}`" for aliases in columns)

@@ -1,0 +1,178 @@
+"""`NAME[:CONFIG][:SPLIT][=LOCAL_COPY][@LANG]`, resolved to rows."""
+
+import re
+from collections.abc import Collection, Mapping, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree.ElementTree import ParseError
+
+from morph_squad import InputError
+
+from .builtin import BUILTINS
+from .copa_rows import ITEM_COLUMNS, item_rows
+from .dataset import Data, Row, Task
+from .files import JSON_SUFFIXES, TABLE_SUFFIXES, read_records
+from .hub import read_hub
+from .manifest import Manifest, read_manifest
+from .qa_rows import QUESTION_COLUMNS, question_rows, read_questions
+
+Spec = str | PathLike[str] | Data
+Roles = dict[str, list[Data]]
+
+DEFAULT_LANG = {"qa": "cs", "copa": "et"}
+_SPLITS = ("train", "validation", "dev", "test")
+_TASK_NAMES = {"qa": "reading comprehension", "copa": "COPA"}
+
+
+class _Parts(NamedTuple):
+    name: str
+    config: str | None = None
+    split: str | None = None
+    source: Path | None = None
+
+
+class _Found(NamedTuple):
+    name: str
+    rows: list[Row]
+    lang: str | None = None
+    version: str | None = None
+    notes: tuple[str, ...] = ()
+
+
+def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | None = None) -> Data:
+    """Read one split of a built-in dataset, a Hub dataset, an exported folder or a file.
+
+    `lang` is for data that does not know its language. `split` is used if the spec names none; by default that is
+    `test`, or `validation` where there is no test split.
+    """
+    if isinstance(spec, Data):
+        _check_task(spec.name, spec.task, task)
+        return spec
+    text, suffix = str(spec), None
+    if not Path(text).exists() and (tagged := re.fullmatch(r"(.+)@([a-z]{2,3})", text)):
+        text, suffix = tagged[1], tagged[2]
+    found = _find(_parse(text), task, split)
+    if not found.rows:
+        raise InputError(f"{found.name} has no examples.")
+    if found.lang and suffix and suffix != found.lang:
+        raise InputError(f"{found.name} is in the language {found.lang!r}, not {suffix!r}.")
+    version = None
+    if task == "qa":
+        unanswerable = any(not row["answers"]["text"] for row in found.rows)
+        version = "2.0" if unanswerable or found.version in ("v2.0", "2.0") else "1.1"
+    notes = found.notes
+    if found.lang and lang and lang != found.lang:
+        notes += (f"{found.name} is in the language {found.lang!r}, so {lang!r} was not applied to it.",)
+    return Data(found.name, task, found.rows, found.lang or suffix or lang or DEFAULT_LANG[task], version, notes)
+
+
+def load_roles(
+    task: Task,
+    train: Spec | Sequence[Spec],
+    validation: Spec | None,
+    test: Spec | Sequence[Spec],
+    lang: str | None,
+    limit: int | None,
+) -> Roles:
+    """The sets of a training run under `train`, `validation` and `test`. A spec without a split gets its role's."""
+
+    def load(specs: Spec | Sequence[Spec], split: str | None) -> list[Data]:
+        listed = [specs] if isinstance(specs, str | PathLike | Data) else specs
+        return [load_data(spec, task, lang, split=split).head(limit) for spec in listed]
+
+    roles = {
+        "train": load(train, "train"),
+        "validation": load(validation or (), "validation"),
+        "test": load(test, None),
+    }
+    if not roles["train"]:
+        raise InputError("There is no training data.")
+    return roles
+
+
+def _parse(text: str) -> _Parts:
+    if Path(text).is_file():
+        return _Parts(text)
+    head, _, source = text.partition("=")
+    if head.partition(":")[0] not in BUILTINS:
+        head, source = text, ""
+    # At most two trailing parts, none with a slash, so that a Windows drive or an odd folder name stays whole.
+    name, *rest = [head] if Path(head).exists() else re.split(r":(?=[^:/\\]+(?::[^:/\\]+)?$)", head)
+    split = rest.pop() if len(rest) == 2 or (rest and rest[0] in _SPLITS) else None
+    return _Parts(name, rest[0] if rest else None, split, Path(source).expanduser() if source else None)
+
+
+def _find(parts: _Parts, task: Task, default_split: str | None) -> _Found:
+    path = Path(parts.name).expanduser()
+    if parts.name in BUILTINS and (parts.source or not read_manifest(path)):
+        return _builtin(parts, task, default_split)
+    if path.is_file():
+        if parts.config or parts.split:
+            raise InputError(f"{path} is one file, so it has no configs or splits.")
+        return _file(path, task)
+    if path.suffix.lower() in (*JSON_SUFFIXES, *TABLE_SUFFIXES, ".parquet") and not path.is_dir():
+        raise InputError(f"{path} does not exist.")
+    if not path.is_dir() and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", parts.name):
+        raise InputError(f"{parts.name} is not a file, a folder, a Hub id or a built-in name ({', '.join(BUILTINS)}).")
+    if manifest := read_manifest(path) if path.is_dir() else read_manifest(parts.name):
+        return _exported(manifest, parts, task, default_split)
+    split = parts.split or default_split or ("validation" if task == "qa" else "test")
+    name = ":".join(filter(None, (parts.name, parts.config, split)))
+    records = read_hub(parts.name, parts.config, split, QUESTION_COLUMNS if task == "qa" else ITEM_COLUMNS)
+    return _Found(name, question_rows(records, name) if task == "qa" else item_rows(records, name))
+
+
+def _file(path: Path, task: Task) -> _Found:
+    if task == "copa":
+        return _Found(str(path), item_rows(read_records(path, ITEM_COLUMNS), str(path)))
+    rows, version = read_questions(path)
+    return _Found(str(path), rows, version=version)
+
+
+def _builtin(parts: _Parts, task: Task, default_split: str | None) -> _Found:
+    dataset = BUILTINS[parts.name]
+    _check_task(parts.name, dataset.task, task)
+    config, split = _choose(parts, {config: dataset.sizes[config] for config in dataset.langs}, default_split)
+    name = f"{parts.name}:{config}:{split}"
+    try:
+        rows = dataset.read(config, split, parts.source)
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, ParseError) as error:
+        raise InputError(
+            f"{parts.source or 'The download'} is not in the upstream format of {name}: {error}"
+        ) from error
+    if rows is None:
+        raise InputError(f"{parts.source or 'The download'} does not hold the file of {name}.")
+    notes = [dataset.note] if dataset.note else []
+    if len(rows) != (expected := dataset.sizes[config][split]):
+        notes.append(f"This is not the release of {name}: it has {len(rows):,} examples, not {expected:,}.")
+    return _Found(name, rows, dataset.langs[config], config, tuple(notes))
+
+
+def _exported(manifest: Manifest, parts: _Parts, task: Task, default_split: str | None) -> _Found:
+    _check_task(parts.name, manifest.task, task)
+    config, split = _choose(parts, manifest.configs, default_split)
+    rows = _file(manifest.path_of(config, split), task).rows
+    notes = tuple(manifest.configs[config][split]["notes"])
+    return _Found(f"{manifest.dataset}:{config}:{split}", rows, manifest.lang, config, notes)
+
+
+def _choose(parts: _Parts, configs: Mapping[str, Collection[str]], default_split: str | None) -> tuple[str, str]:
+    config = parts.config or next(iter(configs))
+    if config not in configs:
+        raise InputError(f"{parts.name} has no config {config!r}; it has {', '.join(configs)}.")
+    splits = configs[config]
+    split = parts.split or default_split or ("test" if "test" in splits else "validation")
+    split = "validation" if split == "dev" else split
+    if not parts.split and len(splits) == 1 and parts.name.startswith("sample_"):
+        split = next(iter(splits))
+    if split not in splits:
+        raise InputError(f"{parts.name}:{config} has no split {split!r}; it has {', '.join(splits)}.")
+    return config, split
+
+
+def _check_task(name: str, found: Task, wanted: Task) -> None:
+    if found != wanted:
+        raise InputError(f"{name} is {_TASK_NAMES[found]} data, but {_TASK_NAMES[wanted]} data is needed here.")

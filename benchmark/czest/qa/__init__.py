@@ -1,0 +1,1 @@
+"""Reading comprehension: windows, decoding, evaluation and training."""

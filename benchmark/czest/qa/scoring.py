@@ -1,0 +1,55 @@
+"""Scoring a file of predictions. Nothing here imports a model library, so the command starts at once."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import morph_squad
+from czest.data.dataset import Data
+from czest.data.qa_rows import read_predictions
+from czest.data.spec import Spec, load_data
+from czest.results.record import warnings_as_notes
+
+File = str | PathLike[str]
+
+
+def scorer_options(
+    data: Data, match: str, tagger: File | None = None, derinet: File | None = None, version: str | None = None
+) -> dict[str, Any]:
+    """The arguments of `morph_squad` for this data."""
+    declared = "2.0" if data.version == "2.0" and match in ("squad", "paper") else None
+    return {"match": match, "lang": data.lang, "tagger": tagger, "derinet": derinet, "version": version or declared}
+
+
+def score(
+    predictions: File,
+    gold: Spec,
+    *,
+    match: str = "lemma",
+    lang: str | None = None,
+    tagger: File | None = None,
+    derinet: File | None = None,
+    version: str | None = None,
+    no_answer_threshold: float = 1.0,
+    per_question: bool = False,
+    explain: bool = False,
+    against: File | None = None,
+    seed: int | None = None,
+) -> dict[str, Any]:
+    """Score a predictions file, or a run's folder, against gold data.
+
+    Returns the keys of `morph_squad.score`, with `data`, `lang` and `notes`. `explain` adds each answer's word-by-word
+    `explanations`. `against` names a baseline's predictions, and adds a `paired_test` of these against them.
+    """
+    rows = read_predictions(Path(predictions))
+    data = load_data(gold, "qa", lang)
+    options = {**scorer_options(data, match, tagger, derinet, version), "no_answer_threshold": no_answer_threshold}
+    seeded = options if seed is None else {**options, "seed": seed}
+    notes = list(data.notes)
+    with warnings_as_notes(notes):
+        result = morph_squad.score(rows, data.rows, per_question=per_question, **seeded)
+        if explain:
+            result["explanations"] = morph_squad.explain(rows, data.rows, **options)
+        if against is not None:
+            result["paired_test"] = morph_squad.paired_test(read_predictions(Path(against)), rows, data.rows, **seeded)
+    return {**result, "data": data.name, "lang": data.lang, "notes": notes}

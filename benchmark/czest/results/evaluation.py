@@ -1,0 +1,49 @@
+"""The steps that every evaluation shares, from its arguments to its folder."""
+
+from collections.abc import Mapping
+from os import PathLike
+from typing import Any
+
+from czest.data.dataset import Data
+from czest.runtime.models import find_model
+from czest.runtime.precision import device_name
+from czest.runtime.workers import current_workers
+
+from .record import EXAMPLES, Stopwatch, check_free, new_result, overlap_notes, summary, write_run
+
+
+class Evaluation:
+    """One model on one split. Create it before the work, add to its `notes`, and `finish` it after."""
+
+    def __init__(
+        self, model: str | PathLike[str], data: Data, out: str | PathLike[str] | None, overwrite: bool
+    ) -> None:
+        self.clock = Stopwatch()
+        check_free(out, overwrite)
+        self._out, self._overwrite = out, overwrite
+        self.data = data
+        self.model = find_model(model)
+        self.workers = current_workers()
+        self.notes = list(data.notes)
+        if trained_on := self.model.trained_on():
+            self.notes += overlap_notes(trained_on, data.fingerprints())
+
+    def finish(self, scores: dict[str, Any], settings: dict[str, Any], files: Mapping[str, Any]) -> dict[str, Any]:
+        """Write the run's folder, and return its summary."""
+
+        def write() -> dict[str, Any]:
+            result = new_result(
+                self.data.task,
+                "eval",
+                scores=scores,
+                signature=scores["signature"],
+                model=self.model.describe(),
+                data=self.data.describe(),
+                settings=settings,
+                notes=self.notes,
+                hardware={"device": device_name(self.workers.device), "processes": self.workers.size},
+                timings=self.clock.timings(),
+            )
+            return summary(result, write_run(self._out, self._overwrite, result, {EXAMPLES: self.data.rows, **files}))
+
+        return self.workers.on_main(write)

@@ -1,0 +1,152 @@
+"""A training run's folder: claimed by one command, resumed by the same one, and finished with scores."""
+
+import shutil
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from czest.data.dataset import Data
+from czest.data.files import read_json
+from czest.data.spec import Roles
+from czest.runtime.models import Model, quietly
+from czest.runtime.precision import device_name
+from czest.runtime.tracking import tracking
+from czest.runtime.training import CHECKPOINT, Log
+from czest.runtime.workers import Workers
+from czest.storage import PARTIAL, digest, locked, visible_files, write_json
+from morph_squad import InputError
+
+from .record import FORMAT, RESULT, SETTINGS, TRAINED_ON, Stopwatch, new_result, read_result, slug, summary
+
+BEST_WEIGHTS = "best.pt"
+
+
+@dataclass
+class TrainingRun:
+    """`result.json` is written once the model is saved, and again as each evaluation of that model ends."""
+
+    folder: Path
+    task: str
+    base: Model
+    data: Roles
+    identity: dict[str, Any]
+    workers: Workers
+    log: Log | None = None
+    notes: list[str] = field(default_factory=list)
+    clock: Stopwatch = field(default_factory=Stopwatch)
+
+    @property
+    def is_trained(self) -> bool:
+        return self.workers.on_main((self.folder / RESULT).exists)
+
+    def finish_training(self, **details: Any) -> None:
+        """Record that the saved model is whole, and drop what only served to resume."""
+
+        def write() -> None:
+            fingerprints = [fingerprint for each in self.data["train"] for fingerprint in each.fingerprints()]
+            write_json(self.folder / TRAINED_ON, sorted({*self.base.trained_on(), *fingerprints}), indent=None)
+            hardware = {"device": device_name(self.workers.device), "processes": self.workers.size}
+            fields = {**self.identity, **details, "notes": self.notes, "evaluations": {}, "hardware": hardware}
+            write_json(self.folder / RESULT, new_result(self.task, "train", **fields, timings=self.clock.timings()))
+            for pattern in (CHECKPOINT, BEST_WEIGHTS, f".*{PARTIAL}"):
+                for path in self.folder.rglob(pattern):
+                    path.unlink()
+
+        self.workers.gather(None)  # every process has saved its models
+        self.workers.on_main(write)
+
+    def evaluate(self, run: Callable[..., object]) -> dict[str, Any]:
+        """Call `run(folder, data, out=…)` for each set without a finished evaluation, and return the run's summary."""
+        names = self.scored_sets()
+        for name, data in names.items():
+            if not self.workers.on_main((self.folder / name / RESULT).exists):
+                run(self.folder, data, out=self.folder / name, overwrite=True)
+
+        def write() -> dict[str, Any]:
+            result = read_result(self.folder)
+            result["evaluations"] = {
+                name: summary(read_result(self.folder / name), self.folder / name) for name in names
+            }
+            write_json(self.folder / RESULT, result)
+            return {**result, "run": str(self.folder)}
+
+        return self.workers.on_main(write)
+
+    def scored_sets(self) -> dict[str, Data]:
+        """Each scored set by the name of its folder."""
+        named = {f"test-{number}-{slug(data.name)}": data for number, data in enumerate(self.data["test"], 1)}
+        return {"validation": self.data["validation"][0], **named} if self.data["validation"] else named
+
+
+@contextmanager
+def training_run(
+    out: str | PathLike[str],
+    task: str,
+    base: Model,
+    data: Roles,
+    settings: dict[str, Any],
+    workers: Workers,
+    report_to: Sequence[str] = (),
+) -> Iterator[TrainingRun]:
+    """Claim `out` for this model, data (by role) and settings, or resume it if they are the ones it began with."""
+    if len(base.members) > 1:
+        raise InputError(f"{base.name} is an ensemble. To train further, pass one of {', '.join(base.members)}.")
+    folder = Path(out)
+    # Unlike a score, training also depends on the rows' order and offsets.
+    described = {
+        role: [{**each.describe(), "content": digest(each.rows)} for each in sets] for role, sets in data.items()
+    }
+    with ExitStack() as held:
+
+        def claim() -> dict[str, Any]:
+            identity = {"model": base.describe(), "data": described, "settings": settings}
+            held.enter_context(locked(folder))
+            _check_same(folder, identity)
+            write_json(folder / SETTINGS, {"format": FORMAT, **identity})
+            return identity
+
+        run = TrainingRun(folder, task, base, data, workers.on_main(claim), workers)
+        if report_to and workers.is_main:
+            run.log = held.enter_context(tracking(report_to, folder, settings))
+        run.notes += dict.fromkeys(note for each in data["train"] for note in each.notes)
+        yield run
+
+
+def _check_same(folder: Path, identity: dict[str, Any]) -> None:
+    present = visible_files(folder)
+    if SETTINGS not in present:
+        if present:
+            raise InputError(f"{folder} is not empty and is not a training run; choose another folder.")
+        return
+    before, now = _comparable(read_json(folder / SETTINGS)), _comparable(identity)
+    changes = [
+        f"{name} was {before.get(name)}, now {value}" for name, value in now.items() if before.get(name) != value
+    ]
+    if changes:
+        raise InputError(
+            f"{folder} began with other settings: {'; '.join(changes)}. Restore them, or use another --out."
+        )
+
+
+def _comparable(identity: dict[str, Any]) -> dict[str, Any]:
+    """Models and data count by content, so that moving a file does not end a run."""
+    data = {
+        f"the {role} data": [f"{each['total']} rows in {each['lang']} ({each['content']})" for each in sets]
+        for role, sets in identity["data"].items()
+    }
+    return {"the model's revision": identity["model"]["revision"], **data, **identity["settings"]}
+
+
+def save_model(network: Any, tokenizer: Any, folder: Path) -> None:
+    """Save for plain Transformers. Each file appears whole, and `config.json` last."""
+    draft = folder / ".saving"
+    shutil.rmtree(draft, ignore_errors=True)
+    with quietly():
+        network.save_pretrained(draft)
+        tokenizer.save_pretrained(draft)
+    for path in sorted(draft.iterdir(), key=lambda path: path.name == "config.json"):
+        path.replace(folder / path.name)
+    draft.rmdir()

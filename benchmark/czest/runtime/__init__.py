@@ -1,0 +1,1 @@
+"""Devices, models, batching and the training loop."""

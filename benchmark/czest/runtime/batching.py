@@ -1,0 +1,75 @@
+"""Batches of similar length under a token budget, which shrinks when memory runs out."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+import torch
+
+from morph_squad import InputError
+
+from .progress import progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass
+class TokenBudget:
+    """The most tokens that go through a model at once."""
+
+    tokens: int
+
+    @classmethod
+    def on(cls, device: torch.device, *, cpu: int, gpu: int) -> "TokenBudget":
+        """A CPU is fastest with batches that fit its cache, and a GPU with large ones."""
+        return cls(cpu if device.type == "cpu" else gpu)
+
+    def batches(self, lengths: Sequence[int]) -> Iterator[list[int]]:
+        """Positions, longest first so that a lack of memory shows at once."""
+        order = sorted(range(len(lengths)), key=lambda position: -lengths[position])
+        start = 0
+        while start < len(order):
+            size = max(1, self.tokens // max(1, lengths[order[start]]))
+            yield order[start : start + size]
+            start += size
+
+    def fit(self, work: Callable[[], Result]) -> Result:
+        """Do `work`, which reads this budget, again with half of it each time that memory runs out."""
+        while True:
+            try:
+                return work()
+            except (RuntimeError, MemoryError) as error:
+                if not _is_out_of_memory(error):
+                    raise
+                if self.tokens == 1:
+                    raise InputError("Out of memory with one example at a time; the model is too large.") from error
+            self.tokens //= 2
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    # Only CUDA has an exception of its own for this.
+    wordings = ("out of memory", "can't allocate memory")
+    return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(words in str(error) for words in wordings)
+
+
+def map_batches(
+    work: Callable[[list[Item]], Sequence[Result]],
+    items: Sequence[Item],
+    lengths: Sequence[int],
+    budget: TokenBudget,
+    title: str | None,
+) -> list[Result]:
+    """One result for each item, in the items' order. Progress shows under `title`, if there is one."""
+    results: dict[int, Result] = {}
+
+    def finish() -> None:
+        left = [position for position in range(len(items)) if position not in results]
+        for batch in budget.batches([lengths[position] for position in left]):
+            positions = [left[index] for index in batch]
+            results.update(zip(positions, work([items[position] for position in positions]), strict=True))
+            bar.update(sum(lengths[position] for position in positions))
+
+    with progress(title, sum(lengths), "tokens") as bar:
+        budget.fit(finish)
+    return [results[position] for position in range(len(items))]

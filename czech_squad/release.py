@@ -1,0 +1,69 @@
+"""The Czech SQuAD release: where it is, what it holds, and its rows."""
+
+import json
+from os import PathLike
+from pathlib import Path
+
+from morph_squad import InputError, lindat
+from morph_squad.archives import read_member
+
+from .squad_format import Row, check_offsets, flatten
+
+HANDLE = "11234/1-3249"
+LICENCE = "cc-by-nc-sa-4.0"
+HOMEPAGE = f"https://hdl.handle.net/{HANDLE}"
+CITATION = """\
+@inproceedings{mackova-straka-2020-reading,
+  title     = {Reading Comprehension in {Czech} via Machine Translation and Cross-lingual Transfer},
+  author    = {Macková, Kateřina and Straka, Milan},
+  booktitle = {Text, Speech, and Dialogue (TSD 2020)},
+  year      = {2020}
+}"""
+QUESTIONS = {
+    "v1.1": {"train": 64_164, "validation": 8_739},
+    "v2.0": {"train": 107_088, "validation": 10_845},
+}
+_HINT = (
+    f"To use a local copy, get the release from {HOMEPAGE} and pass it as source=PATH in Python, "
+    "--source PATH to `czest export`, or czech_squad:CONFIG:SPLIT=PATH to other commands."
+)
+
+
+def file_name(config: str, split: str) -> str:
+    """The split's file in the release, as in English SQuAD."""
+    return f"{'train' if split == 'train' else 'dev'}-{config}.json"
+
+
+def find_splits(config: str, source: str | PathLike[str] | None = None) -> dict[str, bytes]:
+    """The content of each of the config's files that the source has; none, if it holds only the other config."""
+    if config not in QUESTIONS:
+        raise InputError(f"Czech SQuAD has no config {config!r}; choose {' or '.join(QUESTIONS)}.")
+    paths = lindat.fetch_item(HANDLE, hint=_HINT) if source is None else [Path(source).expanduser()]
+    release_names = {file_name(version, split) for version, splits in QUESTIONS.items() for split in splits}
+    lone = paths[0]
+    if source is not None and lone.suffix.lower() == ".json" and lone.name not in release_names:
+        return {"train" if "train" in lone.name.lower() else "validation": lone.read_bytes()}
+    found = {split: read_member(paths, file_name(config, split)) for split in QUESTIONS[config]}
+    return {split: content for split, content in found.items() if content is not None}
+
+
+def read_split(content: bytes, config: str, split: str) -> list[Row]:
+    """The split's rows, with every offset checked."""
+    origin = f"Czech SQuAD {file_name(config, split)}"
+    try:
+        document = json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} is not JSON in UTF-8: {error}.") from error
+    rows = flatten(document, origin)
+    if not rows:
+        raise InputError(f"{origin} has no questions.")
+    check_offsets(rows, origin)
+    return rows
+
+
+def difference(config: str, split: str, questions: int) -> str | None:
+    """Why a split of this size is not the release, or None if it has the release's size."""
+    expected = QUESTIONS[config][split]
+    if questions == expected:
+        return None
+    return f"This is not the Czech SQuAD release: {config} {split} has {questions:,} questions, not {expected:,}."

@@ -1,0 +1,79 @@
+"""SQuAD's nested JSON, as flat rows with the columns of `rajpurkar/squad_v2`."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from morph_squad import InputError
+
+Row = dict[str, Any]
+
+
+def flatten(document: Any, origin: str) -> list[Row]:
+    """One row for each question. An answer without an offset gets −1."""
+    rows = []
+    place = "the top level"
+    try:
+        for number, article in enumerate(_typed(document, "data", list), 1):
+            place = f"article {number}"
+            for paragraph in _typed(article, "paragraphs", list):
+                place = f"article {number}"
+                for entry in _typed(paragraph, "qas", list):
+                    place = f"a question of article {number}"
+                    question_id = str(_typed(entry, "id", str | int))
+                    place = f"question {question_id}"
+                    rows.append(_row(question_id, article, paragraph, entry))
+    except InputError as error:
+        raise InputError(f"{origin} is not in SQuAD's format: {place} {error}.") from None
+    check_unique((row["id"] for row in rows), origin)
+    return rows
+
+
+def _row(question_id: str, article: Row, paragraph: Row, entry: Row) -> Row:
+    answers = _typed(entry, "answers", list)
+    if answers and entry.get("is_impossible") is True:
+        raise InputError("is marked is_impossible but has answers")
+    if not answers and entry.get("is_impossible") is False:
+        raise InputError("is marked as answerable but has no answers")
+    texts = [_typed(answer, "text", str) for answer in answers]
+    return {
+        "id": question_id,
+        "title": _typed(article, "title", str, ""),
+        "context": _typed(paragraph, "context", str, ""),
+        "question": _typed(entry, "question", str, ""),
+        "answers": {"text": texts, "answer_start": [_typed(answer, "answer_start", int, -1) for answer in answers]},
+        "answers_translated": [_typed(answer, "text_translated", str, "") for answer in answers],
+    }
+
+
+def _typed(record: Any, key: str, kind: Any, default: Any = None) -> Any:
+    value = record.get(key, default) if isinstance(record, dict) else None
+    if not isinstance(value, kind):
+        raise InputError(f"has no `{key}`" if value is None else f"has an unusable `{key}`: {value!r:.40}")
+    return value
+
+
+def check_unique(ids: Iterable[object], origin: str) -> None:
+    """Refuse repeated ids, which would let one prediction stand for two examples."""
+    repeated = [str(key) for key, count in Counter(ids).items() if count > 1]
+    if repeated:
+        raise InputError(f"{origin} has duplicate ids: {some_of(repeated)}.")
+
+
+def check_offsets(rows: Iterable[Row], origin: str) -> None:
+    """Refuse any answer that does not stand in its context at `answer_start`."""
+    wrong = [
+        row["id"]
+        for row in rows
+        if any(
+            start < 0 or not text.strip() or not row["context"].startswith(text, start)
+            for text, start in zip(row["answers"]["text"], row["answers"]["answer_start"], strict=True)
+        )
+    ]
+    if wrong:
+        raise InputError(f"{origin}: `answer_start` does not point at the answer's text in question {some_of(wrong)}.")
+
+
+def some_of(names: Sequence[str], shown: int = 5) -> str:
+    """The first few names, and how many more there are."""
+    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")

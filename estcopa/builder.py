@@ -1,0 +1,57 @@
+"""The `datasets` builder of EstCOPA."""
+
+import hashlib
+import json
+import warnings
+from collections.abc import Iterator
+from os import PathLike
+from typing import Any, ClassVar
+
+import datasets
+
+from morph_squad import InputError
+
+from . import release
+from .copa_format import Row
+
+FEATURES = datasets.Features(
+    {
+        **{name: datasets.Value("string") for name in ("premise", "choice1", "choice2", "question")},
+        "label": datasets.ClassLabel(names=["choice1", "choice2"]),
+        "idx": datasets.Value("int32"),
+    }
+)
+
+
+class EstCopa(datasets.GeneratorBasedBuilder):
+    """Builds one config from the release on the Hub, or from `source`."""
+
+    BUILDER_CONFIGS: ClassVar = [datasets.BuilderConfig(name=name, version="1.0.0") for name in release.CONFIGS]
+
+    def __init__(self, config_name: str = "human", source: str | PathLike[str] | None = None, **options: Any) -> None:
+        self._rows = {
+            split: rows for split in release.ITEMS if (rows := release.read_split(config_name, split, source))
+        }
+        if not self._rows:
+            raise InputError(f"{source} holds none of {config_name}/{{{','.join(release.ITEMS)}}}.jsonl.")
+        for split, rows in self._rows.items():
+            if note := release.difference(config_name, split, len(rows)):
+                warnings.warn(note, stacklevel=3)
+        # The cache key follows the content, or a changed source would be served from the old rows.
+        config_id = f"{config_name}-{hashlib.sha256(json.dumps(self._rows).encode()).hexdigest()[:16]}"
+        super().__init__(dataset_name="estcopa", config_name=config_name, config_id=config_id, **options)
+
+    def _info(self) -> datasets.DatasetInfo:
+        return datasets.DatasetInfo(
+            description="COPA in Estonian: machine-translated (`mtee`), and then post-edited (`human`).",
+            features=FEATURES,
+            homepage=release.HOMEPAGE,
+            license=release.LICENCE,
+            citation=release.CITATION,
+        )
+
+    def _split_generators(self, dl_manager: object) -> list[datasets.SplitGenerator]:
+        return [datasets.SplitGenerator(split, {"split": split}) for split in self._rows]
+
+    def _generate_examples(self, split: str) -> Iterator[tuple[int, Row]]:
+        yield from enumerate(self._rows[split])

@@ -1,0 +1,45 @@
+"""SuperGLUE's JSON Lines, the format of both EstCOPA and XCOPA."""
+
+import json
+from typing import Any
+
+from morph_squad import InputError
+
+Row = dict[str, Any]
+
+QUESTIONS = ("cause", "effect")
+HIDDEN = -1
+
+
+def read_items(content: bytes, origin: str) -> list[Row]:
+    """The file's items with exactly SuperGLUE's columns. A missing label is `HIDDEN`."""
+    items: dict[int, Row] = {}
+    for number, line in enumerate(content.splitlines(), 1):
+        if not line.strip():
+            continue
+        try:
+            item = _item(json.loads(line))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{origin}, line {number}, is not a COPA item: {error}.") from error
+        if items.setdefault(item["idx"], item) is not item:
+            raise InputError(f"{origin}, line {number}: duplicate idx {item['idx']}.")
+    if not items:
+        raise InputError(f"{origin} has no items.")
+    return list(items.values())
+
+
+def _item(record: Any) -> Row:
+    if not isinstance(record, dict):
+        raise ValueError("it is not a JSON object")
+    item = {key: record.get(key) for key in ("premise", "choice1", "choice2", "question")}
+    for key, text in item.items():
+        if not isinstance(text, str) or not text.strip():
+            raise ValueError(f"`{key}` has no text")
+    if item["question"] not in QUESTIONS:
+        raise ValueError(f"`question` is {item['question']!r}, not cause or effect")
+    label = record.get("label", HIDDEN)
+    if label not in (HIDDEN, 0, 1):
+        raise ValueError(f"`label` is {label!r}, not 0, 1 or -1")
+    if not isinstance(record.get("idx"), int):
+        raise ValueError("`idx` is not a whole number")
+    return {**item, "label": int(label), "idx": record["idx"]}

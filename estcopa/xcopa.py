@@ -1,0 +1,50 @@
+"""Estonian XCOPA (Ponti et al. 2020), which also holds the labels that EstCOPA's test split hides."""
+
+from pathlib import Path
+
+from morph_squad import InputError
+from morph_squad.archives import read_member
+from morph_squad.download import fetch
+
+from .copa_format import HIDDEN, Row, read_items
+
+BASE_URL = "https://raw.githubusercontent.com/cambridgeltl/xcopa/e2e9d7f105a758ee869cd13e0fe251ef93a29840"
+FOLDERS = {"et": "data/et", "translation-et": "data-gmt/et"}
+FILES = {"validation": "val.et.jsonl", "test": "test.et.jsonl"}
+SHA256 = {
+    "data/et/val.et.jsonl": "c6d8f33c11e968fe519d5ddbb61769a73a5ac58ac889060df2fdf5e8a54d6a3c",
+    "data/et/test.et.jsonl": "f670f3f726342fa3ccd6f844b72d378ed5d0a9a71bd152e6b3607d402eaafa92",
+    "data-gmt/et/val.et.jsonl": "9c7b07788aafab13ec2ecd927cd93a43308be6c64fcb5e7e4f38a461a2019380",
+    "data-gmt/et/test.et.jsonl": "f838ddfcabb8c51bd99807fb33ce025b2443e45af04d4879f7a7783a089c216f",
+}
+
+
+def download(config: str, split: str, hint: str) -> Path:
+    """The split's file: `et` is the human translation, and `translation-et` that put back into English."""
+    path = f"{FOLDERS[config]}/{FILES[split]}"
+    return fetch(f"{BASE_URL}/{path}", f"sha256:{SHA256[path]}", hint=hint)
+
+
+def test_items(source: Path | None) -> list[Row]:
+    """XCOPA's test items, from the copy of EstCOPA if it holds them."""
+    name = FILES["test"]
+    content = source and (read_member([source], f"{FOLDERS['et']}/{name}") or read_member([source], name))
+    hint = f"EstCOPA's test labels come from this file. To use a local copy, put {name} in the source folder."
+    return read_items(content or download("et", "test", hint).read_bytes(), f"XCOPA {name}")
+
+
+def join_labels(items: list[Row], labelled: list[Row], origin: str) -> list[Row]:
+    """Give each item the label of XCOPA's item with the same `idx`, if all that the two share agrees."""
+    by_idx = {item["idx"]: item for item in labelled}
+    for item in items:
+        twin = by_idx.get(item["idx"])
+        if twin is None or twin["label"] == HIDDEN:
+            fault = "XCOPA has no label for it"
+        elif twin["question"] != item["question"]:
+            fault = f"it asks for the {item['question']}, and XCOPA for the {twin['question']}"
+        elif item["label"] not in (HIDDEN, twin["label"]):
+            fault = "the two labels differ"
+        else:
+            continue
+        raise InputError(f"{origin} does not line up with XCOPA at idx {item['idx']}: {fault}.")
+    return [{**item, "label": by_idx[item["idx"]]["label"]} for item in items]
