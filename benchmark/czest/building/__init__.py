@@ -1,0 +1,1 @@
+"""Making datasets: translation, answer location and post-editing."""

@@ -1,0 +1,1 @@
+"""Machine translation: one interface, with local models and web services behind it."""

@@ -1,0 +1,55 @@
+"""Finished translations on disk, so that a killed job loses nothing."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
+
+from czest.storage import digest
+from morph_squad import InputError
+from morph_squad.download import cache_dir
+
+from .interface import Translation, Translator
+
+FORMAT = 1
+_LOCK_WAIT_SECONDS = 60
+
+
+class Cache:
+    """One SQLite file for each translator and language pair. Several jobs may share it."""
+
+    def __init__(self, translator: Translator) -> None:
+        name = f"{translator.source}-{translator.target}-{digest(translator.identity)}.sqlite"
+        self.path = cache_dir() / "translations" / name
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with self._database() as database:
+            database.execute("BEGIN IMMEDIATE")
+            (version,) = database.execute("PRAGMA user_version").fetchone()
+            if version == 0:
+                database.execute("CREATE TABLE sentences (source TEXT PRIMARY KEY, target TEXT NOT NULL, flaw TEXT)")
+                database.execute(f"PRAGMA user_version = {FORMAT}")
+            elif version != FORMAT:
+                raise InputError(f"{self.path} has cache format {version}, not {FORMAT}. Upgrade czest or delete it.")
+
+    def get(self, sentences: Iterable[str]) -> dict[str, Translation]:
+        with self._database() as database:
+            database.execute("BEGIN")
+            return {
+                sentence: Translation(*row)
+                for sentence in sentences
+                for row in database.execute("SELECT target, flaw FROM sentences WHERE source = ?", (sentence,))
+            }
+
+    def add(self, batch: Mapping[str, Translation]) -> None:
+        with self._database() as database:
+            rows = [(sentence, *translation) for sentence, translation in batch.items()]
+            database.executemany("INSERT OR REPLACE INTO sentences VALUES (?, ?, ?)", rows)
+
+    @contextmanager
+    def _database(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS)) as database, database:
+                yield database
+        except sqlite3.Error as error:
+            raise InputError(
+                f"The translation cache {self.path} is unusable: {error}. If damaged, delete it."
+            ) from None

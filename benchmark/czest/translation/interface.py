@@ -1,0 +1,28 @@
+"""What every translator offers."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple, Protocol
+
+Flaw = Literal["unfinished", "unknown_characters", "empty"]
+
+
+class Translation(NamedTuple):
+    text: str
+    flaw: Flaw | None = None
+
+
+class Translator(Protocol):
+    """One engine, set to one direction."""
+
+    source: str
+    target: str
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that decides its output, apart from the languages."""
+
+    def fits(self, sentence: str) -> bool:
+        """Whether it can take this sentence whole."""
+
+    def translate(self, sentences: Sequence[str]) -> Iterator[dict[str, Translation]]:
+        """Yield each batch as soon as it is done, in any order."""

@@ -1,0 +1,142 @@
+"""The LINDAT and TartuNLP web services."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import requests
+from urllib3.util import Retry
+
+from morph_squad import DownloadError, InputError
+from morph_squad.download import reason
+
+from .interface import Translation
+
+TIMEOUT_SECONDS = (15.0, 180.0)  # to connect, and to answer
+RETRY = Retry(
+    total=5,
+    backoff_factor=2,
+    status_forcelist=(408, 429, *range(500, 600)),
+    allowed_methods=None,
+    raise_on_status=False,
+    retry_after_max=120,
+)
+_LONGEST_SENTENCE = 1_000
+_RESUME = "What was finished is cached: repeat the command to go on."
+
+
+class Service(ABC):
+    """Sends sentences in requests of at most `limit` characters, and fewer once the server refuses that many."""
+
+    name: str
+    default_url: str
+    limit: int
+
+    def __init__(self, url: str, source: str, target: str) -> None:
+        self.url, self.source, self.target = url, source, target
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {"name": self.name, "url": self.url}
+
+    def fits(self, sentence: str) -> bool:
+        return len(sentence) <= _LONGEST_SENTENCE
+
+    def translate(self, sentences: Sequence[str]) -> Iterator[dict[str, Translation]]:
+        with requests.Session() as session:
+            session.mount(self.url, requests.adapters.HTTPAdapter(max_retries=RETRY))
+            start = 0
+            while batch := self._batch(sentences, start):
+                response = self._post(session, batch)
+                if response.status_code == 413 and len(batch) > 1:
+                    self.limit = sum(len(sentence) + 1 for sentence in batch) // 2
+                    continue
+                yield dict(zip(batch, self._read(response, len(batch)), strict=True))
+                start += len(batch)
+
+    @abstractmethod
+    def _request(self, batch: Sequence[str]) -> dict[str, Any]:
+        """The arguments of the POST."""
+
+    @abstractmethod
+    def _lines(self, reply: Any) -> list[str] | None:
+        """The translations in a JSON reply, or None if it has another shape."""
+
+    def _batch(self, sentences: Sequence[str], start: int) -> Sequence[str]:
+        end, size = start, 0
+        while end < len(sentences) and ((size := size + len(sentences[end]) + 1) <= self.limit or end == start):
+            end += 1
+        return sentences[start:end]
+
+    def _post(self, session: Any, batch: Sequence[str]) -> Any:
+        try:
+            # A redirect would send the text to a host that the user did not name.
+            return session.post(self.url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **self._request(batch))
+        except requests.RequestException as error:
+            cause = "the server did not answer in time" if "timed out" in str(error) else reason(error)
+            raise DownloadError(f"Could not translate with {self.url}: {cause}. {_RESUME}") from error
+
+    def _read(self, response: Any, expected: int) -> list[Translation]:
+        if response.status_code != 200:
+            raise DownloadError(
+                f"{self.url} answered HTTP {response.status_code} when asked for {self.source} to {self.target}: "
+                f"{' '.join(response.text.split())[:200]!r}. {_RESUME}"
+            )
+        try:
+            lines = self._lines(response.json())
+        except (ValueError, RecursionError):
+            lines = None
+        if lines is None:
+            raise DownloadError(f"{self.url} sent {response.text[:80]!r} instead of translations. {_RESUME}")
+        if len(lines) != expected:
+            raise DownloadError(f"{self.url} sent {len(lines)} translations for {expected} sentences. {_RESUME}")
+        return [Translation(line.strip()) for line in lines]
+
+
+class Lindat(Service):
+    name = "lindat"
+    default_url = "https://lindat.mff.cuni.cz/services/translation/api/v2/languages/"
+    # The server takes 100 KiB; this stays below it even if every character is percent-encoded from three bytes.
+    limit = 10_000
+
+    def _request(self, batch: Sequence[str]) -> dict[str, Any]:
+        return {
+            "params": {"src": self.source, "tgt": self.target},
+            "data": {"input_text": "\n".join(batch)},
+            "headers": {"Accept": "application/json"},
+        }
+
+    def _lines(self, reply: Any) -> list[str] | None:
+        # The server splits lines into sentences of its own, and ends each line's last one with a line break.
+        if not _is_texts(reply):
+            return None
+        return " ".join(reply).removesuffix("\n").split("\n") if reply else []
+
+
+class TartuNlp(Service):
+    name = "tartunlp"
+    default_url = "https://api.tartunlp.ai/translation/v2"
+    limit = 10_000
+
+    def _request(self, batch: Sequence[str]) -> dict[str, Any]:
+        body = {"text": batch, "src": self.source, "tgt": self.target, "domain": "general", "application": "czest"}
+        return {"json": body}
+
+    def _lines(self, reply: Any) -> list[str] | None:
+        result = reply.get("result") if isinstance(reply, dict) else None
+        return result if _is_texts(result) else None
+
+
+def _is_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(text, str) for text in value)
+
+
+def find_service(translator: str) -> tuple[type[Service], str] | None:
+    """The service and address that `NAME` or `NAME=URL` means, or None if it is no service's name."""
+    name, has_url, url = translator.partition("=")
+    service = {"lindat": Lindat, "tartunlp": TartuNlp}.get(name.lower())
+    if service is None:
+        return None
+    if has_url and not url.startswith(("http://", "https://")):
+        raise InputError(f"{translator}: the address after = must begin with http:// or https://.")
+    return service, url or service.default_url

@@ -1,0 +1,60 @@
+"""Whole texts through a translator, each distinct sentence once."""
+
+import re
+
+from czest.runtime.progress import progress
+from morph_squad import InputError
+
+from .cache import Cache
+from .interface import Translation, Translator
+from .sentences import is_translatable, split
+
+_FLAWS = {
+    "unfinished": "made the model run on without end, and were cut at the length limit",
+    "unknown_characters": "had characters that the model does not know, which it may have dropped",
+    "empty": "came back empty, and were left untranslated",
+}
+_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+class TextTranslator:
+    """A callable from texts to their translations, which keeps count of its work and of what went wrong."""
+
+    def __init__(self, translator: Translator) -> None:
+        self.translator = translator
+        self.cache = Cache(translator)
+        self.done: dict[str, Translation] = {}
+        self.from_cache = 0
+
+    def __call__(self, texts: list[str]) -> list[str]:
+        if broken := next(filter(_LONE_SURROGATE.search, texts), None):
+            raise InputError(f"The text {broken!a:.80} holds half of a surrogate pair, which is no character.")
+        parts = {text: split(text, self.translator.source, self.translator.fits) for text in dict.fromkeys(texts)}
+        sentences = dict.fromkeys(part for pieces in parts.values() for part in pieces if is_translatable(part))
+        self._translate([sentence for sentence in sentences if sentence not in self.done])
+        return ["".join(self.done[part].text if part in sentences else part for part in parts[text]) for text in texts]
+
+    def flawed(self) -> dict[str, list[str]]:
+        """The source sentences under each kind of flaw that occurred."""
+        found = {flaw: [source for source, result in self.done.items() if result.flaw == flaw] for flaw in _FLAWS}
+        return {flaw: sources for flaw, sources in found.items() if sources}
+
+    def notes(self) -> list[str]:
+        return [
+            f"{len(sources):,} of {len(self.done):,} sentences {_FLAWS[flaw]}; the first is {sources[0][:80]!r}."
+            for flaw, sources in self.flawed().items()
+        ]
+
+    def _translate(self, sentences: list[str]) -> None:
+        cached = self.cache.get(sentences)
+        self.done |= cached
+        self.from_cache += len(cached)
+        if not (missing := [sentence for sentence in sentences if sentence not in cached]):
+            return
+        with progress("Translating", len(sentences), "sentences", len(cached)) as bar:
+            for batch in self.translator.translate(missing):
+                # An empty reply may be a passing fault, so the next run asks again.
+                usable = {source: result for source, result in batch.items() if result.text}
+                self.cache.add(usable)
+                self.done |= {source: usable.get(source, Translation(source, "empty")) for source in batch}
+                bar.update(len(batch))

@@ -1,0 +1,21 @@
+"""SQuAD rows in another language."""
+
+from collections.abc import Callable, Sequence
+
+from .squad_format import Row
+
+Translate = Callable[[list[str]], list[str]]
+
+
+def translate_questions(rows: Sequence[Row], translate: Translate, *, answers: bool = True) -> list[Row]:
+    """Translate paragraphs, questions and, each on its own, the answers, which lose their offsets."""
+    texts = [row[key] for row in rows for key in ("context", "question")]
+    texts += [text for row in rows for text in row["answers"]["text"] if answers]
+    distinct = list(dict.fromkeys(texts))
+    translated = dict(zip(distinct, translate(distinct), strict=True))
+    results = [{**row, "context": translated[row["context"]], "question": translated[row["question"]]} for row in rows]
+    for row in results if answers else ():
+        alone = [translated[text] for text in row["answers"]["text"]]
+        row["answers"] = {"text": alone, "answer_start": [-1] * len(alone)}
+        row.pop("answers_translated", None)
+    return results
