@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator
 
 from .declension import HARD_ADJECTIVE, SOFT_ADJECTIVE, Reading, attach, readings
-from .dictionaries import dictionary, headwords, is_headword, look_up
+from .dictionaries import dictionary, look_up
 
 # Closed classes, where the dictionary merges different words (my and já, více and hodně) or misses a reading.
 _CLOSED_CLASSES = {
@@ -56,7 +56,12 @@ _CLOSED_CLASSES = {
 _CLOSED_FORMS = frozenset(" ".join([*_CLOSED_CLASSES, *_CLOSED_CLASSES.values()]).split())
 # Forms that no rule leads back to their lemma, and that the dictionary may give to another word.
 _IRREGULAR = {
-    "ten": "ty ti",
+    "ten": "ty ti tu",
+    "všechen": "všichni vší vším",
+    "chléb": "chleba chlebu chlebem chleby chlebů chlebům chlebech",
+    "dílo": "děl",
+    "líh": "lihu lihem",
+    "čest": "cti ctí",
     "rok": "let léta letům létům letech létech lety léty",
     "sto": "set",
     "práce": "prací",
@@ -71,7 +76,7 @@ _LISTED_LEMMAS = {form: {lemma for other, lemma in _LISTED if other == form} for
 _ROMAN_NUMERAL = re.compile(r"[IVXLCDM]+|[ivx]+")
 _COMPARATIVE = re.compile(r"[šč]í(?:ho|mu|m|ch|mi|ma)?$")
 _DERIVING_SUFFIX = re.compile(r"(?:ka|ice|ek|ec|kyně|in|ův|ící|[aeěi]t|out)$")
-_PASSIVE_PARTICIPLE = re.compile(r"(.{2,}(?:[eěá]n|[iyu]t))[aoiy]?")
+_PASSIVE_PARTICIPLE = re.compile(r"(.{2,}(?:[eěá]n|[aiyu]t))[aoiy]?")
 _VERB_IN_OVAT = re.compile(r"(.{3,})(?:uj[ieu]|ují|uje[šm]|uje[mt]e|oval[aoiy]?|ován[aoiy]?)")
 _GENDERS = {"ý": "m", "í": "m", "ého": "mn", "ému": "mn", "ém": "mn", "á": "fn", "ou": "f"}
 
@@ -123,13 +128,20 @@ def with_gender(spelling: str, form: str, lemmas: set[str]) -> set[str]:
 def _from_dictionary(form: str) -> Iterator[str]:
     for key in (form, form.capitalize()):
         lemma = dictionary("cs").get(key, "").lower()
-        if lemma and (lemma == form or not _is_another_word(form, lemma, key in headwords("cs"))):
+        if lemma and (lemma == form or not _is_another_word(form, lemma, _has_own_forms(key))):
             negated = form.startswith("nene" if lemma.startswith(("ne", "né")) else "ne")
             yield "ne" + lemma if negated and not lemma.startswith("nene") else lemma
 
 
+def _has_own_forms(word: str) -> bool:
+    stem = word[:-1] if word[-1] in "aeěoyáýí" else word
+    return any(dictionary("cs").get(stem + ending) == word for ending in ("u", "ou", "em", "í", "ích", "ých", "ách"))
+
+
 def _is_another_word(form: str, lemma: str, is_lemma_itself: bool) -> bool:
     """Tell the dictionary's links that are more than inflection: degree, and derivation (pirátka, pirát)."""
+    if lemma.startswith("ne") and not form.startswith("n"):
+        return True
     if is_lemma_itself or _DERIVING_SUFFIX.search(form):
         return not any(reading.lemma == lemma for reading in readings(form))
     if lemma[-1] in "ýí":
@@ -152,17 +164,23 @@ def _from_declension(spelling: str, form: str) -> Iterator[str]:
     # The dictionary files negated and compared adjectives under the plain one, so it cannot attest them.
     is_marked = bool(_COMPARATIVE.search(form) or (form.startswith("ne") and listed and listed[-1] in "ýí"))
     for reading in readings(form):
+        if not reading.paradigm.guessable and _has_own_forms(form):
+            continue  # metr is a word of its own, not a genitive plural of metro
         if (
-            (may_guess and (reading.paradigm.guessable or (not is_name and is_headword(reading.lemma, "cs"))))
+            (may_guess and (reading.paradigm.guessable or (not is_name and _is_listed(reading.lemma))))
             or (is_marked and reading.paradigm in (HARD_ADJECTIVE, SOFT_ADJECTIVE))
             or _is_attested(reading)
         ):
             yield reading.lemma
 
 
+def _is_listed(word: str) -> bool:
+    return bool(look_up(word, "cs"))
+
+
 def _is_attested(reading: Reading) -> bool:
     """Tell whether the dictionary declines the lemma the way that this reading supposes."""
-    return is_headword(reading.lemma, "cs") and any(
+    return _is_listed(reading.lemma) and any(
         reading.lemma in look_up(attach(reading.stem, ending), "cs") for ending in reading.paradigm.witnesses.split()
     )
 
@@ -173,7 +191,7 @@ def _from_conjugation(form: str) -> Iterator[str]:
     if (participle := _PASSIVE_PARTICIPLE.fullmatch(form)) and (listed is None or listed[-1] in "tý"):
         yield participle[1]
     for infinitive in (form, listed or ""):
-        if infinitive.endswith("ct") and infinitive[:-1] + "i" in headwords("cs"):
+        if infinitive.endswith("ct") and _is_listed(infinitive[:-1] + "i"):
             yield infinitive[:-1] + "i"  # říct and říci
     if listed is None:
         if verb := _VERB_IN_OVAT.fullmatch(form):

@@ -40,20 +40,20 @@ PARADIGMS = (
     # Masculines: pán and hrad, muž and stroj, then plurals such as Angličané and husité.
     Paradigm("", "[^aáéěíýčďňřšťž]", "u ovi em y ů ům ech ^ích ^ě", "em ů"),
     Paradigm("", "[^aáéěiíý]", "a ové ^i", "ovi ové"),
-    Paradigm("", "[lszxcrkh]", "^e", "em ů"),
-    Paradigm("", f"{_SOFT_OR_EITHER}|[cs]h|[aeo]y", "e ě i ovi em ěm ů ům ích", "em ěm ů"),
+    Paradigm("", "[lszxr]", "^e", "em ů"),
+    Paradigm("", f"{_SOFT_OR_EITHER}|[cst]h|[aeo]y", "e ě i ovi em ěm ů ům ích", "em ěm ů"),
     Paradigm("", "[čďňřšťž]", "ové", "ovi ové"),
     Paradigm("", "an|el|it|at|id", "é", "ů"),
     Paradigm("", "k", "ách", "em", guessable=False),
     # Feminines in a consonant: píseň, Olomouc, Boleslav, kost.
-    Paradigm("", f"{_SOFT_OR_EITHER}|av|im", "e ě i í ím ích emi ěmi", "í emi ěmi"),
+    Paradigm("", f"{_SOFT_OR_EITHER}|av|[ai]m", "e ě i í ím ích emi ěmi", "í emi ěmi mi"),
     Paradigm("", "st", "i í em ech mi", "mi í"),
     # In -a: žena and předseda, Soňa, Korea and Victoria.
     Paradigm("a", ".", "y u ou ách ám ami ^ě ^e", "ou ách"),
     Paradigm("a", ".", "ovi ové ů ům ech", "ovi"),
     Paradigm("a", "ist|it", "é", "ů"),
-    Paradigm("a", f"{_SOFT}|[eiou]", "i e ě", "ou"),
-    Paradigm("a", "[eiou]", "í je ji jí", "ou"),
+    Paradigm("a", f"{_SOFT}|[eiouy]", "i e ě", "ou"),
+    Paradigm("a", "[eiou]", "í je ji jí jích jím jemi", "ou"),
     Paradigm("a", ".", "0", "ou ách", guessable=False),
     # In -e: růže, moře and soudce, Budějovice, kuře.
     Paradigm("e", f"{_SOFT_OR_EITHER}|[ig]", "i í ím ích emi em", "í emi ích"),
@@ -62,6 +62,7 @@ PARADIGMS = (
     Paradigm("e", "ic", "0", "emi ích"),
     Paradigm("ě", "yň|šť", "0", "ěmi ích"),
     Paradigm("e", _SOFT_OR_EITHER, "ete eti etem ata at atům atech aty", "ete"),
+    Paradigm("ě", "[ďťňbp]", "ěte ěti ětem ata at atům atech aty", "ěte"),
     # In -o: město, and names such as Picasso and Cicero.
     Paradigm("o", ".", "a u em y ům ech ách ^ě ^e ^ích", "em a"),
     Paradigm("o", ".", "ovi ové ů ona onovi onem onu", "ovi"),
@@ -74,6 +75,11 @@ PARADIGMS = (
     Paradigm("um", "[ei]", "í ím ích i", "em"),
     Paradigm("um", "[kt]|iv|tr", "0", "em"),
     Paradigm("a", "m", "atu atem ata at atům atech aty", "atu"),
+    Paradigm("on", "i", "ontu ontem onty ontů ontům ontech"),
+    # Russian and Polish surnames decline as adjectives: Tolstoj, Gorkij, Polanski, Skłodowska.
+    *(Paradigm(ending, _CONSONANT, "ého ému ém ým") for ending in ("oj", "ij", "yj")),
+    *(Paradigm(ending, "[sc]k", "ého ému ém ým") for ending in ("i", "y")),
+    Paradigm("a", "[vw]sk", "é"),
     # Foreign names: a silent e (Shakespeara), or a vowel that takes a pronoun's endings (Kennedyho).
     Paradigm("e", _CONSONANT, "a u ovi em ové y ů ům ech"),
     Paradigm("", "[yieéí]", "ho mu m ch mi"),
@@ -82,10 +88,10 @@ PARADIGMS = (
 _HARD_BEFORE = {"c": ("k", "c"), "z": ("h", "g", "z"), "š": ("ch",), "ř": ("r",), "št": ("sk",), "čt": ("ck",)}
 _SOFT_LETTER = {"d": "ď", "t": "ť", "n": "ň"}
 _HARD_LETTER = {soft: hard for hard, soft in _SOFT_LETTER.items()}
-_LONG_VOWEL = {"a": "á", "i": "í", "ě": "í", "e": "í", "u": "ou", "y": "ý"}
+_LONG_VOWEL = {"a": "á", "i": "í", "u": "ou", "y": "ý"}
 _ENDS_IN_CLUSTER = re.compile(f"{_CONSONANT}[kclnňrvbmtsš]$")
 _FLEETING_E = re.compile(f"({_CONSONANT})([eě])({_CONSONANT})$")
-_LAST_VOWEL = re.compile(f"[aiěeuy](?={_CONSONANT}+$)")
+_LAST_VOWEL = re.compile(f"[aiuy](?={_CONSONANT}+$)")
 
 
 def _index() -> dict[str, list[tuple[Paradigm, re.Pattern[str], bool]]]:

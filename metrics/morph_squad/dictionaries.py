@@ -21,17 +21,6 @@ def dictionary(lang: str) -> Mapping[str, str]:
     return DEFAULT_DICTIONARY_FACTORY.get_dictionary(lang)
 
 
-@cache
-def headwords(lang: str) -> frozenset[str]:
-    """Return the dictionary's lemmas."""
-    return frozenset(dictionary(lang).values())
-
-
-def is_headword(lemma: str, lang: str) -> bool:
-    """Tell whether a lower-case lemma is listed, as a common word or as a name."""
-    return lemma in headwords(lang) or lemma.capitalize() in headwords(lang)
-
-
 def look_up(form: str, lang: str) -> set[str]:
     """Return the lower-case lemmas of a lower-case form, as a common word and as a name."""
     return {lemma.lower() for key in (form, form.capitalize()) if (lemma := dictionary(lang).get(key))}

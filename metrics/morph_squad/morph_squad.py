@@ -12,6 +12,7 @@ import evaluate
 # It takes a comment at the end of an import for an address, hence the exemption for the whole file.
 # ruff: noqa: F401
 from .analyzers import Analyzer
+from .archives import read_member
 from .czech import czech_lemmas
 from .declension import Paradigm
 from .derinet import DeriNet
@@ -55,7 +56,6 @@ class MorphSquad(evaluate.Metric):
 
     def __init__(self, config_name: str | None = None, **kwargs: Any) -> None:
         _refuse_unknown(kwargs, _OPTIONS | _LOAD_ARGUMENTS)
-        # evaluate.load passes seed=None when the caller gave none.
         self._options = {name: value for name, value in kwargs.items() if name in _OPTIONS and value is not None}
         match = "lemma" if config_name in (None, "default") else str(config_name)
         check_settings(match, kwargs.get("lang", "cs"), kwargs.get("tagger"), kwargs.get("derinet"))

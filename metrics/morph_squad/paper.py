@@ -32,7 +32,8 @@ class PaperAnalyzer:
 
     def rewrite(self, text: str) -> str:
         """Return `text` with each token replaced by its root in lower case, and the gaps as they were."""
-        pieces, position = [], 0
+        pieces: list[str] = []
+        position = 0
         for token in self.tokens(text):
             pieces += text[position : token.start], token.root.lower()
             position = token.end

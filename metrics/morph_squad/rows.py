@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from numbers import Integral, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 from .errors import InputError
 
@@ -62,7 +62,7 @@ def read_number(value: Any, what: str) -> float:
     return float(value)
 
 
-def _is_list(value: Any) -> bool:
+def _is_list(value: Any) -> TypeGuard[Iterable[Any]]:
     # A datasets.Dataset and a NumPy array count; a string or a dict would iterate, but over the wrong thing.
     return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
 

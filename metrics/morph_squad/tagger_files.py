@@ -1,12 +1,12 @@
 """Find a MorphoDiTa tagger: a local file, or one of the named ones, downloaded once and checked."""
 
 import hashlib
-import logging
 import os
 import tempfile
-import zipfile
+import warnings
 from pathlib import Path
 
+from .archives import read_member
 from .download import cache_dir, fetch
 from .errors import DownloadError, InputError
 from .lindat import fetch_item
@@ -33,7 +33,7 @@ def find_tagger(tagger: str | os.PathLike[str]) -> Path:
     name = TAGGERS.get(tagger, tagger) if isinstance(tagger, str) else None
     if name not in TAGGERS.values():
         return local_file(tagger, "tagger", f"; the taggers known by name are {', '.join(TAGGERS)}")
-    logging.getLogger("morph_squad").warning("The tagger %s is for non-commercial use only (CC BY-NC-SA).", name)
+    warnings.warn(f"the tagger {name} is licensed CC BY-NC-SA: for non-commercial use only", stacklevel=1)
     return _stock_tagger() if name == STOCK else fetch(AUTHORS_URL, AUTHORS_CHECKSUM, hint=_HINT)
 
 
@@ -59,11 +59,13 @@ def _stock_tagger() -> Path:
     target = cache_dir() / "taggers" / f"{STOCK}.tagger"
     if target.is_file():
         return target
-    archive = fetch_item(STOCK_HANDLE, lambda name: name == f"{STOCK}.zip", checksum=STOCK_CHECKSUM, hint=_HINT)[0]
+    archives = fetch_item(STOCK_HANDLE, lambda name: name == f"{STOCK}.zip", checksum=STOCK_CHECKSUM, hint=_HINT)
+    content = read_member(archives, target.name)
+    if content is None:
+        raise DownloadError(f"{archives[0]} does not hold {target.name}. {_HINT}")
     target.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        with zipfile.ZipFile(archive) as members, tempfile.TemporaryDirectory(dir=target.parent) as scratch:
-            Path(members.extract(f"{STOCK}/{target.name}", scratch)).replace(target)
-    except (KeyError, zipfile.BadZipFile) as error:
-        raise DownloadError(f"{archive} does not hold {target.name}. {_HINT}") from error
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:  # the file appears whole or not at all
+        unfinished = Path(scratch, target.name)
+        unfinished.write_bytes(content)
+        unfinished.replace(target)
     return target
