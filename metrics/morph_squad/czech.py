@@ -100,7 +100,7 @@ def irregular_lemmas(form: str) -> set[str]:
 
 def guess_lemmas(form: str) -> set[str]:
     """Return the lemmas that declension allows for a word found in no dictionary."""
-    return {reading.lemma for reading in readings(form) if reading.paradigm.guessable}
+    return {reading.lemma for reading in readings(form, foreign=True) if reading.paradigm.guessable}
 
 
 def is_invariant(spelling: str) -> bool:
@@ -163,7 +163,7 @@ def _from_declension(spelling: str, form: str) -> Iterator[str]:
     may_guess = (listed is None or is_name) and not is_abbreviation(spelling)
     # The dictionary files negated and compared adjectives under the plain one, so it cannot attest them.
     is_marked = bool(_COMPARATIVE.search(form) or (form.startswith("ne") and listed and listed[-1] in "ýí"))
-    for reading in readings(form):
+    for reading in readings(form, foreign=may_guess):
         if not reading.paradigm.guessable and _has_own_forms(form):
             continue  # metr is a word of its own, not a genitive plural of metro
         if (

@@ -107,12 +107,16 @@ _BY_ENDING = _index()
 _LONGEST_ENDING = max(map(len, _BY_ENDING))
 
 
-def readings(form: str) -> Iterator[Reading]:
-    """Yield every way to read the lower-case `form` as a stem of two letters or more and an ending."""
+def readings(form: str, *, foreign: bool = False) -> Iterator[Reading]:
+    """Yield every way to read the lower-case `form` as a stem of two letters or more and an ending.
+
+    A `foreign` word may spell the c of its lemma as k: Francisco, Francisku.
+    """
     for cut in range(max(2, len(form) - _LONGEST_ENDING), len(form) + 1):
         ending = form[cut:]
         for paradigm, stem_pattern, softens in _BY_ENDING.get(ending, ()):
-            for stem in _unsoftened(form[:cut], ending) if softens else _stems(form[:cut], ending, paradigm):
+            written = form[:cut]
+            for stem in _unsoftened(written, ending) if softens else _stems(written, ending, paradigm, foreign):
                 if stem_pattern.search(stem, len(stem) - 3):
                     for lemma in _lemmas(stem, paradigm):
                         yield Reading(lemma, stem, paradigm)
@@ -139,7 +143,7 @@ def _unsoftened(stem: str, ending: str) -> list[str]:
     return [] if last in "khgr" else [stem]
 
 
-def _stems(stem: str, ending: str, paradigm: Paradigm) -> Iterator[str]:
+def _stems(stem: str, ending: str, paradigm: Paradigm, foreign: bool) -> Iterator[str]:
     yield stem
     if not ending:
         # The genitive plural adds an e (matka, matek) or shortens the vowel (síla, sil).
@@ -150,8 +154,8 @@ def _stems(stem: str, ending: str, paradigm: Paradigm) -> Iterator[str]:
             yield _LAST_VOWEL.sub(lambda vowel: _LONG_VOWEL[vowel[0]], stem)
     elif ending[0] in "ěií" and stem[-1] in _SOFT_LETTER:
         yield stem[:-1] + _SOFT_LETTER[stem[-1]]
-    elif stem[-1] == "k" and paradigm.lemma_ending in ("", "a", "o", "us"):
-        yield stem[:-1] + "c"  # Francisco, Francisku
+    elif foreign and stem[-1] == "k" and (paradigm.lemma_ending in ("a", "o", "us") or stem[-2] in "ai"):
+        yield stem[:-1] + "c"
 
 
 def _lemmas(stem: str, paradigm: Paradigm) -> Iterator[str]:

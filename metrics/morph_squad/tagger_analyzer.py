@@ -36,6 +36,10 @@ class TaggerAnalyzer(Analyzer):
         lemmas = with_gender(spelling, form, lemmas)
         if self._roots:
             lines = [(self._tagger.ancestry(each.full_lemma, self._derinet), each.tag) for each in analyses]
+            # The file may list a word that the tagger lacks.
+            if not analyses and self._derinet and not is_abbreviation(spelling):
+                guesses = [cased for lemma in {form, *guess_lemmas(form)} for cased in (lemma, lemma.capitalize())]
+                lines = [(self._derinet.ancestry(guess, guess), "") for guess in guesses]
             lemmas |= {"√" + self._marked(line, tag) for line, tag in lines}
         return lemmas
 

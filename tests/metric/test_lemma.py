@@ -53,6 +53,7 @@ def test_few_false_matches_in_a_treebank(shared):
         ("já", "my"),
         ("DNA", "dno"),
         ("metr", "metro"),
+        ("Němec", "Němku"),
         ("měst", "míst"),
         ("vzorce", "vzorku"),
         ("lepší", "lepšit"),

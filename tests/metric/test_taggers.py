@@ -127,6 +127,12 @@ def test_a_derinet_file_replaces_the_taggers_derivations(tagger, fragment, match
     assert "+derinet-" in score({"q": ""}, references(q=[]), match, tagger=tagger, derinet=fragment)["signature"]
 
 
+@pytest.mark.parametrize("match", ["root", "paper"])
+def test_a_derinet_file_serves_words_that_the_tagger_lacks(tiny, fragment, match):
+    assert same("buňka", "buněčný", match, tagger=tiny, derinet=fragment)
+    assert not same("buňka", "nitro", match, tagger=tiny, derinet=fragment)
+
+
 def derinet(tmp_path, *lexemes):
     rows = [
         [key, "", lemma, "N", "", "", parent, "", "", json.dumps({"techlemma": technical})]
