@@ -1,0 +1,1 @@
+"""Datasets, the metric, models and results, sent to the Hugging Face Hub."""

@@ -1,0 +1,220 @@
+"""Scores by model and setting, training curves, and the spread over seeds."""
+
+import io
+import math
+import textwrap
+from collections import defaultdict
+from statistics import fmean
+from typing import Any
+
+import matplotlib
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from czest.results.runs import MEASURES, Run, model_label, setting_label
+from morph_squad import InputError
+
+from .sections import Entry, Section
+
+FIGURES = ("scores", "curves", "seeds")
+_INK, _MUTED, _GRID = "#1c2430", "#5d6877", "#e3e7ec"
+# Okabe and Ito's colours, which stay apart under colour blindness.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
+_WIDTH, _ROW = 10.0, 0.27  # inches
+_CURVE_POINTS = 100
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a dollar in a name is a dollar
+    "text.usetex": False,
+    "font.size": 9,
+    "text.color": _INK,
+    "axes.titlesize": 9.5,
+    "axes.edgecolor": _GRID,
+    "axes.labelcolor": _MUTED,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.axisbelow": True,
+    "grid.color": _GRID,
+    "xtick.color": _MUTED,
+    "ytick.color": _MUTED,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+    "svg.hashsalt": "czest",
+}
+_NEEDS = {"scores": "an evaluation", "curves": "a training", "seeds": "a COPA training with several seeds"}
+
+
+def picture(name: str, sections: list[Section], trainings: list[Run], suffix: str) -> bytes:
+    """A figure that was asked for by name."""
+    if name not in FIGURES:
+        raise InputError(f"Unknown figure {name!r}; choose from {', '.join(FIGURES)}.")
+    if not (content := draw(name, sections, trainings, suffix)):
+        raise InputError(f"The figure {name!r} needs {_NEEDS[name]}, and these runs have none.")
+    return content
+
+
+def draw(name: str, sections: list[Section], trainings: list[Run], suffix: str) -> bytes | None:
+    """A figure as an .svg, .pdf or .png, or None if the runs hold nothing for it."""
+    with matplotlib.rc_context(_STYLE):
+        figure = _scores(sections) if name == "scores" else {"curves": _curves, "seeds": _seeds}[name](trainings)
+        if figure is None:
+            return None
+        file = io.BytesIO()
+        undated = {".svg": {"Date": None}, ".pdf": {"CreationDate": None}}.get(suffix)
+        figure.savefig(file, format=suffix[1:], dpi=200, metadata=undated)
+    return file.getvalue()
+
+
+def _scores(sections: list[Section]) -> Figure | None:
+    """A panel for each SQuAD version or COPA test set, with a row for each setting under its model."""
+    panels: dict[str, dict[str, list[tuple[Section, Entry]]]] = defaultdict(lambda: defaultdict(list))
+    for section in sections:
+        title = f"SQuAD {section.data['version']} format" if section.match else section.data["name"]
+        for entry in section.entries:
+            panels[title][entry.model].append((section, entry))
+    if not panels:
+        return None
+    labels = {id(entry): _row_label(section, entry) for section in sections for entry in section.entries}
+    heights = [
+        2.2 + sum(1 + sum(_lines(labels[id(entry)]) for _, entry in pairs) for pairs in models.values())
+        for models in panels.values()
+    ]
+    figure = Figure((_WIDTH, _ROW * sum(heights) + 0.4), layout="constrained")
+    grid = figure.add_gridspec(len(panels), 2, height_ratios=[height - 2.2 for height in heights])
+    for number, (title, models) in enumerate(panels.items()):
+        measures = next(iter(models.values()))[0][0].measures
+        for column, measure in enumerate(measures):
+            axes = figure.add_subplot(grid[number, column] if len(measures) > 1 else grid[number, :])
+            axes.set_title(f"{MEASURES[measure]}, {_short(title, 40)}", loc="left")
+            _score_panel(axes, models, measure, labels, named=column == 0)
+    key = [Line2D([], [], color=_COLOURS[0], marker="o", label="measured, with its 95% interval")]
+    if any(entry.paper for section in sections for entry in section.entries):
+        key.append(Line2D([], [], color=_INK, marker="D", fillstyle="none", linestyle="", label="as published"))
+    if baselines := dict.fromkeys(section.baseline[0].lower() for section in sections if section.baseline):
+        key.append(Line2D([], [], color=_MUTED, linestyle=":", label=" or ".join(baselines)))
+    figure.legend(handles=key, loc="outside lower right", ncols=3)
+    return figure
+
+
+def _score_panel(
+    axes: Any, models: dict[str, list[tuple[Section, Entry]]], measure: str, labels: dict[int, str], *, named: bool
+) -> None:
+    ticks, colours, top = {}, {}, 0.0
+    for model, pairs in models.items():
+        ticks[top + 0.6] = _short(model, 50), True
+        top += 1
+        for section, entry in pairs:
+            label = labels[id(entry)]
+            row, score = top + _lines(label) / 2, entry.scores[measure]
+            colour = colours.setdefault(label, _COLOURS[len(colours) % len(_COLOURS)])
+            low, high = entry.scores["ci"].get(measure) or (score, score)
+            axes.plot([low, high], [row, row], color=colour, linewidth=2, alpha=0.55, solid_capstyle="butt")
+            axes.plot(score, row, "o", color=colour, markersize=6)
+            if entry.paper:
+                high = max(high, entry.paper.scores[measure])
+                axes.plot(entry.paper.scores[measure], row, "D", color=_INK, fillstyle="none", markersize=5)
+            if section.baseline:
+                axes.vlines(section.baseline[1], top, top + _lines(label), color=_MUTED, linestyle=":")
+            axes.annotate(f"{score:.1f}", (high, row), (6, 0), textcoords="offset points", va="center", fontsize=8.5)
+            ticks[row] = label, False
+            top += _lines(label)
+    low, high = axes.get_xlim()
+    axes.set(xlim=(low - 1, high + 0.14 * (high - low) + 1), ylim=(top + 0.2, 0))
+    axes.set_xticks([tick for tick in axes.get_xticks() if max(0, low - 1) <= tick <= min(100, axes.get_xlim()[1])])
+    axes.set_yticks(list(ticks) if named else [], [text for text, _ in ticks.values()] if named else [])
+    for text, (_, is_model) in zip(axes.get_yticklabels(), ticks.values(), strict=False):
+        text.set(color=_INK if is_model else _MUTED, fontweight="bold" if is_model else "normal")
+    axes.tick_params(length=0)
+    axes.grid(axis="x")
+
+
+def _row_label(section: Section, entry: Entry) -> str:
+    if entry.paper:
+        return entry.paper.setting
+    data = f"\non {_short(section.data['name'], 36)} ({section.data['lang']}, {section.match})" if section.match else ""
+    return textwrap.fill(entry.setting, 52, max_lines=2, placeholder="…") + data
+
+
+def _lines(label: str) -> float:
+    return 1 + 0.55 * label.count("\n")
+
+
+def _curves(trainings: list[Run]) -> Figure | None:
+    """Each training's loss and, where it was watched, its validation accuracy; a line for each seed."""
+    panels = []
+    for run in trainings:
+        selection = run.result.get("selection", {})
+        kept = f"sweep/lr{selection['learning_rate']:g}-batch{selection['batch_size']}-seed*/" if selection else ""
+        files = sorted(run.folder.glob(f"{kept}losses.jsonl"))
+        if losses := [_smoothed(run.rows(str(path.relative_to(run.folder)))) for path in files]:
+            panels.append((run, "training loss", "step", losses))
+        if by_seed := selection.get("validation_by_seed"):
+            panels.append(
+                (run, "validation accuracy", "epoch", [list(enumerate(each, 1)) for each in by_seed.values()])
+            )
+    if not panels:
+        return None
+    columns = 2 if len(panels) in (1, 2, 4) else 3
+    rows = math.ceil(len(panels) / columns)
+    figure = Figure((_WIDTH, 2.3 * rows))
+    # Fixed margins: working out a layout for dozens of panels takes longer than everything else.
+    figure.subplots_adjust(0.06, 0.21 / rows, 0.98, 1 - 0.19 / rows, wspace=0.28, hspace=0.75)
+    for number, (run, measure, unit, lines) in enumerate(panels, 1):
+        axes = figure.add_subplot(rows, columns, number)
+        for line in lines:
+            marker = "o" if len(line) <= 12 else ""
+            style = {"color": _COLOURS[unit == "epoch"], "alpha": 1 if len(lines) == 1 else 0.5}
+            axes.plot(*zip(*line, strict=True), marker=marker, markersize=3, linewidth=1.3, **style)
+        if unit == "epoch":
+            axes.axvline(run.result["selection"]["epoch"], color=_MUTED, linestyle=":")
+        title = f"{_short(run.name, 42)}\n{_short(model_label(run), 42)}"
+        axes.set_title(title, loc="left", fontsize=8.5, y=1)
+        axes.set(xlabel="epoch (dotted: the chosen one)" if unit == "epoch" else unit, ylabel=measure)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
+        axes.yaxis.set_major_locator(MaxNLocator(4))
+        axes.grid(axis="y")
+    return figure
+
+
+def _smoothed(history: list[dict[str, float]]) -> list[tuple[float, float]]:
+    size = math.ceil(len(history) / _CURVE_POINTS) or 1
+    parts = [history[start : start + size] for start in range(0, len(history), size)]
+    return [(part[-1]["step"], fmean(step["loss"] for step in part)) for part in parts]
+
+
+def _seeds(trainings: list[Run]) -> Figure | None:
+    """Every seed's accuracy, with their mean and the score of the model that was kept."""
+    rows = [
+        (run, spread, run.public["evaluations"].get(name, {"data": name}))
+        for run in trainings
+        for name, spread in run.result.get("selection", {}).get("spread", {}).items()
+    ]
+    if not rows:
+        return None
+    figure = Figure((_WIDTH, 1.7 * _ROW * len(rows) + 1), layout="constrained")
+    axes = figure.add_subplot()
+    for row, (_, spread, kept) in enumerate(rows):
+        values = list(spread["by_seed"].values())
+        # Spread over the row's height, so that equal seeds do not hide each other.
+        heights = [row + 0.4 * (number / (len(values) - 1) - 0.5) for number in range(len(values))]
+        axes.plot(values, heights, "o", color=_COLOURS[0], alpha=0.6, markersize=4.5, label="a seed")
+        axes.plot(spread["mean"], row, "|", color=_INK, markersize=16, label="their mean")
+        if "accuracy" in kept:
+            axes.plot(kept["accuracy"], row, "*", color=_COLOURS[1], markersize=9, label="the saved model")
+            axes.plot([kept["chance"]] * 2, [row - 0.5, row + 0.5], ":", color=_MUTED, label="chance")
+    labels = [
+        f"{_short(f'{model_label(run)}, {setting_label(run)}', 64)}\non {_short(kept['data'], 60)}"
+        for run, _, kept in rows
+    ]
+    axes.set_yticks(range(len(rows)), labels)
+    axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="accuracy")
+    axes.tick_params(length=0)
+    axes.grid(axis="x")
+    figure.legend(
+        handles=list({line.get_label(): line for line in axes.lines}.values()), loc="outside lower right", ncols=4
+    )
+    return figure
+
+
+def _short(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"

@@ -1,0 +1,121 @@
+"""What every kind of report shows: evaluations, grouped so that the scores in a group are comparable."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from czest.qa.scoring import File
+from czest.results.grades import Grades, grade
+from czest.results.runs import MEASURES, Run, model_label, setting_label, signature_fields
+
+from .papers import Published, is_authors_tagger, published_match, published_on
+
+
+@dataclass
+class Entry:
+    """One evaluation, and the paper's row that it repeats."""
+
+    run: Run
+    scores: dict[str, Any]
+    grades: Grades | None
+    model: str
+    setting: str
+    paper: Published | None = None
+
+    @property
+    def label(self) -> str:
+        return f"{self.model}, {self.setting}"
+
+    @property
+    def signature(self) -> str:
+        return str((self.scores if self.run.result["task"] == "qa" else self.run.public)["signature"])
+
+
+@dataclass
+class Section:
+    """Evaluations on the same examples under the same scoring, with the papers' figures for those."""
+
+    entries: list[Entry]
+    published: list[Published]
+    notes: list[str]
+
+    @property
+    def data(self) -> dict[str, Any]:
+        return dict(self.entries[0].run.public["data"])
+
+    @property
+    def match(self) -> str | None:
+        return signature_fields(self.entries[0].signature).get("match")
+
+    @property
+    def measures(self) -> list[str]:
+        return [measure for measure in MEASURES if measure in self.entries[0].scores]
+
+    @property
+    def baseline(self) -> tuple[str, float] | None:
+        """What a system that reads nothing would score."""
+        scores = self.entries[0].scores
+        if "chance" in scores:
+            return "Chance", scores["chance"]
+        return ("Always abstaining", scores["always_abstain"]) if scores["always_abstain"] else None
+
+    @property
+    def description(self) -> str:
+        match = f", {self.match} match" if self.match else ""
+        return f"{self.data['total']:,} examples, language {self.data['lang']}{match}"
+
+    @property
+    def not_repeated(self) -> list[Published]:
+        return [row for row in self.published if all(entry.paper is not row for entry in self.entries)]
+
+
+def make_sections(
+    runs: list[Run], notes: list[str], match: str | None = None, tagger: File | None = None, *, graded: bool = False
+) -> list[Section]:
+    """Group the evaluations among `runs`. With `match` or `graded`, their predictions are scored again."""
+    groups = defaultdict(list)
+    for run in (run for run in runs if not run.is_training):
+        if MEASURES.keys().isdisjoint(run.result["scores"]):
+            notes.append(f"{run.name} has no exact match, F1 or accuracy, and was left out.")
+            continue
+        grades = grade(run, match, tagger) if match or graded else None
+        entry = Entry(
+            run, grades.scores if grades else run.result["scores"], grades, model_label(run), setting_label(run)
+        )
+        scoring = entry.signature if run.result["task"] == "qa" else None
+        groups[run.result["data"]["hash"], scoring].append(entry)
+    return [_section(entries, match, tagger) for entries in groups.values()]
+
+
+def _section(entries: list[Entry], match: str | None, tagger: File | None) -> Section:
+    counts = Counter(entry.label for entry in entries)
+    for entry in [entry for entry in entries if counts[entry.label] > 1]:
+        entry.setting += f" ({entry.run.name})"
+    # The same examples may have been read by name in one run, and from a file in another.
+    named = max((entry.run for entry in entries), key=lambda run: len(published_on(run)))
+    section = Section(entries, published_on(named), _notes(entries))
+    if section.published and section.match:
+        wanted = published_match(named)
+        used = tagger if match else named.result["settings"].get("tagger")
+        if section.match != wanted or (wanted == "paper" and not is_authors_tagger(used)):
+            section.published = []
+            tagged = " with its authors' tagger" if wanted == "paper" else ""
+            section.notes.append(f"The paper's figures are not shown: it scored by --match {wanted}{tagged}.")
+    for entry in entries:
+        entry.paper = next((row for row in section.published if row.is_repeated_by(entry.run)), None)
+    section.notes += dict.fromkeys(row.remark for row in section.published if row.remark)
+    return section
+
+
+def _notes(entries: list[Entry]) -> list[str]:
+    """Each note once, saying which entries it is about unless that is all of them."""
+    about = defaultdict(list)
+    for entry in entries:
+        own = [*entry.run.public["notes"], *(entry.grades.notes if entry.grades else [])]
+        if entry.run.result["task"] == "qa" and entry.signature != entry.run.result["signature"]:
+            own.append("Scored anew from the saved predictions.")
+        for training in entry.run.trainings[-1:]:
+            own += [f"In training: {note}" for note in training.public["notes"] if note not in own]
+        for note in dict.fromkeys(own):
+            about[note].append(entry.label)
+    return [note if len(labels) == len(entries) else f"{'; '.join(labels)}: {note}" for note, labels in about.items()]

@@ -1,0 +1,78 @@
+"""An evaluation's scores example by example, worked out again from its saved predictions."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import morph_squad
+from czest.copa.accuracy import accuracy_scores
+from czest.data.copa_rows import is_labelled
+from czest.data.qa_rows import read_predictions
+from czest.qa.scoring import File, scorer_options
+from morph_squad import InputError
+
+from .record import warnings_as_notes
+from .runs import MEASURES, Run, signature_fields
+
+
+@dataclass(frozen=True)
+class Grades:
+    """`by_example[id][measure]` runs from 0 to 100. `options` are the QA scorer's."""
+
+    run: Run
+    predictions: dict[Any, Any]
+    by_example: dict[Any, dict[str, float]]
+    scores: dict[str, Any]
+    options: dict[str, Any]
+    notes: list[str]
+
+
+def grade(run: Run, match: str | None = None, tagger: File | None = None) -> Grades:
+    """Grade under `match`. Without one, grade as the run did, and refuse if that no longer gives its scores."""
+    grades = _grade_qa(run, match, tagger) if run.result["task"] == "qa" else _grade_copa(run)
+    if match and run.result["task"] == "qa":
+        return grades
+    advice = " Pass --match to score its predictions anew." if run.result["task"] == "qa" else ""
+    if grades.scores["signature"] != run.result["signature"]:
+        raise InputError(
+            f"{run.folder} was scored as {run.result['signature']}, "
+            f"but the scorer here is {grades.scores['signature']}.{advice}"
+        )
+    for measure in MEASURES.keys() & grades.scores.keys():
+        saved, now = run.result["scores"].get(measure, math.nan), grades.scores[measure]
+        if not math.isclose(saved, now, abs_tol=1e-9):
+            raise InputError(f"{run.folder} records {measure} {saved:.4f}, but its predictions give {now:.4f}.{advice}")
+    return grades
+
+
+def _grade_qa(run: Run, match: str | None, tagger: File | None) -> Grades:
+    notes = []
+    if match is None:
+        match = signature_fields(run.result["signature"])["match"]
+        own = run.result["settings"].get("tagger")
+        tagger = (tagger or own) if own or match in ("root", "paper") else None
+    elif run.data.lang != "cs":
+        tagger = None
+        if match == "paper":
+            match = "squad"
+            notes.append("The match `paper` is for Czech; other languages were scored with `squad`, as in the paper.")
+    options = scorer_options(run.data, match, tagger)
+    predictions = {row["id"]: row["prediction_text"] for row in read_predictions(run.folder)}
+    with warnings_as_notes(notes):
+        scores = morph_squad.score(predictions, run.data.rows, per_question=True, **options)
+    by_example = {row.pop("id"): row for row in scores.pop("per_question")}
+    return Grades(run, predictions, by_example, scores, options, notes)
+
+
+def _grade_copa(run: Run) -> Grades:
+    items = run.data.rows
+    if not is_labelled(items):
+        raise InputError(f"{run.folder} has no accuracy, because its data has no labels.")
+    try:
+        predictions = {row["idx"]: row["prediction"] for row in run.rows("predictions.jsonl")}
+        chosen = [predictions[item["idx"]] for item in items]
+    except (KeyError, TypeError):
+        raise InputError(f"{run.folder / 'predictions.jsonl'} lacks a prediction for some item.") from None
+    by_example = {item["idx"]: {"accuracy": 100.0 * (predictions[item["idx"]] == item["label"])} for item in items}
+    scores = {**accuracy_scores(chosen, items), "signature": run.result["signature"]}
+    return Grades(run, predictions, by_example, scores, {}, [])

@@ -1,0 +1,175 @@
+"""Finished runs, read back from their folders."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from czest.data.builtin import BUILTINS
+from czest.data.dataset import Data
+from czest.data.files import read_json
+from morph_squad import InputError
+
+from .names import hub_id, last_part, without_paths
+from .record import EXAMPLES, RESULT, SETTINGS, read_result
+
+Folders = str | PathLike[str] | Iterable[str | PathLike[str]]
+
+MEASURES = {"exact": "Exact match", "f1": "F1", "accuracy": "Accuracy"}
+_NEEDED = {"eval": ("task", "model", "data", "scores", "signature"), "train": ("task", "model", "data", "evaluations")}
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """An evaluation or a training."""
+
+    folder: Path
+    result: dict[str, Any]
+
+    @property
+    def is_training(self) -> bool:
+        return bool(self.result["kind"] == "train")
+
+    @cached_property
+    def public(self) -> dict[str, Any]:
+        """The result without local paths."""
+        return without_paths(self.result)
+
+    @cached_property
+    def trainings(self) -> list["Run"]:
+        """The trainings that made this run's model, earliest first, as far as their folders can be found."""
+        source = self._source_of_model()
+        return [*(source.trainings if source else []), *([self] if self.is_training else [])]
+
+    @property
+    def base_model(self) -> dict[str, Any]:
+        """The record of the model before those trainings."""
+        return dict((self.trainings[0] if self.trainings else self).public["model"])
+
+    @property
+    def name(self) -> str:
+        """The folder's name; for an evaluation inside its training, both names."""
+        folder = self.folder.resolve()
+        inside = not self.is_training and (folder.parent / SETTINGS).exists()
+        return f"{folder.parent.name}/{folder.name}" if inside else folder.name
+
+    @cached_property
+    def data(self) -> Data:
+        """The examples that an evaluation scored."""
+        recorded = self.result["data"]
+        data = Data(recorded["name"], self.result["task"], self.rows(EXAMPLES), recorded["lang"], recorded["version"])
+        try:
+            intact = data.describe()["hash"] == recorded["hash"]
+        except (KeyError, TypeError):
+            intact = False
+        if not intact:
+            raise InputError(f"{self.folder / EXAMPLES} no longer holds the examples that the run scored.")
+        return data
+
+    def rows(self, name: str) -> list[Any]:
+        """The rows of one of the run's JSON Lines files."""
+        rows = read_json(self.folder / name)
+        return rows if isinstance(rows, list) else [rows]
+
+    def _source_of_model(self) -> "Run | None":
+        if hub_id(self.result["model"]):
+            return None
+        folder, recorded = self.folder.resolve(), Path(self.result["model"]["name"]).expanduser()
+        if (
+            not self.is_training
+            and (parent := _training_at(folder.parent))
+            and folder.name in parent.result["evaluations"]
+        ):
+            return parent
+        # The recorded path may be relative to another place, or the folders may have been moved together.
+        for place in (recorded, folder.parent / recorded.name, folder.parent):
+            if place.name == recorded.name and place.resolve() != folder and (found := _training_at(place)):
+                # A later training in the same place made another model.
+                return found if found.result["finished"] <= self.result["finished"] else None
+        return None
+
+
+def read_run(folder: Path) -> Run:
+    result = read_result(folder)
+    for key in (*_NEEDED.get(result.get("kind", ""), ("kind",)), "kind", "settings", "notes", "finished"):
+        if key not in result:
+            raise InputError(f"{folder / RESULT} is damaged: it has no `{key}`.")
+    return Run(folder, result)
+
+
+def find_runs(folders: Folders, notes: list[str]) -> list[Run]:
+    """Every finished run in or under the folders, once each. Unfinished trainings among them are told in `notes`."""
+    found: dict[Path, Run] = {}
+    for folder in listed(folders):
+        if not folder.is_dir():
+            raise InputError(f"{folder} is not a run's folder{'' if folder.exists() else ': it does not exist'}.")
+        runs = list(_under(folder, notes))
+        if not runs:
+            raise InputError(f"{folder} holds no finished run: there is no {RESULT} in it or under it.")
+        for run in runs:
+            found.setdefault(run.folder.resolve(), run)
+    if not found:
+        raise InputError("No runs were given.")
+    return list(found.values())
+
+
+def listed(folders: Folders) -> list[Path]:
+    return [Path(each).expanduser() for each in ([folders] if isinstance(folders, str | PathLike) else folders)]
+
+
+def is_release(data: dict[str, Any]) -> bool:
+    """Whether recorded data is a built-in split at its published size."""
+    name, *parts = data["name"].split(":")
+    if name not in BUILTINS or len(parts) != 2:
+        return False
+    return bool(BUILTINS[name].sizes.get(parts[0], {}).get(parts[1]) == data["total"])
+
+
+def signature_fields(signature: str) -> dict[str, str]:
+    return {name: value for name, _, value in (field.partition(":") for field in signature.split("|"))}
+
+
+def model_label(run: Run) -> str:
+    return last_part(run.base_model["name"])
+
+
+def setting_label(run: Run) -> str:
+    """How the model was trained and asked, in a few words."""
+    stages = [
+        " + ".join(each["name"].removesuffix(":train") for each in training.public["data"]["train"])
+        for training in run.trainings
+    ]
+    parts = [f"trained on {', then '.join(stages)}"] if stages else []
+    if not run.is_training:
+        settings = run.public["settings"]
+        if settings.get("shots") or settings.get("scorer") == "causal":
+            parts.append(f"{settings.get('shots') or 'zero'}-shot")
+        if translator := settings.get("translator"):
+            parts.append(f"translated by {translator}")
+        parts += [
+            f"{name.replace('_', ' ')} {settings[name]}"
+            for name, default in (("prompt", "paper"), ("norm", "token"), ("prefix", ""), ("null_threshold", 0))
+            if settings.get(name) not in (None, default)
+        ]
+        if settings.get("pick_on") == "test":
+            parts.append("picked on the test set")
+    if (members := run.result["model"].get("members", 1)) > 1:
+        parts.append(f"ensemble of {members}")
+    return ", ".join(parts) or "as given"
+
+
+def _training_at(folder: Path) -> Run | None:
+    return read_run(folder) if (folder / SETTINGS).is_file() and (folder / RESULT).is_file() else None
+
+
+def _under(folder: Path, notes: list[str]) -> Iterator[Run]:
+    if (folder / RESULT).is_file():
+        yield read_run(folder)
+    elif (folder / SETTINGS).is_file():
+        notes.append(f"The training {folder.resolve().name} is unfinished, and was left out.")
+        return
+    for child in sorted(folder.glob("[!.]*/")):
+        if not (child.is_symlink() and folder.resolve().is_relative_to(child.resolve())):
+            yield from _under(child, notes)
