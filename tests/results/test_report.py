@@ -77,6 +77,11 @@ def test_published_figures_need_the_whole_data_and_the_papers_match(made, tmp_pa
     assert sources(10_570, "surface") == sources(100, "squad") == {"measured"}
 
 
+def test_a_part_of_a_dataset_does_not_pass_for_it(made, tmp_path):
+    run = made.evaluation("run", made.items([0] * 20, "xcopa:et:test"), [0] * 20)
+    assert "## xcopa:et:test, not the full release" in markdown_of(tmp_path, run)
+
+
 def test_the_shipped_figures_are_the_papers(shared):
     def figures(path, *columns):
         rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
@@ -150,7 +155,7 @@ def test_figures(trained, hostile, cli, tmp_path, figure, suffix, start):
 @pytest.mark.parametrize(
     ("out", "options", "message"),
     [
-        ("r.docx", {}, "ends in"),
+        ("r.docx", {}, "must end in"),
         ("r.svg", {"figure": "seeds"}, "several seeds"),
         ("r.md", {"figure": "seeds"}, "--figure"),
     ],

@@ -11,7 +11,7 @@ from .bundle import CARD, Bundle, Remote
 from .cards import TEMPLATES, card
 
 _SCRIPT = "morph_squad.py"
-_GRADIO_VERSION = "6.0.0"
+_GRADIO_VERSION = "6.34.0"
 
 
 def pack_metric(repo: str, static: bool, remote: Remote) -> Bundle:

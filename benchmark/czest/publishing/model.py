@@ -108,7 +108,7 @@ def _model_index(sections: list[Section], task: str) -> list[Any]:
             EvalResult(
                 task_type=task,
                 dataset_type=slug(name),
-                dataset_name=data["name"] if is_release(data) else f"{data['total']:,} examples: {data['name']}",
+                dataset_name=section.title,
                 dataset_config=config,
                 dataset_split=split,
                 metric_type="exact_match" if measure == "exact" else measure,

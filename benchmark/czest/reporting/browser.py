@@ -80,8 +80,9 @@ def _forgiven(grades: Grades) -> dict[str, str]:
     ]
     if not plain or not rows:
         return {}
+    plain_options: dict[str, Any] = {**grades.options, "match": plain, "tagger": None}
     with warnings_as_notes([]):
-        without = morph_squad.explain(grades.predictions, rows, **{**grades.options, "match": plain, "tagger": None})
+        without = morph_squad.explain(grades.predictions, rows, **plain_options)
         explained = morph_squad.explain(grades.predictions, rows, **grades.options)
     return {
         each["id"]: "; ".join(

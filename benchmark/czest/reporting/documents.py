@@ -6,6 +6,7 @@ import io
 from pathlib import Path
 from typing import Any
 
+from czest.building.outputs import new_file
 from czest.qa.scoring import File
 from czest.results.runs import Folders, Run, find_runs
 from czest.storage import replacing
@@ -36,10 +37,8 @@ def report(
     A .pdf, .svg or .png holds one `figure`: `scores` (the default), `curves` or `seeds`. `match` and `tagger` score
     the saved QA predictions anew. Returns `out`, the `runs` read, the tables' `rows` and `notes`.
     """
-    path = Path(out).expanduser()
+    path = new_file(out, (*DOCUMENTS, *PICTURES), overwrite=True)
     kind = path.suffix.lower()
-    if kind not in (*DOCUMENTS, *PICTURES) or path.is_dir():
-        raise InputError(f"{path} must be a file that ends in one of {', '.join((*DOCUMENTS, *PICTURES))}.")
     if figure and kind not in PICTURES:
         raise InputError(f"--figure is for {', '.join(PICTURES)} files.")
     if tagger and not match and kind != ".html":
@@ -82,7 +81,7 @@ def _csv(rows: list[dict[str, Any]]) -> str:
 def _page_parts(sections: list[Section], trainings: list[Run]) -> dict[str, Any]:
     from .figures import FIGURES, draw
 
-    drawn = {name: draw(name, sections, trainings, ".svg") for name in FIGURES}
+    drawn = {name: draw(name, sections, trainings, ".svg") for name in (*FIGURES, "narrow_scores")}
     return {
         "figures": {name: base64.b64encode(svg).decode() for name, svg in drawn.items() if svg},
         "examples": [browser_data(section) for section in sections],

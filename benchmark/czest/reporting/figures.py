@@ -4,8 +4,9 @@ import io
 import math
 import textwrap
 from collections import defaultdict
+from itertools import accumulate
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
@@ -54,9 +55,12 @@ def picture(name: str, sections: list[Section], trainings: list[Run], suffix: st
 
 
 def draw(name: str, sections: list[Section], trainings: list[Run], suffix: str) -> bytes | None:
-    """A figure as an .svg, .pdf or .png, or None if the runs hold nothing for it."""
+    """A figure as an .svg, .pdf or .png, or None if the runs hold nothing for it. `narrow_scores` suits a phone."""
     with matplotlib.rc_context(_STYLE):
-        figure = _scores(sections) if name == "scores" else {"curves": _curves, "seeds": _seeds}[name](trainings)
+        if name.endswith("scores"):
+            figure = _scores(sections, narrow=name == "narrow_scores")
+        else:
+            figure = {"curves": _curves, "seeds": _seeds}[name](trainings)
         if figure is None:
             return None
         file = io.BytesIO()
@@ -65,78 +69,105 @@ def draw(name: str, sections: list[Section], trainings: list[Run], suffix: str) 
     return file.getvalue()
 
 
-def _scores(sections: list[Section]) -> Figure | None:
+class _Row(NamedTuple):
+    """A line of the scores figure: a model's name, a run, or both in one."""
+
+    label: str
+    is_model: bool
+    section: Section
+    entry: Entry | None
+
+    @property
+    def height(self) -> float:
+        return 1 + 0.55 * self.label.count("\n")
+
+
+def _scores(sections: list[Section], *, narrow: bool) -> Figure | None:
     """A panel for each SQuAD version or COPA test set, with a row for each setting under its model."""
-    panels: dict[str, dict[str, list[tuple[Section, Entry]]]] = defaultdict(lambda: defaultdict(list))
+    groups = defaultdict(list)
     for section in sections:
-        title = f"SQuAD {section.data['version']} format" if section.match else section.data["name"]
-        for entry in section.entries:
-            panels[title][entry.model].append((section, entry))
-    if not panels:
+        groups[section.data["version"] if section.match else section.data["hash"]].append(section)
+    bands = []  # each is a row of panels that share their labels
+    for group in groups.values():
+        title = f"SQuAD {group[0].data['version']} format" if len(group) > 1 else _about(group[0])
+        side_by_side = [[each] for each in group[0].measures] if narrow else [group[0].measures]
+        bands += [(title, _rows(group, 26 if narrow else 56), each) for each in side_by_side]
+    if not bands:
         return None
-    labels = {id(entry): _row_label(section, entry) for section in sections for entry in section.entries}
-    heights = [
-        2.2 + sum(1 + sum(_lines(labels[id(entry)]) for _, entry in pairs) for pairs in models.values())
-        for models in panels.values()
-    ]
-    figure = Figure((_WIDTH, _ROW * sum(heights) + 0.4), layout="constrained")
-    grid = figure.add_gridspec(len(panels), 2, height_ratios=[height - 2.2 for height in heights])
-    for number, (title, models) in enumerate(panels.items()):
-        measures = next(iter(models.values()))[0][0].measures
+    heights = [sum(row.height for row in rows) + 0.4 for _, rows, _ in bands]
+    size = (
+        4.4 if narrow else _WIDTH,
+        _ROW * sum(heights) + (0.85 if narrow else 0.6) * len(bands) + 0.4 + 0.3 * narrow,
+    )
+    figure = Figure(size, layout="constrained")
+    grid = figure.add_gridspec(len(bands), 2, height_ratios=heights)
+    for number, (title, rows, measures) in enumerate(bands):
         for column, measure in enumerate(measures):
             axes = figure.add_subplot(grid[number, column] if len(measures) > 1 else grid[number, :])
-            axes.set_title(f"{MEASURES[measure]}, {_short(title, 40)}", loc="left")
-            _score_panel(axes, models, measure, labels, named=column == 0)
+            heading = MEASURES[measure] if column else f"{MEASURES[measure]}, {title}"
+            axes.set_title(_wrapped(heading, 32 if narrow else 56), loc="left", pad=8)
+            _score_panel(axes, rows, measure, named=column == 0)
     key = [Line2D([], [], color=_COLOURS[0], marker="o", label="measured, with its 95% interval")]
     if any(entry.paper for section in sections for entry in section.entries):
         key.append(Line2D([], [], color=_INK, marker="D", fillstyle="none", linestyle="", label="as published"))
     if baselines := dict.fromkeys(section.baseline[0].lower() for section in sections if section.baseline):
         key.append(Line2D([], [], color=_MUTED, linestyle=":", label=" or ".join(baselines)))
-    figure.legend(handles=key, loc="outside lower right", ncols=3)
+    figure.legend(handles=key, loc="outside lower right", ncols=1 if narrow else 3)
     return figure
 
 
-def _score_panel(
-    axes: Any, models: dict[str, list[tuple[Section, Entry]]], measure: str, labels: dict[int, str], *, named: bool
-) -> None:
-    ticks, colours, top = {}, {}, 0.0
-    for model, pairs in models.items():
-        ticks[top + 0.6] = _short(model, 50), True
-        top += 1
-        for section, entry in pairs:
-            label = labels[id(entry)]
-            row, score = top + _lines(label) / 2, entry.scores[measure]
-            colour = colours.setdefault(label, _COLOURS[len(colours) % len(_COLOURS)])
-            low, high = entry.scores["ci"].get(measure) or (score, score)
-            axes.plot([low, high], [row, row], color=colour, linewidth=2, alpha=0.55, solid_capstyle="butt")
-            axes.plot(score, row, "o", color=colour, markersize=6)
-            if entry.paper:
-                high = max(high, entry.paper.scores[measure])
-                axes.plot(entry.paper.scores[measure], row, "D", color=_INK, fillstyle="none", markersize=5)
-            if section.baseline:
-                axes.vlines(section.baseline[1], top, top + _lines(label), color=_MUTED, linestyle=":")
-            axes.annotate(f"{score:.1f}", (high, row), (6, 0), textcoords="offset points", va="center", fontsize=8.5)
-            ticks[row] = label, False
-            top += _lines(label)
+def _rows(sections: list[Section], width: int) -> list[_Row]:
+    by_model = defaultdict(list)
+    for section in sections:
+        for entry in section.entries:
+            # The paper's name for a setting is shorter, and says what the data is too.
+            if entry.paper and sum(each.paper is entry.paper for each in section.entries) == 1:
+                parts = [entry.paper.setting]
+            else:
+                parts = [entry.setting, f"on {_about(section)}" if len(sections) > 1 else ""]
+            label = "\n".join(_wrapped(part, width) for part in parts if part)
+            by_model[entry.model].append(_Row(label, False, section, entry))
+    rows = []
+    for model, own in by_model.items():
+        name = own[0]._replace(label=_wrapped(model, width - 4), is_model=True)
+        rows += [name] if len(own) == 1 and not own[0].label else [name._replace(entry=None), *own]
+    return rows
+
+
+def _about(section: Section) -> str:
+    return f"{section.title} ({section.data['lang']}, {section.match})" if section.match else section.title
+
+
+def _score_panel(axes: Any, rows: list[_Row], measure: str, *, named: bool) -> None:
+    edges = [0, *accumulate(row.height for row in rows)]
+    middles = [top + row.height / 2 + (0 if row.entry else 0.15) for top, row in zip(edges, rows, strict=False)]
+    settings = list(dict.fromkeys(row.label for row in rows if not row.is_model))
+    for row, middle in zip(rows, middles, strict=True):
+        if baseline := row.section.baseline:
+            axes.vlines(baseline[1], middle - row.height / 2, middle + row.height / 2, color=_MUTED, linestyle=":")
+        if not row.entry:
+            continue
+        score, paper = row.entry.scores[measure], row.entry.paper
+        colour = _COLOURS[0 if row.is_model else settings.index(row.label) % len(_COLOURS)]
+        low, high = row.entry.scores["ci"].get(measure) or (score, score)
+        axes.plot([low, high], [middle, middle], color=colour, linewidth=2, alpha=0.55, solid_capstyle="butt")
+        axes.plot(score, middle, "o", color=colour, markersize=6)
+        if paper:
+            axes.plot(paper.scores[measure], middle, "D", color=_INK, fillstyle="none", markersize=5)
+        # Above the point, where it cannot be taken for the published figure's.
+        axes.annotate(f"{score:.1f}", (score, middle), (0, 4.5), textcoords="offset points", ha="center", fontsize=7.5)
     low, high = axes.get_xlim()
-    axes.set(xlim=(low - 1, high + 0.14 * (high - low) + 1), ylim=(top + 0.2, 0))
-    axes.set_xticks([tick for tick in axes.get_xticks() if max(0, low - 1) <= tick <= min(100, axes.get_xlim()[1])])
-    axes.set_yticks(list(ticks) if named else [], [text for text, _ in ticks.values()] if named else [])
-    for text, (_, is_model) in zip(axes.get_yticklabels(), ticks.values(), strict=False):
-        text.set(color=_INK if is_model else _MUTED, fontweight="bold" if is_model else "normal")
-    axes.tick_params(length=0)
+    axes.set(xlim=(low - 2, high + 2), ylim=(edges[-1] + 0.1, -0.3))
+    axes.set_xticks([tick for tick in axes.get_xticks() if max(0, low - 2) <= tick <= min(100, high + 2)])
+    axes.set_yticks(middles if named else [], [row.label for row in rows] if named else [])
+    for text, row in zip(axes.get_yticklabels(), rows, strict=False):
+        text.set(color=_INK if row.is_model else _MUTED, fontweight="bold" if row.is_model else "normal")
+    axes.tick_params(length=0, pad=6)
     axes.grid(axis="x")
 
 
-def _row_label(section: Section, entry: Entry) -> str:
-    if entry.paper:
-        return entry.paper.setting
-    data = f"\non {_short(section.data['name'], 36)} ({section.data['lang']}, {section.match})" if section.match else ""
-    return textwrap.fill(entry.setting, 52, max_lines=2, placeholder="…") + data
-
-
-def _lines(label: str) -> float:
-    return 1 + 0.55 * label.count("\n")
+def _wrapped(text: str, width: int) -> str:
+    return textwrap.fill(text, width, max_lines=4, placeholder="…")
 
 
 def _curves(trainings: list[Run]) -> Figure | None:
@@ -163,7 +194,7 @@ def _curves(trainings: list[Run]) -> Figure | None:
         axes = figure.add_subplot(rows, columns, number)
         for line in lines:
             marker = "o" if len(line) <= 12 else ""
-            style = {"color": _COLOURS[unit == "epoch"], "alpha": 1 if len(lines) == 1 else 0.5}
+            style: dict[str, Any] = {"color": _COLOURS[unit == "epoch"], "alpha": 1 if len(lines) == 1 else 0.5}
             axes.plot(*zip(*line, strict=True), marker=marker, markersize=3, linewidth=1.3, **style)
         if unit == "epoch":
             axes.axvline(run.result["selection"]["epoch"], color=_MUTED, linestyle=":")

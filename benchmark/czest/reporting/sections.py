@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from czest.data.builtin import BUILTINS
 from czest.qa.scoring import File
 from czest.results.grades import Grades, grade
-from czest.results.runs import MEASURES, Run, model_label, setting_label, signature_fields
+from czest.results.runs import MEASURES, Run, is_release, model_label, setting_label, signature_fields
 
 from .papers import Published, is_authors_tagger, published_match, published_on
 
@@ -24,7 +25,7 @@ class Entry:
 
     @property
     def label(self) -> str:
-        return f"{self.model}, {self.setting}"
+        return ", ".join(filter(None, (self.model, self.setting)))
 
     @property
     def signature(self) -> str:
@@ -42,6 +43,12 @@ class Section:
     @property
     def data(self) -> dict[str, Any]:
         return dict(self.entries[0].run.public["data"])
+
+    @property
+    def title(self) -> str:
+        """The data's name. A part or an imitation of a built-in dataset never passes for it."""
+        name = str(self.data["name"])
+        return f"{name}, not the full release" if name.split(":")[0] in BUILTINS and not is_release(self.data) else name
 
     @property
     def match(self) -> str | None:
@@ -90,7 +97,7 @@ def make_sections(
 def _section(entries: list[Entry], match: str | None, tagger: File | None) -> Section:
     counts = Counter(entry.label for entry in entries)
     for entry in [entry for entry in entries if counts[entry.label] > 1]:
-        entry.setting += f" ({entry.run.name})"
+        entry.setting = f"{entry.setting} ({entry.run.name})".strip()
     # The same examples may have been read by name in one run, and from a file in another.
     named = max((entry.run for entry in entries), key=lambda run: len(published_on(run)))
     section = Section(entries, published_on(named), _notes(entries))

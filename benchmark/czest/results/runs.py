@@ -157,7 +157,7 @@ def setting_label(run: Run) -> str:
             parts.append("picked on the test set")
     if (members := run.result["model"].get("members", 1)) > 1:
         parts.append(f"ensemble of {members}")
-    return ", ".join(parts) or "as given"
+    return ", ".join(parts)
 
 
 def _training_at(folder: Path) -> Run | None:

@@ -5,7 +5,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from typing import Any
 
-import gradio
+import gradio  # type: ignore[import-not-found]
 
 # The Space's top folder is the package itself, so it cannot be imported by name.
 _spec: Any = spec_from_file_location("morph_squad", Path(__file__).with_name("__init__.py"))

@@ -1,0 +1,1 @@
+"""Experiments as TOML files, among them the papers' own."""

@@ -1,0 +1,132 @@
+"""`czest run`."""
+
+import gc
+import os
+import sys
+import traceback
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from czest.qa.scoring import File
+from czest.reporting.documents import report
+from morph_squad import InputError
+
+from .commands import check_files, check_options, function_of, typed, with_options
+from .ledger import Ledger
+from .recipe import Recipe, Step, chosen, read_recipe
+from .sources import local_hashes, specs, with_copies, with_data, without_copy
+
+_REPORTS = ("report.md", "report.tex", "report.csv", "report.html")
+
+
+def run_recipe(
+    recipe: File,
+    out: File | None = None,
+    *,
+    only: Sequence[str] = (),
+    models: Mapping[str, str] | None = None,
+    data: Mapping[str, str] | None = None,
+    values: Mapping[str, Any] | None = None,
+    dry_run: bool = False,
+    smoke: bool = False,
+) -> dict[str, Any]:
+    """Do a recipe's unfinished runs, each in its own folder under `out`, and write their reports there.
+
+    `only` picks runs by name patterns. `models` swaps entries of [models], `data` points built-in datasets at local
+    copies, and `values` changes entries of [values] or sets an option in every run that has it. A run that fails
+    does not stop the others. Returns `runs` with the `status` of each, the names that `failed`, and the `reports`.
+    """
+    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
+        raise InputError("A recipe runs in one process. For several GPUs, start one for each, with its own --only.")
+    changes = {name: typed(value) for name, value in (values or {}).items()}
+    plan = read_recipe(str(recipe), {name: str(model) for name, model in (models or {}).items()}, changes)
+    folder = Path(out).expanduser() if out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
+    steps = _checked_steps(plan, [only] if isinstance(only, str) else only, data or {}, changes)
+    ledger, rows = Ledger(folder, smoke), {}
+    hashes: dict[Any, str | None] = {}
+    for step in steps:
+        with _about(plan, step):
+            check_files(step)
+            local = local_hashes(step, hashes)
+        status = "finished earlier" if ledger.is_finished(step, set() if smoke else local) else "to do"
+        rows[step.name] = {"name": step.name, "command": step.command, "summary": _summary(step), "status": status}
+
+    waiting = [] if dry_run else [step for step in steps if rows[step.name]["status"] == "to do"]
+    for number, step in enumerate(waiting, 1):
+        print(f"[{number}/{len(waiting)}] {step.name}", file=sys.stderr)
+        if step.start and "error" in rows[step.start]:
+            rows[step.name] |= {"status": "not started", "error": f"It needs {step.start}, which did not finish."}
+        else:
+            ledger.record(step)
+            rows[step.name] |= _attempt(step, folder, smoke)
+    failed = [name for name, row in rows.items() if "error" in row]
+    notes: list[str] = []
+    finished = [] if dry_run else [folder / name for name in rows if name not in failed]
+    title = plan.title + (" (smoke run)" if smoke else "") + (" (incomplete)" if failed else "")
+    reports = _write_reports(finished, folder, title, notes) if finished else []
+    return {"out": str(folder), "runs": list(rows.values()), "failed": failed, "reports": reports, "notes": notes}
+
+
+def _checked_steps(plan: Recipe, only: Sequence[str], copies: Mapping[str, str], changes: dict[str, Any]) -> list[Step]:
+    def checked(steps: list[Step]) -> list[Step]:
+        for step in steps:
+            with _about(plan, step):
+                check_options(step)
+        return steps
+
+    options = {name: value for name, value in changes.items() if name not in plan.value_names}
+    return chosen(with_copies(checked(with_options(checked(plan.steps), options)), copies), only)
+
+
+@contextmanager
+def _about(plan: Recipe, step: Step) -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{plan.path}, run {step.name}: {error}") from None
+
+
+def _summary(step: Step) -> str:
+    short = with_data(step, without_copy)
+    used = " + ".join(specs(short, "train") + specs(short, "data"))
+    translated = f", translated by {step.options['translator']}" if "translator" in step.options else ""
+    return f"{step.model or step.start} on {used}{translated}"
+
+
+def _attempt(step: Step, out: Path, smoke: bool) -> dict[str, str]:
+    try:
+        if smoke:
+            from .smoke import shrunk
+
+            step = shrunk(step, out)
+        # An evaluation that was killed while writing has some files but no result.
+        again = {"overwrite": True} if step.command.startswith("eval") else {}
+        function_of(step.command)(step.model or out / str(step.start), out=out / step.name, **step.options, **again)
+    except Exception as error:
+        expected = isinstance(error, InputError | OSError)
+        message = str(error) if expected else f"{type(error).__name__}: {error}"
+        print(f"{step.name} failed: {message if expected else traceback.format_exc()}", file=sys.stderr)
+        return {"status": "failed", "error": message}
+    finally:
+        if torch.cuda.is_available():
+            gc.collect()
+            torch.cuda.empty_cache()
+    return {"status": "finished"}
+
+
+def _write_reports(runs: list[Path], out: Path, title: str, notes: list[str]) -> list[str]:
+    written = []
+    for name in _REPORTS:
+        try:
+            result = report(runs, out / name, title=title)
+        except InputError as error:
+            (out / name).unlink(missing_ok=True)  # an earlier one would pass for this run's
+            notes.append(f"{name} was not written: {error}")
+        else:
+            written.append(result["out"])
+            notes += [note for note in result["notes"] if note not in notes]
+    return written

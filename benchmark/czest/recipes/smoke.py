@@ -1,0 +1,56 @@
+"""A run, shrunk to tiny models and the embedded sample. Nothing is downloaded, and no service is called."""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from czest.data.dataset import Data
+from czest.data.spec import load_data
+from czest.results.names import last_part
+from czest.runtime.models import quietly
+
+from .commands import option_types
+from .recipe import Step
+from .sources import task_of, with_data
+from .tiny_models import save_tiny, save_tiny_translator
+
+NOTE = "This is a smoke run, on tiny random models and the sample. Its scores mean nothing."
+_EXAMPLES = 8
+# For each command, the kind of model and its head.
+_MODELS = {"eval qa": ("bert", "qa"), "eval copa": ("gpt2", "causal")}
+
+
+def shrunk(step: Step, out: Path) -> Step:
+    """The same command and options, but for what needs the network or takes long."""
+    sample = load_data(f"sample_{task_of(step)}", task_of(step))
+
+    def stand_in(spec: str) -> Data:
+        rows = sample.rows[:: len(sample.rows) // _EXAMPLES][:_EXAMPLES]
+        return replace(sample, name=f"sample for {last_part(spec)}", rows=rows, notes=(NOTE,))
+
+    options = with_data(step, stand_in).options
+    for name in ("tagger", "back_translator", "lang", "report_to"):
+        options.pop(name, None)
+    if options.get("match") in ("root", "paper"):
+        options["match"] = "lemma"
+    if options.get("translator"):
+        options["translator"] = _tiny(out, "t5", "translator")
+    if "shots_from" in option_types(step.command) and options.get("shots") and "shots_from" not in options:
+        options["shots_from"] = stand_in("shots")
+    if step.command.startswith("train"):
+        options |= {"max_steps": 2, "warmup": 1, "batch_size": _EXAMPLES, "learning_rate": 1e-3}
+        if options.get("protocol") or options.get("seeds", 1) > 1:
+            options |= {"seeds": 2, "ensemble": min(2, options.get("ensemble", 2))}
+    model = step.model and _tiny(out, *_MODELS.get(step.command, ("bert", "base")))
+    return replace(step, model=model, options=options)
+
+
+def _tiny(out: Path, model_type: str, head: str) -> str:
+    """Made once for a folder, since a training resumes only from the same weights and vocabulary."""
+    folder = out / ".smoke" / f"tiny-{model_type}-{head}"
+    if not folder.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, quietly():
+            draft = Path(scratch) / "model"
+            (save_tiny_translator(draft) if head == "translator" else save_tiny(draft, model_type, head)).rename(folder)
+    return str(folder)

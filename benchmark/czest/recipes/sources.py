@@ -1,0 +1,86 @@
+"""The data that a recipe's runs name."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, cast
+
+from czest.data.builtin import BUILTINS
+from czest.data.dataset import Task
+from czest.data.spec import load_data
+from morph_squad import InputError
+
+from .recipe import Step
+
+# Each option that names data, and the split that it takes by default.
+ROLES = {"data": None, "train": "train", "validation": "validation", "test": None, "shots_from": "train"}
+
+
+def task_of(step: Step) -> Task:
+    return cast(Task, step.command.split()[1])
+
+
+def specs(step: Step, role: str) -> list[str]:
+    value = step.options.get(role, [])
+    return value if isinstance(value, list) else [value]
+
+
+def with_data(step: Step, change: Callable[[str], Any]) -> Step:
+    """The run with `change` applied to every data spec."""
+    changed = {
+        role: list(map(change, value)) if isinstance(value, list) else change(value)
+        for role, value in step.options.items()
+        if role in ROLES
+    }
+    return replace(step, options=step.options | changed)
+
+
+def without_copy(spec: str) -> str:
+    return spec.partition("=")[0] if re.split("[:=]", spec)[0] in BUILTINS else spec
+
+
+def with_copies(steps: list[Step], copies: Mapping[str, str]) -> list[Step]:
+    """Point datasets at local copies, given by `NAME`, `NAME:CONFIG` or `NAME:CONFIG:SPLIT`. The longest name wins."""
+    used = set()
+
+    def pointed(spec: str) -> str:
+        head = without_copy(spec)
+        fitting = [name for name in copies if f"{head}:".startswith(f"{name}:") and name.split(":")[0] in BUILTINS]
+        used.update(fitting)
+        return f"{head}={copies[max(fitting, key=len)]}" if fitting else spec
+
+    steps = [with_data(step, pointed) for step in steps]
+    if unused := copies.keys() - used:
+        raise InputError(f"--data {min(unused)} is not a built-in dataset that this recipe uses.")
+    return steps
+
+
+def local_hashes(step: Step, cache: dict[Any, str | None]) -> set[str]:
+    """Check the run's data without downloading any. Returns the hashes of the local sets that its result records."""
+    hashes = set()
+    for role, split in ROLES.items():
+        for spec in specs(step, role):
+            key = (spec, task_of(step), split, step.options.get("limit"))
+            if key not in cache:
+                cache[key] = _local_hash(*key)
+            if (found := cache[key]) and role != "shots_from":
+                hashes.add(found)
+    return hashes
+
+
+def _local_hash(spec: str, task: Task, split: str | None, limit: int | None) -> str | None:
+    name, *parts = re.sub(r"@[a-z]{2,3}$", "", spec).split(":")
+    if name in BUILTINS and "=" not in spec and not name.startswith("sample_"):
+        dataset = BUILTINS[name]
+        whole = [(config, each) for config, splits in dataset.sizes.items() for each in splits]
+        named = tuple("validation" if part == "dev" else part for part in parts)
+        if dataset.task != task or not any(named in ((), each[:1], each[1:], each) for each in whole):
+            listed = ", ".join(":".join(each) for each in whole)
+            raise InputError(
+                f"{spec} is not {task} data that czest knows; {name} is {dataset.task} data with {listed}."
+            )
+        return None
+    if re.fullmatch(r"\w[\w.-]*/\w[\w-]*(\.\d[\w.-]*)?", name) and not Path(name).exists():
+        return None  # a Hub id
+    return str(load_data(spec, task, split=split).head(limit).describe()["hash"])

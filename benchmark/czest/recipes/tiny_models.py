@@ -1,0 +1,93 @@
+"""Tiny models with random weights, and tokenizers trained on the sample. Nothing is downloaded."""
+
+from functools import cache
+from itertools import permutations
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+
+from czest.data.spec import load_data
+
+SPECIALS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
+SHAPE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+HEADS = {
+    "base": transformers.AutoModel,
+    "qa": transformers.AutoModelForQuestionAnswering,
+    "choice": transformers.AutoModelForMultipleChoice,
+    "causal": transformers.AutoModelForCausalLM,
+    "seq2seq": transformers.AutoModelForSeq2SeqLM,
+}
+
+
+@cache
+def _trained(kind: str) -> str:
+    texts = [row[key] for row in load_data("sample_qa", "qa").rows for key in ("context", "question")]
+    texts += [row[key] for row in load_data("sample_copa", "copa").rows for key in ("premise", "choice1", "choice2")]
+    texts += ["sest seetõttu because abcdefghijklmnopqrstuvwxyz"] * 5
+    trainer: Any
+    options: dict[str, Any] = {"vocab_size": 500, "special_tokens": list(SPECIALS.values()), "show_progress": False}
+    if kind == "wordpiece":
+        core, trainer = Tokenizer(models.WordPiece(unk_token="<unk>")), trainers.WordPieceTrainer(**options)
+        core.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
+    elif kind == "bpe":
+        core = Tokenizer(models.BPE())
+        trainer = trainers.BpeTrainer(initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **options)
+        core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+    else:
+        core, trainer = Tokenizer(models.Unigram()), trainers.UnigramTrainer(unk_token="<unk>", **options)
+        core.pre_tokenizer, core.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
+    core.train_from_iterator(texts, trainer)
+    return str(core.to_str())
+
+
+def tiny_tokenizer(kind: str = "bpe", single: str = "<s> $A </s>", **options: Any) -> Any:
+    """A `wordpiece`, `bpe` or `sentencepiece` tokenizer, which frames a text as `single` and a pair as BERT does."""
+    core = Tokenizer.from_str(_trained(kind))
+    core.post_processor = processors.TemplateProcessing(
+        single=single, pair="<s> $A </s> $B:1 </s>:1", special_tokens=[("<s>", 0), ("</s>", 2)]
+    )
+    names = (
+        ["input_ids", "token_type_ids", "attention_mask"] if kind == "wordpiece" else ["input_ids", "attention_mask"]
+    )
+    return transformers.PreTrainedTokenizerFast(
+        tokenizer_object=core, model_input_names=names, **{**SPECIALS, **options}
+    )
+
+
+def tiny_network(model_type: str, head: str, **changes: Any) -> Any:
+    options = {
+        "vocab_size": 512,
+        "max_position_embeddings": 514,
+        "bos_token_id": 0,
+        "pad_token_id": 1,
+        "eos_token_id": 2,
+    }
+    config = transformers.AutoConfig.for_model(model_type, **{**SHAPE, **options, "initializer_range": 0.2, **changes})
+    torch.manual_seed(0)
+    return HEADS[head].from_config(config).eval()
+
+
+def save_tiny(folder: Path, model_type: str, head: str, **changes: Any) -> Path:
+    """Save a tiny model with a fitting tokenizer, and return its folder."""
+    tiny_network(model_type, head, **changes).save_pretrained(folder)
+    kind = {"bert": "wordpiece", "distilbert": "wordpiece", "xlm-roberta": "sentencepiece"}.get(model_type, "bpe")
+    tiny_tokenizer(kind, "$A" if head == "causal" else "<s> $A </s>").save_pretrained(folder)
+    return folder
+
+
+def save_tiny_translator(folder: Path) -> Path:
+    """Save a T5 that claims to translate between Czech, Estonian and English, and writes two tokens of nonsense."""
+    tasks = {
+        f"translation_{source}_to_{target}": {"prefix": ""} for source, target in permutations(("cs", "et", "en"), 2)
+    }
+    shape = {"d_kv": 8, "d_ff": 48, "num_decoder_layers": 1, "decoder_start_token_id": 1}
+    network, tokenizer = tiny_network("t5", "seq2seq", task_specific_params=tasks, **shape), tiny_tokenizer()
+    # Random weights would write blanks, or never stop.
+    first, second = (tokenizer.convert_tokens_to_ids(letter) for letter in "ab")
+    network.generation_config.sequence_bias = [[[first], 1e2], [[first, second], 1e3], [[second, 2], 1e4]]
+    network.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
