@@ -1,0 +1,82 @@
+"""The post-editor's sheet: one COPA item a row, without its label."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Sequence
+from pathlib import Path
+
+from czest.data.dataset import Row
+from czest.data.files import Record, read_records
+from estcopa.translation import sentence_keys
+from morph_squad import InputError
+
+CHOSEN = "likelier_choice"
+# What a spreadsheet would take for a formula, a number, a date or a truth value.
+_NOT_TEXT = re.compile(r"'*\s*(?:[-=+@#＝＋－＠]|\W*\d|\w+\W+\d+$|true$|false$)", re.IGNORECASE)
+_FORMULA_ERROR = re.compile(r"#[\w/]+[?!]|#N/A|Err:\d+")
+
+
+def sheet_text(pairs: Sequence[tuple[Row, Row]], delimiter: str) -> str:
+    """English and machine-translated items as CSV. The byte order mark tells Excel that it is UTF-8."""
+    keys = max((sentence_keys(item) for item, _ in pairs), key=len)
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
+    writer.writerow(["idx", "question", *(f"english_{key}" for key in keys), *keys, CHOSEN])
+    for pair in pairs:
+        sentences = [_guarded(item.get(key, "")) for item in pair for key in keys]
+        writer.writerow([pair[0]["idx"], pair[0]["question"], *sentences, ""])
+    return "\ufeff" + text.getvalue()
+
+
+def read_sheet(path: Path, machine: Sequence[Row]) -> tuple[list[Row], dict[int, int]]:
+    """The items of `machine` with the sheet's sentences, and by `idx` the choices that the editor made, from 0."""
+    by_idx = {item["idx"]: item for item in machine}
+    owners = {_sentences(item): item["idx"] for item in machine}
+    edited: dict[int, Row] = {}
+    chosen = {}
+    for record in read_records(path, [(name,) for name in ("idx", "question", "premise", "choice1", "choice2")]):
+        if not record.text("idx", default="").strip():
+            raise record.error("`idx` is empty")
+        idx = record.integer("idx", 0)
+        if idx not in by_idx or idx in edited:
+            raise record.error(f"idx {idx} {'comes twice' if idx in edited else 'is not in the translated data'}")
+        item = by_idx[idx]
+        if record.text("question").strip().lower() != item["question"]:
+            raise record.error(f"idx {idx} should ask for the {item['question']}, so this may be another split's sheet")
+        edited[idx] = item | {key: _sentence(record, key, item[key]) for key in sentence_keys(item)}
+        if (sentences := _sentences(edited[idx])) != _sentences(item) and sentences in owners:
+            raise record.error(f"idx {idx} has the sentences of idx {owners[sentences]}, so rows have shifted")
+        if str(record.first(CHOSEN) if record.first(CHOSEN) is not None else "").strip():
+            chosen[idx] = record.integer(CHOSEN, 0) - 1
+            if chosen[idx] not in range(len(sentences) - 1):
+                raise record.error(f"`{CHOSEN}` is {chosen[idx] + 1}; write 1 for choice1 and 2 for choice2")
+    if missing := [idx for idx in by_idx if idx not in edited]:
+        raise InputError(f"{path} lacks {len(missing):,} of {len(by_idx):,} items; the first is idx {missing[0]}.")
+    return [edited[idx] for idx in by_idx], chosen
+
+
+def _sentences(item: Row) -> tuple[str, ...]:
+    return tuple(item[key] for key in sentence_keys(item))
+
+
+def _guarded(text: str) -> str:
+    return f"'{text}" if _NOT_TEXT.match(text) else text
+
+
+def _sentence(record: Record, key: str, exported: str) -> str:
+    text = record.text(key).strip()
+    if _folded(text) == _folded(exported):
+        return exported
+    # Some spreadsheets drop the guarding apostrophe and others keep it.
+    if text.startswith("'") and (_guarded(exported) != exported or _NOT_TEXT.match(text)):
+        text = text[1:].strip()
+    if not text or _FORMULA_ERROR.fullmatch(text):
+        raise record.error(f"`{key}` is {text or 'empty'}, where a sentence is needed")
+    return exported if _folded(text) == _folded(exported) else _folded(text)
+
+
+def _folded(text: str) -> str:
+    """Without what an editor cannot see, and TER would count: Unicode form and spacing."""
+    return " ".join(unicodedata.normalize("NFC", text).split())

@@ -1,0 +1,87 @@
+"""`czest translate`."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from czech_squad.construction import squad_document
+from czech_squad.translation import translate_questions
+from czest.data.builtin import BUILTINS
+from czest.data.dataset import Data, Task
+from czest.data.spec import Spec, load_data
+from czest.storage import write_json, write_jsonl
+from czest.translation.choosing import open_translator
+from czest.translation.texts import TextTranslator
+from estcopa.translation import translate_items
+from morph_squad import InputError
+
+from .outputs import new_file
+
+_SUFFIXES: dict[Task, tuple[str, ...]] = {"qa": (".json",), "copa": (".jsonl", ".json")}
+
+
+def translate(
+    data: Spec,
+    out: str | PathLike[str],
+    translator: str,
+    source: str = "en",
+    target: str = "cs",
+    *,
+    beams: int | None = None,
+    precision: str = "float32",
+    limit: int | None = None,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Translate SQuAD-shaped data into SQuAD JSON for `locate`, or COPA-shaped data into JSON Lines.
+
+    `translator` is `lindat`, `tartunlp`, or a Marian, NLLB or T5 model. Every finished batch is cached. Returns the
+    counts of examples and sentences, and under `flawed` the sentences whose translation may be incomplete.
+    """
+    loaded = _load_either(data, source).head(limit)
+    if loaded.lang != source:
+        raise InputError(f"{loaded.name} is in the language {loaded.lang!r}, not {source!r}. Set --from.")
+    path = new_file(out, _SUFFIXES[loaded.task], overwrite)
+    engine = open_translator(translator, source, target, beams=beams, precision=precision)
+    texts = TextTranslator(engine)
+    if loaded.task == "copa":
+        write_jsonl(path, translate_items(loaded.rows, texts))
+    else:
+        if bare := [row["id"] for row in loaded.rows if not (row["context"].strip() and row["question"].strip())]:
+            raise InputError(f"{loaded.name}, question {bare[0]}: there is no `context` or no `question`.")
+        questions = [
+            {**row, "answers": [{"text": text} for text in answers], "is_impossible": not answers}
+            for row in translate_questions(loaded.rows, texts)
+            for answers in [row["answers"]["text"]]
+        ]
+        document = {"lang": target, "translator": engine.identity, **squad_document(questions, loaded.version)}
+        write_json(path, document, indent=None)
+    return {
+        "data": loaded.name,
+        "task": loaded.task,
+        "out": str(path),
+        "translator": engine.identity,
+        "from": source,
+        "to": target,
+        "total": len(loaded.rows),
+        "sentences": len(texts.done),
+        "cached": texts.from_cache,
+        "cache": str(texts.cache.path),
+        "flawed": texts.flawed(),
+        "notes": [*loaded.notes, *texts.notes()],
+    }
+
+
+def _load_either(data: Spec, lang: str) -> Data:
+    """The data, as whichever of the two shapes it has."""
+    if isinstance(data, Data):
+        return data
+    name = str(data).partition("=")[0].partition(":")[0]
+    if name in BUILTINS and not Path(name).exists():
+        return load_data(data, BUILTINS[name].task, lang)
+    faults = []
+    for task in _SUFFIXES:
+        try:
+            return load_data(data, task, lang)
+        except InputError as error:
+            faults.append(str(error))
+    raise InputError(faults[0] if faults[0] == faults[1] else f"As SQuAD: {faults[0]} As COPA: {faults[1]}")

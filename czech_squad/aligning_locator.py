@@ -1,0 +1,60 @@
+"""The default answer locator: word alignment and lemmas, weighed by a small log-linear model."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from morph_squad import Analyzer
+
+from .alignment import Array
+from .locating import Location, Passage, Query
+from .locator_weights import ALIGNMENT, PRESENCE, WITH_LEMMAS
+from .span_features import ParagraphPair
+from .tokens import Paragraph, Span
+
+# From texts and their tokens' spans to one vector for each token, in a space that the two languages share.
+Embed = Callable[[Sequence[str], Sequence[Sequence[Span]]], list[Array]]
+
+_PASSAGES_AT_ONCE = 64
+
+
+def locate_by_alignment(
+    passages: Sequence[Passage], embed: Embed, analyzer: Analyzer
+) -> Iterator[list[Location | None]]:
+    """Take each answer's likeliest span. Its confidence estimates the chance that it is exactly right."""
+    for passage, pair in zip(passages, aligned_pairs(passages, embed, analyzer), strict=True):
+        yield [pair and _best(pair, query) for query in passage.queries]
+
+
+def aligned_pairs(passages: Sequence[Passage], embed: Embed, analyzer: Analyzer) -> Iterator[ParagraphPair | None]:
+    """Each passage aligned, or None if one of its sides has no tokens."""
+    for start in range(0, len(passages), _PASSAGES_AT_ONCE):
+        texts = [(passage.english, passage.translated) for passage in passages[start : start + _PASSAGES_AT_ONCE]]
+        paragraphs = {text: Paragraph(text) for both in texts for text in both}
+        embedded = embed(list(paragraphs), [paragraph.spans for paragraph in paragraphs.values()])
+        vectors = dict(zip(paragraphs, embedded, strict=True))
+        for english, target in texts:
+            if paragraphs[english].tokens and paragraphs[target].tokens:
+                both = vectors[english], vectors[target]
+                yield ParagraphPair(paragraphs[english], paragraphs[target], both, analyzer)
+            else:
+                yield None
+
+
+def _best(pair: ParagraphPair, query: Query) -> Location | None:
+    answer = pair.english.covering(query.start, query.start + len(query.text))
+    if answer.start >= answer.stop:
+        return None
+    spans, features = pair.candidates(answer, query.translated)
+    has_lemmas = features.keys() == WITH_LEMMAS.keys()
+    weights = WITH_LEMMAS if has_lemmas else ALIGNMENT
+    scores = np.sum([weights[name] * values for name, values in features.items()], axis=0)
+    best = scores.argmax()
+    if_present = 1 / np.exp(scores - scores[best]).sum()
+    present = 1 / (1 + np.exp(-sum(PRESENCE[name] * value for name, value in pair.presence(answer).items())))
+    return Location(
+        int(pair.target.starts[spans.first[best]]),
+        int(pair.target.ends[spans.stop[best] - 1]),
+        "alignment+lemmas" if has_lemmas else "alignment",
+        float(present * if_present),
+    )
