@@ -63,7 +63,7 @@ def made(tmp_path):
     def evaluation(folder, data, predicted, match="lemma", model="owner/model", notes=(), files=None, **settings):
         if data.task == "qa":
             given = {row["id"]: text for row, text in zip(data.rows, predicted, strict=True)}
-            scores = morph_squad.score(given, data.rows, **scorer_options(data, match))
+            scores = morph_squad.score(given, data.rows, **scorer_options(data, match, settings.get("tagger")))
             files, settings = {"predictions.json": given, **(files or {})}, {"match": match, **settings}
         else:
             scores = {**accuracy_scores(predicted, data.rows), "signature": f"norm:{settings.get('norm', 'token')}"}

@@ -72,6 +72,18 @@ def test_english_and_czech_meet_on_their_shared_questions(made):
     assert "3 shared ids" in result["notes"][0]
 
 
+def test_the_papers_matches_for_english_and_czech_go_together(made, shared, tmp_path):
+    tagger = str(shared / "morphology/cs-morfflex2-ud.tagger")
+    english = made.evaluation("en", made.questions(["Prague", "Brno"], lang="en"), ["Prague", "x"], match="squad")
+    czech = made.evaluation("cs", made.questions(["Praze", "Brně"]), ["Praha", "Brno"], match="paper", tagger=tagger)
+    lemma = made.evaluation("lemma", made.questions(["Praze", "Brně"]), ["Praha", "Brno"])
+    assert czest.compare([english, czech], shared=True)["comparisons"][0]["difference"] == 50
+    with pytest.raises(InputError, match="different signatures"):
+        czest.compare([english, lemma], shared=True)
+    rescored = czest.compare([english, lemma], shared=True, match="paper", tagger=tagger)["comparisons"][0]
+    assert [rescored[side]["signature"].split("|")[0] for side in "ab"] == ["match:squad", "match:paper"]
+
+
 def test_ids_that_only_look_shared_are_refused(made):
     runs = [made.evaluation(name, made.items(labels), [0, 0]) for name, labels in (("a", [0, 1]), ("b", [0, 0]))]
     with pytest.raises(InputError, match="same ids for different examples"):

@@ -129,6 +129,16 @@ def test_a_model_card_has_results_and_the_datas_licence(hub, made, release, tiny
     assert "mackova-straka-2020" in card.text
 
 
+def test_a_language_model_gets_a_card_too(hub, tiny, tmp_path):
+    (tmp_path / "corpus.txt").write_text("Tee oli libe, sest öösel külmetas.\n" * 8)
+    corpus = {"train": tmp_path / "corpus.txt", "validation": tmp_path / "corpus.txt"}
+    run = czest.train_lm(tiny("gpt2", "causal"), **corpus, out=tmp_path / "lm", context=16, max_steps=1)
+    assert "no licence" in czest.push(tmp_path / "lm", "you/lm")["notes"][0]
+    card = ModelCard(hub.repos["models/you/lm"].files["README.md"].decode())
+    assert (card.data.pipeline_tag, card.data.license) == ("text-generation", None)
+    assert f"{run['scores']['perplexity']:.2f}" in card.text
+
+
 def test_an_ensemble_removes_the_single_model_before_it(hub, trained):
     czest.push(trained / "qa", "you/model")
     assert "model.safetensors" in czest.push(trained / "copa", "you/model")["deleted"]

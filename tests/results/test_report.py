@@ -93,6 +93,16 @@ def test_the_shipped_figures_are_the_papers(shared):
     assert sorted(ours) == sorted(theirs)
 
 
+def test_how_a_model_was_asked_shows_in_its_setting(tiny, tmp_path):
+    model = tiny("gpt2", "causal")
+    czest.evaluate_copa(model, "sample_copa", norm="sum", sweep_tags=True, pick_on="test", out=tmp_path / "runs/copa")
+    czest.evaluate_qa(model, "sample_qa", limit=2, max_new_tokens=2, out=tmp_path / "runs/qa")
+    copa, qa = (row for row in czest.report(tmp_path / "runs", tmp_path / "r.html")["rows"] if row["run"])
+    assert copa["setting"].startswith("zero-shot, norm sum")
+    assert copa["setting"].endswith("picked on the test set")
+    assert qa["setting"] == "zero-shot"
+
+
 def test_a_later_training_in_the_same_folder_is_not_credited(made, tmp_path):
     run = made.evaluation("test", made.items([0]), [0], model=tmp_path / "training")
     record = made.training("training", "owner/other", ("file", 1)) / "result.json"
@@ -147,6 +157,7 @@ def test_the_latex_compiles_and_shows_markup_as_text(made, hostile, tmp_path):
     ("figure", "suffix", "start"),
     [("scores", "pdf", b"%PDF"), ("curves", "svg", b"<?xml"), ("seeds", "png", b"\x89PNG")],
 )
+@pytest.mark.filterwarnings("ignore:Glyph")
 def test_figures(trained, hostile, cli, tmp_path, figure, suffix, start):
     assert cli("report", trained, hostile, "--out", f"figure.{suffix}", "--figure", figure).code == 0
     assert (tmp_path / f"figure.{suffix}").read_bytes().startswith(start)
@@ -158,6 +169,7 @@ def test_figures(trained, hostile, cli, tmp_path, figure, suffix, start):
         ("r.docx", {}, "must end in"),
         ("r.svg", {"figure": "seeds"}, "several seeds"),
         ("r.md", {"figure": "seeds"}, "--figure"),
+        ("r.html", {"tagger": "some.tagger"}, "change nothing"),
     ],
 )
 def test_a_refused_report_leaves_the_old_file(hostile, tmp_path, out, options, message):

@@ -57,7 +57,7 @@ def push(
     what: Annotated[str, Argument(help="czech_squad, estcopa, metric, an exported folder, or a run's folder.")],
     repo: Annotated[str, Argument(help="OWNER/NAME on the Hugging Face Hub.")],
     public: Annotated[bool, Option("--public", help="Let everyone see the repository.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="List the files, without contacting the Hub.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="List the files, and send nothing.")] = False,
     results: Annotated[bool, Option("--results", help="Of a training, push the results and not the model.")] = False,
     source: Annotated[Path | None, Option(help="A local copy of the dataset's release.")] = None,
     static: Annotated[bool, Option("--static", help="Push the metric without its Gradio try-it page.")] = False,

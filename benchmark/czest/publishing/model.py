@@ -51,7 +51,7 @@ def pack_model(training: Run, repo: str, remote: Remote) -> Bundle:
     metadata = ModelCardData(
         model_name=repo.partition("/")[2],
         base_model=hub_id(training.base_model),
-        language=list(dict.fromkeys(each["lang"] for each in trained_on if each.get("lang"))),
+        language=list(dict.fromkeys(each["lang"] for each in trained_on)),
         license=strictest_licence(credits),
         library_name="transformers",
         pipeline_tag=task,

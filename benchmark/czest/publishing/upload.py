@@ -43,7 +43,7 @@ def push(
     """Send `czech_squad`, `estcopa`, an exported folder, `metric`, a training's model or results, in one commit.
 
     Evaluations and folders of runs go as results, and so does a training with `results`. `source` is a local copy of
-    a dataset's release, and `static` leaves out the metric's try-it page. `dry_run` does not contact the Hub.
+    a dataset's release, and `static` leaves out the metric's try-it page. `dry_run` sends nothing.
     Returns `files` (sizes by path), `deleted`, `changed`, `url` and `notes`, among others.
     """
     if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", repo, re.ASCII) or re.search(r"--|\.\.|[.-]$|\.git$", repo):

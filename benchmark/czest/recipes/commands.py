@@ -74,7 +74,8 @@ def check_options(step: Step) -> None:
             raise InputError(f"`{step.command}` has no option `{name}`; {advice}")
         if not _fits(value, types[name]):
             raise InputError(f"`{name}` cannot be {value!r}.")
-        if name in _CHOICES and value not in _CHOICES[name]:
+        is_template = (step.command, name) == ("eval qa", "prompt")
+        if name in _CHOICES and not is_template and value not in _CHOICES[name]:
             raise InputError(f"`{name}` is {value!r}; choose from {', '.join(_CHOICES[name])}.")
         if name in ("limit", "seeds", "ensemble") and value < 1:
             raise InputError(f"`{name}` must be at least 1, not {value}.")

@@ -4,12 +4,10 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from czest.data.dataset import Data
 from czest.data.spec import load_data
 from czest.results.names import last_part
 from czest.runtime.models import quietly
 
-from .commands import option_types
 from .recipe import Step
 from .sources import task_of, with_data
 from .tiny_models import save_tiny, save_tiny_translator
@@ -24,19 +22,18 @@ def shrunk(step: Step, out: Path) -> Step:
     """The same command and options, but for what needs the network or takes long."""
     sample = load_data(f"sample_{task_of(step)}", task_of(step))
 
-    def stand_in(spec: str) -> Data:
-        rows = sample.rows[:: len(sample.rows) // _EXAMPLES][:_EXAMPLES]
-        return replace(sample, name=f"sample for {last_part(spec)}", rows=rows, notes=(NOTE,))
-
-    options = with_data(step, stand_in).options
+    scored = replace(sample, rows=sample.rows[:: len(sample.rows) // _EXAMPLES][:_EXAMPLES], notes=(NOTE,))
+    options = with_data(step, lambda spec: replace(scored, name=f"sample for {last_part(spec)}")).options
+    if options.get("shots"):
+        options["shots_from"] = sample  # the scored examples are never shown or picked on
+    if options.get("sweep_tags") and options.get("pick_on") != "test":
+        options["validation"] = sample
     for name in ("tagger", "back_translator", "lang", "report_to"):
         options.pop(name, None)
     if options.get("match") in ("root", "paper"):
         options["match"] = "lemma"
     if options.get("translator"):
         options["translator"] = _tiny(out, "t5", "translator")
-    if "shots_from" in option_types(step.command) and options.get("shots") and "shots_from" not in options:
-        options["shots_from"] = stand_in("shots")
     if step.command.startswith("train"):
         options |= {"max_steps": 2, "warmup": 1, "batch_size": _EXAMPLES, "learning_rate": 1e-3}
         if options.get("protocol") or options.get("seeds", 1) > 1:

@@ -64,7 +64,7 @@ def local_hashes(step: Step, cache: dict[Any, str | None]) -> set[str]:
             key = (spec, task_of(step), split, step.options.get("limit"))
             if key not in cache:
                 cache[key] = _local_hash(*key)
-            if (found := cache[key]) and role != "shots_from":
+            if (found := cache[key]) and (role == "data" or step.command.startswith("train")):
                 hashes.add(found)
     return hashes
 

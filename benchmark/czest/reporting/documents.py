@@ -41,8 +41,6 @@ def report(
     kind = path.suffix.lower()
     if figure and kind not in PICTURES:
         raise InputError(f"--figure is for {', '.join(PICTURES)} files.")
-    if tagger and not match and kind != ".html":
-        raise InputError("--tagger changes nothing here without --match.")
     notes: list[str] = []
     found = find_runs(runs, notes)
     sections = make_sections(found, notes, match, tagger, graded=kind == ".html")

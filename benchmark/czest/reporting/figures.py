@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from czest.results.runs import MEASURES, Run, model_label, setting_label
+from czest.results.runs import MEASURES, PICKED_ON_TEST, Run, model_label, setting_label
 from morph_squad import InputError
 
 from .sections import Entry, Section
@@ -97,9 +98,9 @@ def _scores(sections: list[Section], *, narrow: bool) -> Figure | None:
     heights = [sum(row.height for row in rows) + 0.4 for _, rows, _ in bands]
     size = (
         4.4 if narrow else _WIDTH,
-        _ROW * sum(heights) + (0.85 if narrow else 0.6) * len(bands) + 0.4 + 0.3 * narrow,
+        _ROW * sum(heights) + (0.9 if narrow else 0.65) * len(bands) + 0.4 + 0.3 * narrow,
     )
-    figure = Figure(size, layout="constrained")
+    figure = Figure(size, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
     grid = figure.add_gridspec(len(bands), 2, height_ratios=heights)
     for number, (title, rows, measures) in enumerate(bands):
         for column, measure in enumerate(measures):
@@ -122,7 +123,7 @@ def _rows(sections: list[Section], width: int) -> list[_Row]:
         for entry in section.entries:
             # The paper's name for a setting is shorter, and says what the data is too.
             if entry.paper and sum(each.paper is entry.paper for each in section.entries) == 1:
-                parts = [entry.paper.setting]
+                parts = [entry.paper.setting, PICKED_ON_TEST if PICKED_ON_TEST in entry.setting else ""]
             else:
                 parts = [entry.setting, f"on {_about(section)}" if len(sections) > 1 else ""]
             label = "\n".join(_wrapped(part, width) for part in parts if part)
@@ -185,11 +186,11 @@ def _curves(trainings: list[Run]) -> Figure | None:
             )
     if not panels:
         return None
-    columns = 2 if len(panels) in (1, 2, 4) else 3
+    columns = len(panels) if len(panels) == 3 else 2 if len(panels) < 3 else 4
     rows = math.ceil(len(panels) / columns)
     figure = Figure((_WIDTH, 2.3 * rows))
     # Fixed margins: working out a layout for dozens of panels takes longer than everything else.
-    figure.subplots_adjust(0.06, 0.21 / rows, 0.98, 1 - 0.19 / rows, wspace=0.28, hspace=0.75)
+    figure.subplots_adjust(0.06, 0.21 / rows, 0.98, 1 - 0.19 / rows, wspace=0.11 * columns, hspace=0.75)
     for number, (run, measure, unit, lines) in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, number)
         for line in lines:
@@ -198,7 +199,7 @@ def _curves(trainings: list[Run]) -> Figure | None:
             axes.plot(*zip(*line, strict=True), marker=marker, markersize=3, linewidth=1.3, **style)
         if unit == "epoch":
             axes.axvline(run.result["selection"]["epoch"], color=_MUTED, linestyle=":")
-        title = f"{_short(run.name, 42)}\n{_short(model_label(run), 42)}"
+        title = "\n".join(_short(text, 120 // columns) for text in (model_label(run), f"run {run.name}"))
         axes.set_title(title, loc="left", fontsize=8.5, y=1)
         axes.set(xlabel="epoch (dotted: the chosen one)" if unit == "epoch" else unit, ylabel=measure)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))

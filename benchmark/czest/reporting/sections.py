@@ -6,7 +6,7 @@ from typing import Any
 
 from czest.data.builtin import BUILTINS
 from czest.qa.scoring import File
-from czest.results.grades import Grades, grade
+from czest.results.grades import Grades, check_applied, grade
 from czest.results.runs import MEASURES, Run, is_release, model_label, setting_label, signature_fields
 
 from .papers import Published, is_authors_tagger, published_match, published_on
@@ -75,6 +75,11 @@ class Section:
     def not_repeated(self) -> list[Published]:
         return [row for row in self.published if all(entry.paper is not row for entry in self.entries)]
 
+    @property
+    def remarks(self) -> list[str]:
+        """What to know about the published figures that no run repeats."""
+        return list(dict.fromkeys(row.remark for row in self.not_repeated if row.remark not in ("", *self.notes)))
+
 
 def make_sections(
     runs: list[Run], notes: list[str], match: str | None = None, tagger: File | None = None, *, graded: bool = False
@@ -91,6 +96,7 @@ def make_sections(
         )
         scoring = entry.signature if run.result["task"] == "qa" else None
         groups[run.result["data"]["hash"], scoring].append(entry)
+    check_applied((entry.grades for entries in groups.values() for entry in entries), match, tagger)
     return [_section(entries, match, tagger) for entries in groups.values()]
 
 
@@ -110,7 +116,7 @@ def _section(entries: list[Entry], match: str | None, tagger: File | None) -> Se
             section.notes.append(f"The paper's figures are not shown: it scored by --match {wanted}{tagged}.")
     for entry in entries:
         entry.paper = next((row for row in section.published if row.is_repeated_by(entry.run)), None)
-    section.notes += dict.fromkeys(row.remark for row in section.published if row.remark)
+    section.notes += dict.fromkeys(entry.paper.remark for entry in entries if entry.paper and entry.paper.remark)
     return section
 
 

@@ -9,7 +9,7 @@ from czest.data.dataset import Row
 from czest.qa.scoring import File
 from morph_squad import InputError
 
-from .grades import Grades, grade
+from .grades import Grades, check_applied, grade
 from .runs import Folders, Run, find_runs, listed, signature_fields
 from .significance import holm, mcnemar_test, permutation_test
 
@@ -34,17 +34,17 @@ def compare(
     evaluations = [run for run in find_runs(runs, notes) if not run.is_training]
     if len(evaluations) < 2:
         raise InputError(f"Comparing needs two different evaluations; found {len(evaluations)}.")
-    if match and all(run.result["task"] != "qa" for run in evaluations):
-        raise InputError("--match is for reading comprehension runs.")
-    comparisons = []
+    comparisons, every = [], []
     for group in [evaluations] if shared else _by_data(evaluations, runs, notes):
         _check_comparable(group, rescored=bool(match), notes=notes)
         graded = [grade(run, match, tagger) for run in group]
+        every += graded
         examples = _shared_examples(group, notes)
         for a, b in combinations(graded, 2) if all_pairs else [(graded[0], other) for other in graded[1:]]:
             comparisons += _differences(a, b, examples)
         notes += [note for each in graded for note in each.notes]
         notes += [f"{run.folder}: {note}" for run in group for note in run.result["notes"]]
+    check_applied(every, match, tagger)
     for comparison, adjusted in zip(comparisons, holm([each["p_value"] for each in comparisons]), strict=True):
         comparison |= {"p_adjusted": adjusted, "significant": adjusted < LEVEL}
     return {"comparisons": comparisons, "correction": "holm", "notes": list(dict.fromkeys(notes))}

@@ -1,6 +1,7 @@
 """An evaluation's scores example by example, worked out again from its saved predictions."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -43,6 +44,15 @@ def grade(run: Run, match: str | None = None, tagger: File | None = None) -> Gra
         if not math.isclose(saved, now, abs_tol=1e-9):
             raise InputError(f"{run.folder} records {measure} {saved:.4f}, but its predictions give {now:.4f}.{advice}")
     return grades
+
+
+def check_applied(graded: Iterable[Grades | None], match: str | None, tagger: File | None) -> None:
+    """Refuse a match or tagger that no run was scored with."""
+    options = [each.options for each in graded if each and each.options]
+    if match and not options:
+        raise InputError("--match is for reading comprehension runs.")
+    if tagger and not any(each["tagger"] for each in options):
+        raise InputError("--tagger would change nothing here: it needs Czech runs, and --match.")
 
 
 def _grade_qa(run: Run, match: str | None, tagger: File | None) -> Grades:

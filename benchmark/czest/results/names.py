@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 _PATH_IN_PROSE = re.compile(r"[^\s'\"`(]*[/\\][^\s'\"`)]*")
-_PROSE_KEYS = ("notes", "prefix")
+_SHOWN_TO_THE_MODEL = ("prefix", "instruction", "template", "no_answer")  # a slash in these is not a path
 
 
 def last_part(name: str) -> str:
@@ -22,7 +22,7 @@ def hub_id(model: dict[str, Any]) -> str | None:
 
 
 def without_paths(record: dict[str, Any]) -> dict[str, Any]:
-    """A copy of a run's record, or a model's config, with every path cut to its last part. Hub models keep their id."""
+    """A copy of a run's record with every path cut to its last part. Hub models keep their id."""
     # A path with spaces is only recognised in a sentence if the record also holds it whole.
     known = sorted(set(_paths(record)), key=len, reverse=True)
 
@@ -37,19 +37,21 @@ def without_paths(record: dict[str, Any]) -> dict[str, Any]:
             return {name: clean(each, name) for name, each in value.items()} | kept
         if isinstance(value, list):
             return [clean(each, key) for each in value]
-        if not isinstance(value, str) or not _PATH_IN_PROSE.search(value):
+        if not isinstance(value, str) or key in _SHOWN_TO_THE_MODEL or not _PATH_IN_PROSE.search(value):
             return value
         if key == "signature":
             fields = (field.partition(":") for field in value.split("|"))
             return "|".join(clean(name, "") + colon + clean(each, name) for name, colon, each in fields)
-        return in_prose(value) if key in _PROSE_KEYS else last_part(value)
+        return in_prose(value) if key == "notes" else last_part(value)
 
     return dict(clean(record, ""))
 
 
 def _paths(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
-        yield from _paths([each for key, each in value.items() if key not in (*_PROSE_KEYS, "signature")])
+        yield from _paths(
+            [each for key, each in value.items() if key not in (*_SHOWN_TO_THE_MODEL, "notes", "signature")]
+        )
     elif isinstance(value, list):
         for each in value:
             yield from _paths(each)

@@ -1,5 +1,6 @@
 """Finished runs, read back from their folders."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,12 +13,13 @@ from czest.data.dataset import Data
 from czest.data.files import read_json
 from morph_squad import InputError
 
-from .names import hub_id, last_part, without_paths
+from .names import last_part, without_paths
 from .record import EXAMPLES, RESULT, SETTINGS, read_result
 
 Folders = str | PathLike[str] | Iterable[str | PathLike[str]]
 
 MEASURES = {"exact": "Exact match", "f1": "F1", "accuracy": "Accuracy"}
+PICKED_ON_TEST = "picked on the test set"
 _NEEDED = {"eval": ("task", "model", "data", "scores", "signature"), "train": ("task", "model", "data", "evaluations")}
 
 
@@ -74,8 +76,8 @@ class Run:
         return rows if isinstance(rows, list) else [rows]
 
     def _source_of_model(self) -> "Run | None":
-        if hub_id(self.result["model"]):
-            return None
+        if not re.fullmatch("[0-9a-f]{16}", self.result["model"]["revision"] or ""):
+            return None  # only a folder's weights have such a hash
         folder, recorded = self.folder.resolve(), Path(self.result["model"]["name"]).expanduser()
         if (
             not self.is_training
@@ -144,17 +146,17 @@ def setting_label(run: Run) -> str:
     parts = [f"trained on {', then '.join(stages)}"] if stages else []
     if not run.is_training:
         settings = run.public["settings"]
-        if settings.get("shots") or settings.get("scorer") == "causal":
+        if settings.get("scorer") == "causal" or "shots" in settings:
             parts.append(f"{settings.get('shots') or 'zero'}-shot")
         if translator := settings.get("translator"):
             parts.append(f"translated by {translator}")
         parts += [
             f"{name.replace('_', ' ')} {settings[name]}"
             for name, default in (("prompt", "paper"), ("norm", "token"), ("prefix", ""), ("null_threshold", 0))
-            if settings.get(name) not in (None, default)
+            if settings.get(name) not in (None, default) and not isinstance(settings[name], dict)
         ]
-        if settings.get("pick_on") == "test":
-            parts.append("picked on the test set")
+        if settings.get("picked_on") == "test":
+            parts.append(PICKED_ON_TEST)
     if (members := run.result["model"].get("members", 1)) > 1:
         parts.append(f"ensemble of {members}")
     return ", ".join(parts)
