@@ -10,7 +10,21 @@ import czest
 
 SPECIALS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
 SHAPE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
+EXTRAS = {
+    "xglm": {"ffn_dim": 48, "init_std": 0.2},
+    "opt": {"ffn_dim": 48, "word_embed_proj_dim": 32, "init_std": 0.2},
+    "t5": {
+        "d_ff": 48,
+        "d_kv": 8,
+        "num_decoder_layers": 2,
+        "decoder_start_token_id": 1,
+        "max_position_embeddings": None,
+    },
+    **dict.fromkeys(("llama", "mistral", "qwen2", "qwen3", "gemma", "gemma2", "gemma3_text"), GROUPED),
+}
 HEADS = {
+    "seq2seq": transformers.AutoModelForSeq2SeqLM,
     "base": transformers.AutoModel,
     "qa": transformers.AutoModelForQuestionAnswering,
     "choice": transformers.AutoModelForMultipleChoice,
@@ -62,7 +76,9 @@ def tiny_network(model_type, head, **changes):
         "pad_token_id": 1,
         "eos_token_id": 2,
     }
-    config = transformers.AutoConfig.for_model(model_type, **{**SHAPE, **options, "initializer_range": 0.2, **changes})
+    config = transformers.AutoConfig.for_model(
+        model_type, **{**SHAPE, **options, "initializer_range": 0.2, **EXTRAS.get(model_type, {}), **changes}
+    )
     torch.manual_seed(0)
     return HEADS[head].from_config(config).eval()
 

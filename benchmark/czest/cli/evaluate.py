@@ -11,6 +11,11 @@ from .output import report, show_scores
 
 app = Typer(help="Run a model on a dataset, and score it.", no_args_is_help=True)
 
+Translator = Annotated[str | None, Option(help="Read the data in English: lindat, tartunlp or a model.", metavar="T")]
+Shots = Annotated[int, Option(help="Generative: solved examples to show first.", metavar="K")]
+ShotsFrom = Annotated[str | None, Option(help="Where they come from. Default: the training split.", metavar="DATA")]
+Seed = Annotated[int, Option(help="Picks the solved examples.")]
+
 
 @app.command()
 def qa(
@@ -22,16 +27,27 @@ def qa(
     limit: Limit = None,
     out: Out = None,
     overwrite: Overwrite = False,
-    max_length: MaxLength = 384,
-    stride: Stride = 128,
-    max_answer_length: Annotated[int, Option(help="The most tokens in an answer.")] = 30,
-    n_best: Annotated[int, Option(help="Answers to keep for each question, in nbest.json.")] = 20,
     abstain: Annotated[bool | None, Option(help="Whether no answer is allowed. Default: on SQuAD 2.0 data.")] = None,
-    null_threshold: Annotated[float, Option(help="Abstain if the null score beats the best span's by more.")] = 0.0,
     precision: Precision = "auto",
+    translator: Translator = None,
+    back_translator: Annotated[str | None, Option(help="For the answers, if T goes one way only.", metavar="T")] = None,
+    max_length: MaxLength = None,
+    stride: Stride = None,
+    max_answer_length: Annotated[int | None, Option(help="Extractive: the most tokens in a span. Default: 30.")] = None,
+    n_best: Annotated[int | None, Option(help="Extractive: spans to keep in nbest.json. Default: 20.")] = None,
+    null_threshold: Annotated[
+        float | None, Option(help="Extractive: abstain above these null odds. Default: 0.")
+    ] = None,
+    prompt: Annotated[str | None, Option(help="Generative: cs, en, or a file with {context} and {question}.")] = None,
+    chat: Annotated[bool | None, Option(help="Generative: use the chat template. Default: if there is one.")] = None,
+    shots: Shots = 0,
+    shots_from: ShotsFrom = None,
+    seed: Seed = 1,
+    max_new_tokens: Annotated[int | None, Option(help="Generative: the most tokens in a reply. Default: 48.")] = None,
+    no_answer_text: Annotated[str | None, Option(help="Generative: the reply that means no answer.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Evaluate a model on reading comprehension.
+    """Evaluate an extractive or generative model on reading comprehension.
 
     Example: czest eval qa deepset/xlm-roberta-large-squad2 czech_squad:v2.0:validation
     """
@@ -43,12 +59,23 @@ def copa(
     model: ModelName,
     data: DataSpec,
     prompt: Annotated[str, Option(help="paper, or harness for lm-evaluation-harness's.")] = "paper",
-    norm: Annotated[str | None, Option(help="For causal models: token (the default), sum, char or pmi.")] = None,
+    norm: Annotated[str | None, Option(help="Generative: token (the default), sum, char or pmi.")] = None,
     lang: Lang = None,
     limit: Limit = None,
     out: Out = None,
     overwrite: Overwrite = False,
     precision: Precision = "auto",
+    shots: Shots = 0,
+    shots_from: ShotsFrom = None,
+    seed: Seed = 1,
+    prefix: Annotated[str, Option(help="Generative: text before each prompt, such as '>web<'.")] = "",
+    sweep_tags: Annotated[bool, Option("--sweep-tags", help="Generative: pick the best GPT4Est domain tag.")] = False,
+    pick_on: Annotated[
+        str, Option(help="Where the tag is picked: validation, or test as the paper did.")
+    ] = "validation",
+    validation: Annotated[str | None, Option(help="The data to pick on. Default: DATA's own.", metavar="DATA")] = None,
+    premise_free: Annotated[bool, Option("--premise-free", help="A baseline that sees only the choices.")] = False,
+    translator: Translator = None,
     as_json: Json = False,
 ) -> None:
     """Evaluate a causal language model or a fine-tuned encoder on COPA.

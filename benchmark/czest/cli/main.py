@@ -7,7 +7,7 @@ from typer import Typer
 
 from morph_squad import InputError
 
-from . import demo, evaluate, export, score, train
+from . import building, demo, evaluate, export, publishing, score, train
 
 app = Typer(
     help="Czech reading comprehension and Estonian causal reasoning. Start with: czest demo",
@@ -22,6 +22,8 @@ app.command()(score.score)
 app.command()(export.export)
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(train.app, name="train")
+app.add_typer(building.app)
+app.add_typer(publishing.app)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

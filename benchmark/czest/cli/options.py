@@ -18,6 +18,8 @@ Limit = Annotated[int | None, Option(help="Use only the first N examples.", meta
 Out = Annotated[Path | None, Option(help="The run's folder. Default: a new one under runs/.", metavar="DIR")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a finished run in --out.")]
 Precision = Annotated[str, Option(help="auto, float32 or bf16.")]
-MaxLength = Annotated[int, Option("--max-length", "--max-seq-length", help="Tokens in a window.")]
-Stride = Annotated[int, Option("--stride", "--doc-stride", help="Tokens by which windows overlap.")]
+MaxLength = Annotated[int | None, Option("--max-length", "--max-seq-length", help="Tokens in a window. Default: 384.")]
+Stride = Annotated[
+    int | None, Option("--stride", "--doc-stride", help="Tokens by which windows overlap. Default: 128.")
+]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and nothing else there.")]

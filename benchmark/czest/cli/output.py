@@ -56,6 +56,8 @@ def show_scores(result: Result) -> None:
         rows.append(["Always abstaining", f"{result['always_abstain']:6.2f}", "baseline"])
     if "best_f1" in (tuned := result.get("tuned_on_this_set", result)):
         rows.append(["Best F1", f"{tuned['best_f1']:6.2f}", "with the no-answer threshold tuned on this very set"])
+    for match, scores in result.get("by_match", {}).items():
+        rows.append([f"F1 by {match}", f"{scores['f1']:6.2f}", f"exact {scores['exact']:.2f}"])
     if "accuracy" in result:
         rows.append(["Chance", f"{result['chance']:6.2f}", "baseline"])
     if result.get("missing"):

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option, Typer
+from typer import Argument, Option, Typer
 
 import czest
 
@@ -98,10 +98,43 @@ def copa(
     report(czest.train_copa, show_training, **locals())
 
 
+@app.command()
+def lm(
+    model: Annotated[str, Argument(metavar="MODEL", help="base, large or tiny; or a causal model to train further.")],
+    train: Annotated[list[str], Option(help="Text or JSON Lines. FILE@news sets a source.", metavar="FILE...")],
+    out: Folder,
+    report_to: ReportTo,
+    validation: Annotated[str | None, Option(help="Held-out text. Default: 1% of the documents.")] = None,
+    lang: Annotated[str, Option(help="The corpus's language, for the record.")] = "et",
+    context: Annotated[int | None, Option(help="Tokens in a block. Default: 1,024, or 256 for tiny.")] = None,
+    vocab_size: Annotated[int | None, Option(help="Default: 50,257, or 1,000 for tiny.")] = None,
+    learning_rate: LearningRate = None,
+    batch_size: BatchSize = None,
+    epochs: Epochs = None,
+    max_steps: MaxSteps = None,
+    warmup: Warmup = None,
+    weight_decay: WeightDecay = None,
+    seed: Seed = None,
+    precision: Precision = "auto",
+    save_every: SaveEvery = 5,
+    as_json: Json = False,
+) -> None:
+    """Pretrain a GPT-2 with domain tags, as GPT4Est was.
+
+    Example: czest train lm base --train wiki.txt@wiki crawl.jsonl --out runs/gpt
+    """
+    report(czest.train_lm, show_training, **locals())
+
+
 def show_training(result: Result) -> None:
     for scores in result["evaluations"].values():
         show_scores(scores)
         print()
+    if scores := result.get("scores"):
+        print(
+            f"Held-out perplexity {scores['perplexity']:.1f} on {scores['held_out_tokens']:,} tokens "
+            f"(unigram baseline {scores['unigram_perplexity']:.1f})"
+        )
     if chosen := result.get("selection"):
         print(
             f"Learning rate {chosen['learning_rate']:g}, batch {chosen['batch_size']}, epoch {chosen['epoch']}, "

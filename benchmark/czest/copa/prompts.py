@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from czest.data.copa_rows import ANSWER, choices
-from czest.data.dataset import Row
+from czest.data.dataset import Data, Row
 from morph_squad import InputError
 
 from .names import starts_with_name
@@ -47,6 +47,17 @@ def sentences(item: Row, lang: str, prompt: str = "paper") -> list[Sentence]:
         return Sentence(f"{_without_final_punctuation(effect)}, {because}", f" {cause}", because)
 
     return [join(premise, option) if question == "cause" else join(option, premise) for option in options]
+
+
+def choices_alone(item: Row) -> list[Sentence]:
+    """The premise-free baseline's input."""
+    return [Sentence("", choice.strip()) for choice in choices(item)]
+
+
+def preamble(prefix: str, shots: Data | None, prompt: str) -> str:
+    """What stands before every item: a prefix such as a domain tag, then solved examples."""
+    solved = [sentences(item, shots.lang, prompt)[item["label"]].text for item in shots.rows] if shots else []
+    return (f"{prefix.rstrip()} " if prefix.strip() else "") + "".join(f"{text}\n\n" for text in solved)
 
 
 def _lower_first(text: str) -> str:

@@ -30,6 +30,12 @@ class Data:
         note = f"Only the first {limit:,} of {len(self.rows):,} examples were used."
         return replace(self, rows=self.rows[:limit], notes=(*self.notes, note))
 
+    def without(self, other: "Data | None") -> Self:
+        """The rows that are not also among `other`'s."""
+        seen = set(other.fingerprints() if other else ())
+        rows = [row for row, mark in zip(self.rows, self.fingerprints(), strict=True) if mark not in seen]
+        return replace(self, rows=rows)
+
     def describe(self) -> dict[str, Any]:
         """What a run records. The hash is the same for the same examples in any file format and order."""
         return {
@@ -39,6 +45,10 @@ class Data:
             "total": len(self.rows),
             "hash": digest(sorted(digest(self._scored_part(row)) for row in self.rows)),
         }
+
+    def describe_for_training(self) -> dict[str, Any]:
+        """Unlike a score, training also depends on the rows' order and offsets."""
+        return {**self.describe(), "content": digest(self.rows)}
 
     def fingerprints(self) -> list[str]:
         """A hash of each example's text, by which training and scored data are found to overlap."""

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from morph_squad import InputError
 
 MAX_FILE_BYTES = 2 * 1024**3
+MAX_LINE_CHARACTERS = 20_000_000
 HEADER_SEARCH_ROWS = 20
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -66,6 +67,31 @@ def read_text(path: Path) -> str:
     return text
 
 
+def stream_lines(path: Path) -> Iterator[tuple[int, str]]:
+    """The numbered, non-blank lines of a UTF-8 file of any size."""
+    with path.open(encoding="utf-8-sig") as file:
+        try:
+            for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
+                if len(line) > MAX_LINE_CHARACTERS:
+                    raise InputError(f"{path}, line {number}, is over {MAX_LINE_CHARACTERS:,} characters.")
+                if "\0" in line:
+                    raise InputError(f"{path}, line {number}, has NUL bytes, as UTF-16 does. Save it as UTF-8.")
+                if line.strip():
+                    yield number, line.strip()
+        except UnicodeDecodeError:
+            raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+
+
+def stream_records(path: Path, columns: Columns) -> Iterator[Record]:
+    """The records of a JSON Lines file of any size."""
+    for number, line in stream_lines(path):
+        try:
+            row = json.loads(line)
+        except (ValueError, RecursionError):
+            raise InputError(f"{path}, line {number}, is not valid JSON.") from None
+        yield from as_records([row], str(path), columns, number)
+
+
 def read_json(path: Path) -> Any:
     """A file's one JSON value or, for JSON Lines, the list of its values."""
     text = read_text(path)
@@ -106,10 +132,10 @@ def read_records(path: Path, columns: Columns) -> list[Record]:
     return as_records([document], str(path), columns) if isinstance(document, dict) else document
 
 
-def as_records(rows: Iterable[Any], origin: str, columns: Columns) -> list[Record]:
+def as_records(rows: Iterable[Any], origin: str, columns: Columns, first: int = 1) -> list[Record]:
     """Records from dictionaries, leaving out the empty ones."""
     records = []
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(rows, first):
         place = f"{origin}, row {number}"
         if not isinstance(row, dict):
             raise InputError(f"{place}: expected an object with {_listed(columns)}, found {row!r:.40}.")

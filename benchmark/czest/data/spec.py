@@ -25,6 +25,10 @@ _SPLITS = ("train", "validation", "dev", "test")
 _TASK_NAMES = {"qa": "reading comprehension", "copa": "COPA"}
 
 
+class NoSuchSplit(InputError):
+    """The dataset exists, but not this split of it."""
+
+
 class _Parts(NamedTuple):
     name: str
     config: str | None = None
@@ -49,9 +53,7 @@ def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | N
     if isinstance(spec, Data):
         _check_task(spec.name, spec.task, task)
         return spec
-    text, suffix = str(spec), None
-    if not Path(text).exists() and (tagged := re.fullmatch(r"(.+)@([a-z]{2,3})", text)):
-        text, suffix = tagged[1], tagged[2]
+    text, suffix = _split_lang(spec)
     found = _find(_parse(text), task, split)
     if not found.rows:
         raise InputError(f"{found.name} has no examples.")
@@ -65,6 +67,26 @@ def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | N
     if found.lang and lang and lang != found.lang:
         notes += (f"{found.name} is in the language {found.lang!r}, so {lang!r} was not applied to it.",)
     return Data(found.name, task, found.rows, found.lang or suffix or lang or DEFAULT_LANG[task], version, notes)
+
+
+def load_other_split(spec: Spec, scored: Data, splits: Sequence[str], option: str) -> Data:
+    """The first of `splits` that the scored data's dataset has, apart from the scored one."""
+    if not isinstance(spec, Data):
+        parts = _parse(_split_lang(spec)[0])
+        one_file = Path(parts.name).is_file() or (parts.source and parts.source.suffix in JSON_SUFFIXES)
+        for split in () if one_file else splits:
+            try:
+                found = _find(parts._replace(split=split), scored.task, None)
+            except NoSuchSplit:
+                continue
+            if found.name != scored.name:
+                return Data(found.name, scored.task, found.rows, scored.lang, scored.version, found.notes)
+    raise InputError(f"{scored.name} has no {' or '.join(splits)} split beside it. Name other data with {option}.")
+
+
+def _split_lang(spec: str | PathLike[str]) -> tuple[str, str | None]:
+    tagged = None if Path(spec).exists() else re.fullmatch(r"(.+)@([a-z]{2,3})", str(spec))
+    return (tagged[1], tagged[2]) if tagged else (str(spec), None)
 
 
 def load_roles(
@@ -169,7 +191,7 @@ def _choose(parts: _Parts, configs: Mapping[str, Collection[str]], default_split
     if not parts.split and len(splits) == 1 and parts.name.startswith("sample_"):
         split = next(iter(splits))
     if split not in splits:
-        raise InputError(f"{parts.name}:{config} has no split {split!r}; it has {', '.join(splits)}.")
+        raise NoSuchSplit(f"{parts.name}:{config} has no split {split!r}; it has {', '.join(splits)}.")
     return config, split
 
 

@@ -1,19 +1,32 @@
 """`czest eval qa`."""
 
-import math
-from dataclasses import asdict
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import morph_squad
 from czest.data.dataset import Data
+from czest.data.shots import pick_shots
 from czest.data.spec import Spec, load_data
-from czest.results.evaluation import Evaluation
+from czest.results.evaluation import Evaluation, refuse_options
 from czest.results.record import warnings_as_notes
+from czest.translation import pivot
 from morph_squad import InputError
 
-from .decode import Answer
 from .extractive import Reading, answer_questions
-from .scoring import File, scorer_options
+from .generative import MAX_NEW_TOKENS, generate_replies
+from .prompts import Prompt, load_prompt
+from .scoring import File, check_scorer, scorer_options
+from .threshold import best_thresholds
+
+
+@dataclass
+class _Answers:
+    """A model's answers by id, with what its kind of model adds to the run."""
+
+    predictions: dict[str, str]
+    settings: dict[str, Any]
+    files: dict[str, Any]
+    scores: dict[str, Any] = field(default_factory=dict)
 
 
 def evaluate_qa(
@@ -26,70 +39,127 @@ def evaluate_qa(
     limit: int | None = None,
     out: File | None = None,
     overwrite: bool = False,
-    max_length: int = Reading.max_length,
-    stride: int = Reading.stride,
-    max_answer_length: int = Reading.max_answer_length,
-    n_best: int = Reading.n_best,
     abstain: bool | None = None,
-    null_threshold: float = 0.0,
     precision: str = "auto",
+    translator: str | None = None,
+    back_translator: str | None = None,
+    max_length: int | None = None,
+    stride: int | None = None,
+    max_answer_length: int | None = None,
+    n_best: int | None = None,
+    null_threshold: float | None = None,
+    prompt: File | None = None,
+    chat: bool | None = None,
+    shots: int = 0,
+    shots_from: Spec | None = None,
+    seed: int = 1,
+    max_new_tokens: int | None = None,
+    no_answer_text: str | None = None,
 ) -> dict[str, Any]:
-    """Run an extractive model on QA data, score its answers, and write a run folder.
+    """Run an extractive or generative model on QA data, score its answers, and write a run folder.
 
-    The model may `abstain` by default on SQuAD 2.0 data. It does so when its null score exceeds its best span's by
-    more than `null_threshold`. Returns the scores, with `model`, `data`, `lang`, `notes` and the folder as `run`.
+    The model may `abstain` by default on SQuAD 2.0 data. With a `translator` it reads English, and its answers are
+    translated back. `max_length` to `null_threshold` are for extractive models (see `Reading`), and `prompt` to
+    `no_answer_text` for generative ones. Returns the scores, with `model`, `data`, `lang`, `notes` and the folder as
+    `run`.
     """
-    loaded = load_data(data, "qa", lang).head(limit)
-    abstain = loaded.version == "2.0" if abstain is None else abstain
-    if null_threshold and not abstain:
-        raise InputError("A null threshold has no effect while the model always answers; add --abstain.")
-    reading = Reading(max_length, stride, max_answer_length, n_best, null_threshold if abstain else None, precision)
-    options = scorer_options(loaded, match, tagger)
-    check_scorer(loaded, options)
-    run = Evaluation(model, loaded, out, overwrite)
+    whole = load_data(data, "qa", lang)
+    abstain = whole.version == "2.0" if abstain is None else abstain
+    options = scorer_options(whole, match, tagger)
+    check_scorer(whole, options)
+    run = Evaluation(model, whole.head(limit), out, overwrite)
+    windows = {"max_length": max_length, "stride": stride, "max_answer_length": max_answer_length, "n_best": n_best}
+    windows_given: dict[str, Any] = {name: value for name, value in windows.items() if value is not None}
     if run.model.is_generator:
-        raise InputError(f"{model} is a generative model; `eval qa` needs an extractive one.")
+        given = {**dict.fromkeys(windows_given, True), "null_threshold": null_threshold is not None}
+        refuse_options(f"{model} is a generative model", **given)
+    else:
+        asked = {"prompt": prompt, "chat": chat, "shots": shots, "shots_from": shots_from}
+        refuse_options(f"{model} is extractive", max_new_tokens=max_new_tokens, no_answer_text=no_answer_text, **asked)
+        if not abstain:
+            refuse_options("the model always answers; add --abstain", null_threshold=null_threshold)
 
-    found = answer_questions(run.model, loaded.rows, reading, run.workers, run.notes)
-    answers = {row["id"]: answer for row, answer in zip(loaded.rows, found, strict=True)}
-    predictions = {key: answer.text(reading.null_threshold) for key, answer in answers.items()}
+    settings: dict[str, Any] = {"match": match, "tagger": tagger and str(tagger), "limit": limit}
+    way_back = _way_back(whole, translator, back_translator)
+    shown = run.in_english(run.data, translator) if translator else run.data
+    if run.model.is_generator:
+        examples = pick_shots(shots, shots_from, data, whole, seed)
+        if examples and translator and examples.lang != "en":
+            raise InputError("A model that reads English needs English examples; add --shots-from squad.")
+        asking = load_prompt(str(prompt or shown.lang), abstain, no_answer_text, examples.rows if examples else None)
+        budget = MAX_NEW_TOKENS if max_new_tokens is None else max_new_tokens
+        answers = _generate(run, shown, asking, chat, budget, precision)
+    else:
+        reading = Reading(
+            **windows_given, null_threshold=(null_threshold or 0.0) if abstain else None, precision=precision
+        )
+        answers = _extract(run, shown, reading, None if translator else options)
+    if translator and way_back:
+        settings |= {"translator": pivot.describe(translator), "back_translator": pivot.describe(way_back)}
+        _translate_back(run, answers, way_back)
     run.clock.lap("predict")
 
     with warnings_as_notes(run.notes):
-        scores = morph_squad.score(predictions, loaded.rows, **options)
-    files: dict[str, Any] = {
-        "predictions.json": predictions,
-        "nbest.json": {key: [span._asdict() for span in answer.spans[:n_best]] for key, answer in answers.items()},
-    }
-    if abstain:
-        files["null_odds.json"] = {key: answer.null_odds for key, answer in answers.items() if answer.spans}
-        scores["tuned_on_this_set"] = _best_thresholds(answers, loaded, options)
+        scores = morph_squad.score(answers.predictions, run.data.rows, **options) | answers.scores
+        if run.model.is_generator:
+            scores["by_match"] = {name: _brief(answers.predictions, run.data, name) for name in ("surface", "lemma")}
     run.clock.lap("score")
-    return run.finish(
-        scores, {"match": match, "tagger": tagger and str(tagger), "limit": limit, **asdict(reading)}, files
+    return run.finish(scores, settings | answers.settings, {"predictions.json": answers.predictions, **answers.files})
+
+
+def _extract(run: Evaluation, shown: Data, reading: Reading, scorer: dict[str, Any] | None) -> _Answers:
+    found = answer_questions(run.model, shown.rows, reading, run.workers, run.notes)
+    by_id = {row["id"]: answer for row, answer in zip(shown.rows, found, strict=True)}
+    nbest = {key: [span._asdict() for span in answer.spans[: reading.n_best]] for key, answer in by_id.items()}
+    predictions = {key: answer.text(reading.null_threshold) for key, answer in by_id.items()}
+    answers = _Answers(predictions, asdict(reading), {"nbest.json": nbest})
+    if reading.null_threshold is not None:
+        answers.files["null_odds.json"] = {key: answer.null_odds for key, answer in by_id.items() if answer.spans}
+        if scorer:
+            answers.scores["tuned_on_this_set"] = best_thresholds(by_id, shown, scorer)
+    return answers
+
+
+def _generate(
+    run: Evaluation, shown: Data, prompt: Prompt, chat: bool | None, max_new_tokens: int, precision: str
+) -> _Answers:
+    tokenizer = run.model.tokenizer()
+    chat = bool(tokenizer.chat_template) if chat is None else chat
+    decoding: dict[str, Any] = {"chat": chat, "max_new_tokens": max_new_tokens, "precision": precision}
+    replies = generate_replies(
+        run.model, tokenizer, shown.rows, prompt, workers=run.workers, notes=run.notes, **decoding
+    )
+    asked = {**asdict(prompt), "shots": [shot["id"] for shot in prompt.shots]}
+    return _Answers(
+        {key: prompt.answer(reply) for key, reply in replies.items()},
+        {"prompt": asked, "shots": len(prompt.shots), **decoding},
+        {"outputs.jsonl": [{"id": key, "output": reply} for key, reply in replies.items()]},
     )
 
 
-def check_scorer(data: Data, options: dict[str, Any]) -> None:
-    """Score one row, so that a wrong match, language or tagger shows before a long run rather than after it."""
-    with warnings_as_notes([]):
-        morph_squad.score({data.rows[0]["id"]: "a"}, data.rows[:1], **options)
+def _way_back(data: Data, translator: str | None, back_translator: str | None) -> str | None:
+    """The translator for the answers, checked before the long way there."""
+    if data.lang == "en":
+        refuse_options(f"{data.name} is in English already", translator=translator)
+    if not translator:
+        refuse_options("there is no --translator", back_translator=back_translator)
+        return None
+    way_back = back_translator or pivot.reverse_of(translator)
+    pivot.from_english([], way_back, data.lang)
+    return way_back
 
 
-def _best_thresholds(answers: dict[str, Answer], data: Data, options: dict[str, Any]) -> dict[str, float]:
-    """The scores at the best null thresholds for this very data, which flatter the model, and those thresholds."""
-    odds = sorted({answer.null_odds for answer in answers.values()})
-    # Ranks keep the order of the odds, where a sigmoid would round large ones together.
-    rank = {value: position / len(odds) for position, value in enumerate(odds)}
-    rows = [
-        {"id": key, "prediction_text": answer.text(None), "no_answer_probability": rank[answer.null_odds]}
-        for key, answer in answers.items()
-    ]
-    with warnings_as_notes([]):
-        scores = morph_squad.score(rows, data.rows, **options)
-    finite = [value for value in odds if math.isfinite(value)] or [0.0]
-    best = {}
-    for measure in ("best_exact", "best_f1"):
-        answered = [value for value in finite if rank.get(value, 1) <= scores[f"{measure}_thresh"]]
-        best |= {measure: scores[measure], f"{measure}_null_threshold": max(answered, default=finite[0] - 1)}
-    return best
+def _translate_back(run: Evaluation, answers: _Answers, translator: str) -> None:
+    """Spans of the English text mean nothing in the original, so only the English answers are kept beside it."""
+    english = answers.predictions
+    texts = run.workers.on_main(
+        lambda: pivot.from_english(list(english.values()), translator, run.data.lang, run.notes)
+    )
+    answers.predictions = dict(zip(english, texts, strict=True))
+    answers.files.pop("nbest.json", None)
+    answers.files.setdefault("outputs.jsonl", [{"id": key, "output": text} for key, text in english.items()])
+
+
+def _brief(predictions: dict[str, str], data: Data, match: str) -> dict[str, Any]:
+    scores = morph_squad.score(predictions, data.rows, **scorer_options(data, match))
+    return {key: scores[key] for key in ("exact", "f1", "ci", "signature")}

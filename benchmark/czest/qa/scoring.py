@@ -21,6 +21,12 @@ def scorer_options(
     return {"match": match, "lang": data.lang, "tagger": tagger, "derinet": derinet, "version": version or declared}
 
 
+def check_scorer(data: Data, options: dict[str, Any]) -> None:
+    """Score one row, so that a wrong match, language or tagger shows before a long run rather than after it."""
+    with warnings_as_notes([]):
+        morph_squad.score({data.rows[0]["id"]: "a"}, data.rows[:1], **options)
+
+
 def score(
     predictions: File,
     gold: Spec,

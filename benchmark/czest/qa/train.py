@@ -16,10 +16,10 @@ from czest.runtime.training import SAVE_EVERY_MINUTES, Trainer
 from czest.runtime.workers import current_workers
 from morph_squad import InputError
 
-from .evaluate import check_scorer, evaluate_qa
+from .evaluate import evaluate_qa
 from .extractive import Reading
 from .objective import SpanObjective
-from .scoring import File, scorer_options
+from .scoring import File, check_scorer, scorer_options
 from .windows import Windower, check_readable
 
 _XLM_R_LARGE_WIDTH = 1_024

@@ -8,8 +8,15 @@ from czest.data.dataset import Data
 from czest.runtime.models import find_model
 from czest.runtime.precision import device_name
 from czest.runtime.workers import current_workers
+from morph_squad import InputError
 
 from .record import EXAMPLES, Stopwatch, check_free, new_result, overlap_notes, summary, write_run
+
+
+def refuse_options(model_is: str, **given: Any) -> None:
+    """An option that would be ignored is an error: its user believes that it shaped the score."""
+    if names := [f"--{name.replace('_', '-')}" for name, value in given.items() if value]:
+        raise InputError(f"{', '.join(names)} cannot be used here: {model_is}.")
 
 
 class Evaluation:
@@ -27,6 +34,16 @@ class Evaluation:
         self.notes = list(data.notes)
         if trained_on := self.model.trained_on():
             self.notes += overlap_notes(trained_on, data.fingerprints())
+
+    def in_english(self, data: Data, translator: str) -> Data:
+        """The data as the model should read it when it is evaluated through translation."""
+        from czest.translation.pivot import to_english
+
+        if data.lang == "en":
+            return data
+        translated = self.workers.on_main(lambda: to_english(data, translator))
+        self.notes += translated.notes[len(data.notes) :]
+        return translated
 
     def finish(self, scores: dict[str, Any], settings: dict[str, Any], files: Mapping[str, Any]) -> dict[str, Any]:
         """Write the run's folder, and return its summary."""

@@ -23,7 +23,15 @@ SETTINGS = "czest_training.json"
 TRAINED_ON = "trained_on.json"
 MEMBERS = "members"
 
-_RUN_FILES = (RESULT, EXAMPLES, "predictions.json", "predictions.jsonl", "nbest.json", "null_odds.json")
+_RUN_FILES = (
+    RESULT,
+    EXAMPLES,
+    "predictions.json",
+    "predictions.jsonl",
+    "nbest.json",
+    "null_odds.json",
+    "outputs.jsonl",
+)
 _LIBRARIES = ("czest", "torch", "transformers", "tokenizers", "accelerate", "datasets", "simplemma")
 
 

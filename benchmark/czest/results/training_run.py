@@ -1,7 +1,7 @@
 """A training run's folder: claimed by one command, resumed by the same one, and finished with scores."""
 
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from os import PathLike
@@ -10,18 +10,18 @@ from typing import Any
 
 from czest.data.dataset import Data
 from czest.data.files import read_json
-from czest.data.spec import Roles
 from czest.runtime.models import Model, quietly
 from czest.runtime.precision import device_name
 from czest.runtime.tracking import tracking
 from czest.runtime.training import CHECKPOINT, Log
 from czest.runtime.workers import Workers
-from czest.storage import PARTIAL, digest, locked, visible_files, write_json
+from czest.storage import PARTIAL, locked, visible_files, write_json
 from morph_squad import InputError
 
 from .record import FORMAT, RESULT, SETTINGS, TRAINED_ON, Stopwatch, new_result, read_result, slug, summary
 
 BEST_WEIGHTS = "best.pt"
+SCRATCH = "scratch"
 
 
 @dataclass
@@ -31,7 +31,7 @@ class TrainingRun:
     folder: Path
     task: str
     base: Model
-    data: Roles
+    data: Mapping[str, Sequence[Any]]  # by role: `Data`, or a language model's `Corpus`
     identity: dict[str, Any]
     workers: Workers
     log: Log | None = None
@@ -54,6 +54,7 @@ class TrainingRun:
             for pattern in (CHECKPOINT, BEST_WEIGHTS, f".*{PARTIAL}"):
                 for path in self.folder.rglob(pattern):
                     path.unlink()
+            shutil.rmtree(self.folder / SCRATCH, ignore_errors=True)
 
         self.workers.gather(None)  # every process has saved its models
         self.workers.on_main(write)
@@ -86,7 +87,7 @@ def training_run(
     out: str | PathLike[str],
     task: str,
     base: Model,
-    data: Roles,
+    data: Mapping[str, Sequence[Any]],
     settings: dict[str, Any],
     workers: Workers,
     report_to: Sequence[str] = (),
@@ -95,10 +96,7 @@ def training_run(
     if len(base.members) > 1:
         raise InputError(f"{base.name} is an ensemble. To train further, pass one of {', '.join(base.members)}.")
     folder = Path(out)
-    # Unlike a score, training also depends on the rows' order and offsets.
-    described = {
-        role: [{**each.describe(), "content": digest(each.rows)} for each in sets] for role, sets in data.items()
-    }
+    described = {role: [each.describe_for_training() for each in sets] for role, sets in data.items()}
     with ExitStack() as held:
 
         def claim() -> dict[str, Any]:
@@ -134,7 +132,7 @@ def _check_same(folder: Path, identity: dict[str, Any]) -> None:
 def _comparable(identity: dict[str, Any]) -> dict[str, Any]:
     """Models and data count by content, so that moving a file does not end a run."""
     data = {
-        f"the {role} data": [f"{each['total']} rows in {each['lang']} ({each['content']})" for each in sets]
+        f"the {role} data": [f"{each['content']} in {each['lang']}" for each in sets]
         for role, sets in identity["data"].items()
     }
     return {"the model's revision": identity["model"]["revision"], **data, **identity["settings"]}
@@ -144,9 +142,11 @@ def save_model(network: Any, tokenizer: Any, folder: Path) -> None:
     """Save for plain Transformers. Each file appears whole, and `config.json` last."""
     draft = folder / ".saving"
     shutil.rmtree(draft, ignore_errors=True)
+    # Transformers writes only in the first process, but in a sweep each one saves its own runs.
+    network.should_save_on_this_rank = lambda is_main_process: True
     with quietly():
         network.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
-    for path in sorted(draft.iterdir(), key=lambda path: path.name == "config.json"):
+    for path in [*(path for path in draft.iterdir() if path.name != "config.json"), draft / "config.json"]:
         path.replace(folder / path.name)
     draft.rmdir()

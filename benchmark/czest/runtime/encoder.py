@@ -36,7 +36,7 @@ class _Packed(NamedTuple):
         """[tokens, …] as [inputs, longest, …]."""
         if len(values) < self.mask.numel():
             values = values.new_full((self.mask.numel(), *values.shape[1:]), fill).index_copy_(0, self.places, values)
-        return values.unflatten(0, self.mask.shape)
+        return torch.unflatten(values, 0, self.mask.shape)
 
 
 def span_logits(network: Any, batch: Sequence[Tokens]) -> Tensor:

@@ -12,7 +12,7 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from czest.data.files import read_json
-from czest.results.record import MEMBERS, RESULT, SETTINGS, TRAINED_ON
+from czest.results.record import MEMBERS, RESULT, SETTINGS, TRAINED_ON, read_result
 from czest.storage import digest, file_digest
 from morph_squad import DownloadError, InputError
 
@@ -65,15 +65,19 @@ class Model:
         path = Path(self.name).expanduser() / TRAINED_ON
         return list(read_json(path)) if path.is_file() else []
 
+    @property
+    def has_position_limit(self) -> bool:
+        """False for models such as T5, which run on longer inputs than they were trained on."""
+        return bool((getattr(self.config.get_text_config(), "max_position_embeddings", None) or -1) > 0)
+
     def max_tokens(self, tokenizer: Any) -> int:
-        """The longest input that the model's positions allow."""
+        """The longest input that the model's positions allow, or else that it was made for."""
         config = self.config.get_text_config()
-        positions = getattr(config, "max_position_embeddings", None) or -1
-        if positions < 1:
+        if not self.has_position_limit:
             return min(int(tokenizer.model_max_length), _NO_LIMIT)
         # The RoBERTa family counts positions from just after its padding id.
         shifted = "roberta" in config.model_type or config.model_type in ("camembert", "mpnet", "longformer")
-        return int(positions - (config.pad_token_id + 1 if shifted else 0))
+        return int(config.max_position_embeddings - (config.pad_token_id + 1 if shifted else 0))
 
     def tokenizer(self) -> Any:
         with _loading(self.name):
@@ -116,13 +120,19 @@ class Model:
 def find_model(model: str | PathLike[str]) -> Model:
     """Resolve a Hub id (optionally `ID@REVISION`), a folder, or the `--out` of a training run."""
     name, folder = str(model), Path(model).expanduser()
-    members, revision = (str(folder),), None
+    members: tuple[str, ...] = (str(folder),)
+    revision = None
     if folder.is_dir():
         if (folder / SETTINGS).exists() and not (folder / RESULT).exists():
             raise InputError(f"{name} is an unfinished training run. Repeat its command to finish it.")
-        members = tuple(sorted(str(path.parent) for path in folder.glob(f"{MEMBERS}/*/config.json"))) or members
-        if not (Path(members[0]) / "config.json").exists():
-            raise InputError(f"{name} is not a model's folder: it has no config.json.")
+        members = tuple(sorted(map(str, folder.glob(f"{MEMBERS}/seed-*")))) or members
+        for member in members:
+            if not (Path(member) / "config.json").exists():
+                raise InputError(f"{member} is not a model's folder: it has no config.json.")
+        if (folder / SETTINGS).exists():
+            chosen = read_result(folder).get("selection", {}).get("members", members)
+            if len(chosen) != len(members):
+                raise InputError(f"{name} is an ensemble of {len(chosen)} models, but holds {len(members)}.")
     elif folder.exists() or name.startswith((".", "/", "~")):
         raise InputError(f"{name} is not a model's folder. MODEL comes first, and DATA second.")
     else:

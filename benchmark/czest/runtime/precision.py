@@ -15,7 +15,7 @@ PRECISIONS = ("auto", "float32", "bf16")
 def has_bf16(device: torch.device) -> bool:
     """Whether bf16 runs in hardware. Emulated, it is many times slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     cpu = torch.cpu.get_capabilities()
     return device.type == "cpu" and bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
 
@@ -24,6 +24,11 @@ def uses_bf16(precision: str, device: torch.device) -> bool:
     if precision not in PRECISIONS:
         raise InputError(f"Unknown precision {precision!r}; choose from {', '.join(PRECISIONS)}.")
     return precision == "bf16" or (precision == "auto" and has_bf16(device))
+
+
+def generator_dtype(precision: str, device: torch.device) -> torch.dtype:
+    """`auto` is float32 for language models: bf16 moves their log-likelihoods enough to flip choices."""
+    return torch.bfloat16 if uses_bf16(precision, device) and precision != "auto" else torch.float32
 
 
 def device_name(device: torch.device) -> str:

@@ -9,7 +9,7 @@ def is_first_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def progress(title: str | None, total: int, unit: str, done: int = 0) -> Any:
+def progress(title: str | None, total: int | None, unit: str, done: int = 0) -> Any:
     """A bar with the time left. It stays hidden without a title, and is redrawn rarely in a log file."""
     from tqdm.auto import tqdm
 
@@ -18,7 +18,7 @@ def progress(title: str | None, total: int, unit: str, done: int = 0) -> Any:
         total=total,
         initial=done,
         unit=f" {unit}",
-        unit_scale=total >= 10_000,
+        unit_scale=(total or 0) >= 10_000,
         disable=title is None or not is_first_process(),
         mininterval=0.2 if sys.stderr.isatty() else 10,
         smoothing=0.05,

@@ -1,0 +1,58 @@
+"""A text corpus of any size, as documents that begin with their source's tag."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from czest.storage import digest, file_digest
+from morph_squad import InputError
+
+from .files import JSON_SUFFIXES, stream_lines, stream_records
+
+DEFAULT_SOURCE = "general"
+_SOURCE = re.compile(r"[\w-]{1,40}")
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """A text file with a document on each line, or JSON Lines with `text` and optionally `source`."""
+
+    path: Path
+    source: str  # of documents that name none
+    lang: str
+    notes: tuple[str, ...] = ()
+
+    def documents(self) -> Iterator[tuple[str, str]]:
+        """Each document's source and text."""
+        if self.path.suffix.lower() not in JSON_SUFFIXES:
+            yield from ((self.source, line) for _, line in stream_lines(self.path))
+            return
+        for record in stream_records(self.path, [("text",)]):
+            source = record.text("source", default="").strip().strip("><").lower() or self.source
+            if not _SOURCE.fullmatch(source):
+                raise record.error(f"`source` is {source!r:.50}, but a source is one word, such as wiki or news")
+            if text := record.text("text").strip():
+                yield source, text
+
+    def describe_for_training(self) -> dict[str, Any]:
+        content = digest([file_digest(self.path), self.source])
+        return {"name": str(self.path), "lang": self.lang, "bytes": self.path.stat().st_size, "content": content}
+
+    def fingerprints(self) -> list[str]:
+        """Overlap between a corpus and a benchmark is not tracked."""
+        return []
+
+
+def open_corpus(spec: str | PathLike[str], lang: str) -> Corpus:
+    """`FILE`, or `FILE@SOURCE`."""
+    path, source = Path(spec).expanduser(), DEFAULT_SOURCE
+    if not path.exists() and (tagged := re.fullmatch(rf"(.+)@({_SOURCE.pattern})", str(path))):
+        path, source = Path(tagged[1]), tagged[2].lower()
+    if not path.is_file():
+        raise InputError(f"{path} is not a file. A corpus is a text or JSON Lines file.")
+    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".gz", ".zip", ".xz", ".zst", ".bz2"):
+        raise InputError(f"{path} cannot be a corpus; save it as text with a document on each line, or as JSON Lines.")
+    return Corpus(path, source, lang)

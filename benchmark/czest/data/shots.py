@@ -1,0 +1,28 @@
+"""Few-shot examples: seeded, the same for every item, and never among the scored ones."""
+
+import random
+from dataclasses import replace
+
+from morph_squad import InputError
+
+from .copa_rows import is_labelled
+from .dataset import Data
+from .spec import Spec, load_data, load_other_split
+
+
+def pick_shots(count: int, source: Spec | None, spec: Spec, scored: Data, seed: int) -> Data | None:
+    """`count` examples of `source`, or else of the scored dataset's train or validation split; None for none."""
+    if count < 0 or (source is not None and not count):
+        raise InputError("--shots must be 0 or more, and at least 1 with --shots-from.")
+    if not count:
+        return None
+    if source is None:
+        pool = load_other_split(spec, scored, ("train", "validation"), "--shots-from")
+    else:
+        pool = load_data(source, scored.task, scored.lang, split="train")
+    if pool.task == "copa" and not is_labelled(pool.rows):
+        raise InputError(f"{pool.name} has no labels, so it cannot give examples.")
+    rows = pool.without(scored).rows
+    if len(rows) < count:
+        raise InputError(f"{pool.name} has {len(rows)} examples that are not being scored; {count} are needed.")
+    return replace(pool, rows=random.Random(seed).sample(rows, count))

@@ -1,0 +1,9 @@
+task: czech_squad_v2
+class: !function czest.harness.tasks.Qa
+output_type: generate_until
+generation_kwargs:
+  until: ["\n"]
+  do_sample: false
+metadata:
+  version: 1
+  data: czech_squad:v2.0:validation

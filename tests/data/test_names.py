@@ -1,0 +1,82 @@
+import hashlib
+
+import datasets
+import pytest
+
+import czest
+from czest import InputError
+from czest.data import builtin, spec
+from estcopa import xcopa
+from support.files import copa, read_jsonl, squad, write_tree
+
+
+@pytest.fixture
+def mirror(server, shared, monkeypatch):
+    """The real files under their real checksums."""
+    files = [*shared.glob("copa_en/original/*"), *shared.glob("social_iqa/*.zip")]
+    server.routes.update({f"/{path.name}": path.read_bytes() for path in files})
+    for path in shared.glob("xcopa_et/*/et/*"):
+        server.routes[f"/{path.relative_to(shared / 'xcopa_et')}"] = path.read_bytes()
+    for module, name in ((builtin, "COPA_URL"), (builtin, "SOCIAL_IQA_URL"), (xcopa, "BASE_URL")):
+        monkeypatch.setattr(module, name, server.url)
+
+
+@pytest.mark.parametrize("split", ["train", "validation", "test"])
+def test_english_copa_is_superglues(mirror, shared, split):
+    data = czest.load_data(f"copa:{split}", "copa")
+    assert (data.rows, data.lang, data.notes) == (read_jsonl(shared / f"copa_en/{split}.jsonl"), "en", ())
+
+
+def test_xcopa_knows_the_language_of_each_config(mirror):
+    estonian, english = (czest.load_data(f"xcopa:{config}:validation", "copa") for config in ("et", "translation-et"))
+    assert (estonian.lang, estonian.rows[0]["premise"]) == ("et", "Mees keeras kraani lahti.")
+    assert (english.lang, english.rows[0]["premise"]) == ("en", "The man opened the tap.")
+
+
+def test_social_iqa_labels_count_from_zero(mirror):
+    data = czest.load_data("social_iqa", "copa")
+    assert (len(data.rows), {row["label"] for row in data.rows}) == (1954, {0, 1, 2})
+    assert data.rows[0]["premise"].endswith("?")
+
+
+def test_english_squad_downloads(server, monkeypatch):
+    server.routes["/dev-v2.0.json"] = content = squad(("q", "Most", 1))
+    monkeypatch.setattr(builtin, "SQUAD_URL", server.url)
+    monkeypatch.setitem(builtin.CHECKSUMS, "dev-v2.0.json", f"sha256:{hashlib.sha256(content).hexdigest()}")
+    data = czest.load_data("squad:v2.0", "qa")
+    assert (data.name, data.lang, data.version, len(data.rows)) == ("squad:v2.0:validation", "en", "2.0", 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "asked"),
+    [("sqad", ("Pehy/cs_sqad-3.0", None, "test")), ("me/qa:small:train", ("me/qa", "small", "train"))],
+)
+def test_hub_datasets_go_through_load_dataset(monkeypatch, name, asked):
+    rows = datasets.Dataset.from_list([{"id": 7, "context": "ano", "answers": {"text": ["ano"], "answer_start": [0]}}])
+    monkeypatch.setattr(datasets, "load_dataset", lambda repo, config, split: {asked: rows}[repo, config, split])
+    monkeypatch.setattr(spec, "read_manifest", lambda location: None)
+    assert czest.load_data(name, "qa").rows[0]["id"] == "7"
+
+
+def test_language_comes_from_the_suffix_then_the_option_then_the_task(tmp_path):
+    path = write_tree(tmp_path, {"a:b.jsonl": copa(2)}) / "a:b.jsonl"
+    langs = [
+        czest.load_data(text, "copa", lang).lang for text, lang in ((f"{path}@en", "cs"), (path, "cs"), (path, None))
+    ]
+    assert langs == ["en", "cs", "et"]
+
+
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("czech_squad:v3.0", "no config 'v3.0'; it has v2.0, v1.1"),
+        ("czech_squad:v2.0:test", "no split 'test'"),
+        ("estcopa", "COPA data"),
+        ("czech-squad", "built-in name"),
+        ("data/absent.json", "does not exist"),
+        ("sample_qa@en", "'cs', not 'en'"),
+    ],
+)
+def test_a_wrong_name_is_explained(name, cause):
+    with pytest.raises(InputError, match=cause):
+        czest.load_data(name, "qa")

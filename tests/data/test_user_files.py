@@ -1,0 +1,116 @@
+import csv
+import json
+
+import pyarrow
+import pyarrow.parquet
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import czest
+from czest import InputError
+from czest.data.qa_rows import read_predictions
+from support.files import copa, squad, write_tree
+
+ANSWERS = {"1": "NA", "2": "null", "3": "007", "4": "1,5", "5": ""}
+
+
+def predictions_in(folder, name, content):
+    path = write_tree(folder, {name: content if isinstance(content, bytes) else content.encode()}) / name
+    return {row["id"]: row["prediction_text"] for row in read_predictions(path)}
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("p.json", "\ufeff" + json.dumps(ANSWERS)),
+        ("p.json", json.dumps([{"id": int(key), "prediction": text} for key, text in ANSWERS.items()])),
+        ("p.jsonl", "\r\n\r\n".join(json.dumps({"ID": key, "Prediction Text": text}) for key, text in ANSWERS.items())),
+        ("p.csv", 'id,prediction_text\n1,NA\n2,null\n3,007\n4,"1,5"\n5,\n'),
+        ("p.CSV", "\ufeffMy run;;\r\n\r\n ID ;Prediction;\r\n1;NA;\r\n;;\r\n2;null;\r\n3;007;\r\n4;1,5;\r\n5;;\r\n"),
+        ("p.tsv", "\tid\tprediction\n0\t1\tNA\n1\t2\tnull\n2\t3\t007\n3\t4\t1,5\n4\t5\t\n"),
+    ],
+)
+def test_predictions_as_people_save_them(tmp_path, name, content):
+    assert predictions_in(tmp_path, name, content) == ANSWERS
+
+
+def test_parquet(tmp_path):
+    table = pyarrow.table({"id": list(map(int, ANSWERS)), "prediction_text": list(ANSWERS.values())})
+    pyarrow.parquet.write_table(table, tmp_path / "p.parquet")
+    assert predictions_in(tmp_path, "copy.parquet", (tmp_path / "p.parquet").read_bytes()) == ANSWERS
+
+
+@settings(derandomize=True, max_examples=60, deadline=None)
+@given(st.lists(st.text('ař",;\t\n ', max_size=6), min_size=1, max_size=4), st.sampled_from(",;\t"))
+def test_any_text_survives_a_spreadsheet(tmp_path_factory, texts, delimiter):
+    path = tmp_path_factory.mktemp("sheet") / "p.csv"
+    with path.open("w", encoding="utf-8-sig", newline="") as file:
+        csv.writer(file, delimiter=delimiter).writerows([("id", "prediction"), *enumerate(texts)])
+    assert [row["prediction_text"] for row in read_predictions(path)] == texts
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("p.csv", "id,prediction\n1,Plzeň".encode("cp1250"), "not UTF-8"),
+        ("p.csv", "id,prediction\n1,a".encode("utf-16-le"), "not UTF-8"),
+        ("p.csv", "id,prediction\n1,1,5", "line 2: 3 cells under 2 columns"),
+        ("p.csv", 'id,prediction\n1,"open\n2,b', "line 2: a quote"),
+        ("p.csv", "id,prediction\n1,a\n1,b", "duplicate ids: 1"),
+        ("p.csv", "key,text\n1,a", "no header row with `id` and `prediction_text`"),
+        ("p.json", '{"q": "a", "q": "b"}', "duplicate id or key 'q'"),
+        ("p.json", '{"q": null}', "id q: `prediction_text` is missing"),
+        ("p.json", '{"q":\n "a",}', "line 2, is not valid JSON"),
+        ("p.json", "[" * 100_000, "nested too deeply"),
+        ("p.json", "", "no predictions"),
+        ("p.parquet", "PAR1", "not a readable Parquet"),
+    ],
+    ids=lambda value: str(value)[:20],
+)
+def test_a_bad_file_is_explained(tmp_path, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        predictions_in(tmp_path, name, content)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("g.json", squad(("a", "Písku", 14), ("b", None, None))),
+        ("g.csv", "id,answer,answer_start\na,Písku,14.0\nb,,".encode()),
+        ("g.jsonl", b'{"id":"a","answers":{"text":["P\\u00edsku"],"answer_start":[14]}}\n{"id":"b","answers":[]}'),
+        (
+            "g.json",
+            b'[{"id":"a","answers":[{"text":"P\\u00edsku","answer_start":14}]},{"id":"b","answers":{"text":[]}}]',
+        ),
+    ],
+)
+def test_gold_answers_in_every_shape(tmp_path, name, content):
+    data = czest.load_data(write_tree(tmp_path, {name: content}) / name, "qa")
+    assert [row["answers"] for row in data.rows] == [
+        {"text": ["Písku"], "answer_start": [14]},
+        {"text": [], "answer_start": []},
+    ]
+    assert data.version == "2.0"
+
+
+def test_printed_python_objects_are_not_taken_for_answers(tmp_path):
+    write_tree(tmp_path, {"g.csv": b"id,answers\na,\"{'text': array(['Most'], dtype=object)}\""})
+    with pytest.raises(InputError, match="line 2: the answers are a printed Python object"):
+        czest.load_data(tmp_path / "g.csv", "qa")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (copa(2).replace(b'"label": 0', b'"label": 2'), "row 1: `label` is 2, but labels count from 0"),
+        (copa(12).replace(b'"label": 0', b'"label": 1'), "every label is 1"),
+        (copa(2).replace(b'"label": 1', b'"label": -1'), "row 2: there is no label"),
+        (copa(2).replace(b"effect", b"reason"), "row 2: `question` is 'reason'"),
+        (copa(2).replace(b'"idx": 1', b'"idx": 0'), "duplicate ids: 0"),
+    ],
+    ids=range(5),
+)
+def test_doubtful_copa_items_are_refused(tmp_path, content, cause):
+    with pytest.raises(InputError, match=cause):
+        czest.load_data(write_tree(tmp_path, {"c.jsonl": content}) / "c.jsonl", "copa")

@@ -1,0 +1,57 @@
+"""The real `lm_eval` command, on local data, against `czest eval`."""
+
+import json
+import subprocess
+import sys
+
+import czest
+from czest import harness
+from support.files import jsonl, read_jsonl, write_tree
+
+
+def lm_eval(model, task, folder, metadata, *options):
+    arguments = [
+        "--model",
+        "hf",
+        "--model_args",
+        f"pretrained={model},dtype=float32",
+        "--device",
+        "cpu",
+        "--tasks",
+        task,
+    ]
+    arguments += ["--include_path", harness.PATH, "--metadata", json.dumps(metadata), "--batch_size", "4"]
+    subprocess.run(
+        [sys.executable, "-m", "lm_eval", *arguments, "--output_path", folder, "--log_samples", *options], check=True
+    )
+    results = json.loads(next(folder.rglob("results_*.json")).read_text(encoding="utf-8"))["results"][task]
+    return results, sorted(read_jsonl(next(folder.rglob("samples_*.jsonl"))), key=lambda sample: sample["doc_id"])
+
+
+def test_estcopa_task_makes_our_choices_under_every_normalisation(tiny, tmp_path):
+    rows = czest.load_data("sample_copa", "copa").rows
+    write_tree(tmp_path, {"human/train.jsonl": jsonl(rows[::5]), "human/test.jsonl": jsonl(rows[1::2])})
+    model, data = tiny("gpt2", "causal"), f"estcopa:human:test={tmp_path}"
+    _, samples = lm_eval(model, "estcopa", tmp_path / "theirs", {"data": data}, "--num_fewshot", "2")
+    for norm in ("token", "sum", "char", "pmi"):
+        czest.evaluate_copa(model, data, norm=norm, shots=2, out=tmp_path / norm)
+        ours = [row["prediction"] == row["label"] for row in read_jsonl(tmp_path / norm / "predictions.jsonl")]
+        assert [sample[f"acc_{norm}"] for sample in samples] == ours
+
+
+def test_czech_squad_task_gives_our_scores(tiny, tmp_path):
+    model = tiny("gpt2", "causal", vocab_size=500)
+    rows = czest.load_data("sample_qa", "qa").rows[:6]
+    czest.evaluate_qa(model, "sample_qa", limit=6, out=tmp_path / "first")
+    # Half of the gold answers become the random model's own, so that the score is neither 0 nor 100.
+    answers = json.loads((tmp_path / "first/predictions.json").read_text(encoding="utf-8"))
+    for row in rows[1::2]:
+        row["answers"] = {"text": [answers[row["id"]]], "answer_start": [-1]}
+    data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
+    ours = czest.evaluate_qa(model, data, out=tmp_path / "ours")
+    theirs, _ = lm_eval(model, "czech_squad_v2", tmp_path / "theirs", {"data": str(data)})
+    assert 0 < ours["exact"] < 100
+    assert (round(theirs["exact,none"], 6), round(theirs["f1,none"], 6)) == (
+        round(ours["exact"], 6),
+        round(ours["f1"], 6),
+    )

@@ -1,0 +1,174 @@
+import json
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pytest
+import torch
+import transformers
+from safetensors.torch import load_file
+
+import czest
+from czest import InputError
+from czest.runtime import training
+from czest.storage import locked
+from support.files import jsonl, read_jsonl, write_tree
+
+QUICK = {"learning_rate": 1e-3, "batch_size": 8, "warmup": 2, "precision": "float32"}
+SWEEP = {**QUICK, "validation": "sample_copa", "test": "sample_copa", "epochs": 3, "seeds": 3, "ensemble": 2}
+
+
+class Killed(BaseException):
+    pass
+
+
+def weights(folder):
+    paths = sorted(folder.rglob("model.safetensors"))
+    assert paths
+    return {
+        f"{path.parent.relative_to(folder)}/{name}": value for path in paths for name, value in load_file(path).items()
+    }
+
+
+def assert_same_models(first, second, tolerance=0):
+    torch.testing.assert_close(weights(first), weights(second), atol=tolerance, rtol=0)
+
+
+def test_qa_training_learns_saves_a_plain_model_and_reports_overlap(cli, tiny, tmp_path):
+    options = ["--learning-rate", 5e-3, "--max-steps", 60, "--warmup", 5, "--precision", "float32", "--limit", 5]
+    data = ["--train", "sample_qa", "sample_qa", "--test", "sample_qa", "--report-to", "tensorboard"]
+    result = cli("train", "qa", tiny("bert", "base"), *data, *options, "--out", "run", "--json").json
+    (scores,) = result["evaluations"].values()
+    assert scores["exact"] == 100
+    assert "The model was trained on 5 of the 5 scored examples." in scores["notes"]
+    assert len(result["data"]["train"]) == 2
+    assert [row["step"] for row in read_jsonl(tmp_path / "run/losses.jsonl")] == list(range(1, 61))
+    assert list(tmp_path.glob("run/logs/events.*"))
+    _, report = transformers.AutoModelForQuestionAnswering.from_pretrained("run", output_loading_info=True)
+    assert not report["missing_keys"]
+
+    second = czest.train_qa("run", "sample_qa", out="second", max_steps=1, limit=5, precision="float32")
+    assert read_jsonl(tmp_path / "second/losses.jsonl")[0]["loss"] < 0.5
+    assert "within the warm-up" in second["notes"][-1]
+
+
+def test_a_run_killed_with_sigkill_resumes_to_the_same_weights(tiny, tmp_path):
+    model, options = tiny("xlm-roberta", "base"), {**QUICK, "max_steps": 40, "weight_decay": 0.1, "limit": 10}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    command = [sys.executable, "-m", "czest", "train", "qa", model, "--train=sample_qa", "--save-every=0", *flags]
+    threads = {**os.environ, "OMP_NUM_THREADS": str(torch.get_num_threads())}
+    with subprocess.Popen([*command, "--out", tmp_path / "killed"], env=threads) as process:
+        while not (tmp_path / "killed/checkpoint.pt").exists():
+            assert process.poll() is None
+            time.sleep(0.01)
+        process.send_signal(signal.SIGKILL)
+    with pytest.raises(InputError, match="unfinished"):
+        czest.evaluate_qa(tmp_path / "killed", "sample_qa")
+    for name in ("killed", "whole"):
+        czest.train_qa(model, "sample_qa", out=tmp_path / name, **options)
+    assert_same_models(tmp_path / "killed", tmp_path / "whole")
+    assert read_jsonl(tmp_path / "killed/losses.jsonl") == read_jsonl(tmp_path / "whole/losses.jsonl")
+    assert not list(tmp_path.glob("killed/*checkpoint*"))
+
+
+def test_a_sweep_killed_again_and_again_ends_as_an_unbroken_one(tiny, tmp_path, monkeypatch):
+    model, step, calls = tiny("bert", "base"), training.Trainer._step, []
+
+    def counted(self, batch):
+        calls.append(batch)
+        if dies and len(calls) % 5 == 0:
+            raise Killed
+        return step(self, batch)
+
+    monkeypatch.setattr(training.Trainer, "_step", counted)
+    dies = False
+    whole = czest.train_copa(model, "sample_copa", out=tmp_path / "whole", **SWEEP)
+    steps, dies, resumed = len(calls), True, None
+    calls.clear()
+    while resumed is None and len(calls) < 200:
+        try:
+            resumed = czest.train_copa(model, "sample_copa", out=tmp_path / "killed", save_every=0, **SWEEP)
+        except Killed:
+            continue
+    assert resumed["selection"] == whole["selection"]
+    assert len(calls) - len(calls) // 5 == steps  # no finished step ran twice
+    assert_same_models(tmp_path / "killed", tmp_path / "whole")
+
+
+def test_the_protocol_ends_in_an_ensemble_that_no_test_label_influenced(tiny, tmp_path):
+    rows = czest.load_data("sample_copa", "copa").rows
+    flipped = [{**row, "label": 1 - row["label"]} for row in rows[14:]]
+    write_tree(
+        tmp_path, {f"{name}.jsonl": jsonl(part) for name, part in enumerate((rows[:6], rows[6:14], rows[14:], flipped))}
+    )
+    options = {"validation": tmp_path / "1.jsonl", "protocol": True, "epochs": 2, "precision": "float32"}
+    result, other = (
+        czest.train_copa(
+            tiny("bert", "base"),
+            tmp_path / "0.jsonl",
+            test=tmp_path / f"{test}.jsonl",
+            out=tmp_path / f"run{test}",
+            **options,
+        )
+        for test in (2, 3)
+    )
+    chosen = result["selection"]
+    grid = {(point["learning_rate"], point["batch_size"]) for point in chosen["grid"]}
+    assert grid == {(rate, size) for rate in (3e-6, 5e-6, 1e-5, 3e-5, 5e-5) for size in (8, 16)}
+    assert (result["settings"]["warmup"], result["settings"]["weight_decay"]) == (0.15, 0.1)
+    assert (len(chosen["spread"]["validation"]["by_seed"]), len(chosen["members"])) == (10, 5)
+    assert chosen["at_chance"]
+    assert {**chosen, "spread": None} == {**other["selection"], "spread": None}
+    assert_same_models(tmp_path / "run2", tmp_path / "run3")
+    assert not list(tmp_path.rglob("*.pt"))
+
+
+def test_the_saved_ensemble_is_the_chosen_seeds_at_the_chosen_epoch(tiny, tmp_path, monkeypatch):
+    monkeypatch.setattr("czest.copa.selection.best_epoch", lambda curves: 2)
+    chosen = czest.train_copa(tiny("bert", "base"), "sample_copa", out=tmp_path, **SWEEP)["selection"]
+    by_member = [
+        json.loads((tmp_path / f"sweep/lr0.001-batch8-seed{seed}/epoch-2.json").read_text())["validation"]
+        for seed in chosen["members"]
+    ]
+    saved = [row["scores"] for row in read_jsonl(tmp_path / "validation/predictions.jsonl")]
+    np.testing.assert_allclose(saved, np.mean(by_member, axis=0), atol=1e-5)
+    assert list(tmp_path.glob("sweep/*/repeat"))
+
+
+def test_three_choices_then_two_with_mixed_languages(tiny, tmp_path):
+    three = {"premise": "Sam fell. Why?", "choice1": "ice", "choice2": "tea", "choice3": "a song", "question": "answer"}
+    write_tree(tmp_path, {"three.jsonl": jsonl({**three, "label": label} for label in (0, 2))})
+    czest.train_copa(tiny("bert", "base"), f"{tmp_path}/three.jsonl@en", out=tmp_path / "first", epochs=1, **QUICK)
+    mixed = ["sample_copa", f"{tmp_path}/three.jsonl@en"]
+    result = czest.train_copa(tmp_path / "first", mixed, test=mixed, out=tmp_path / "second", epochs=1, **QUICK)
+    assert [(each["lang"], round(each["chance"])) for each in result["evaluations"].values()] == [
+        ("et", 50),
+        ("en", 33),
+    ]
+
+
+def test_a_changed_setting_other_files_and_a_second_process_are_refused(tiny, tmp_path):
+    def train(folder="run", **changes):
+        return czest.train_qa(
+            tiny("bert", "base"), "sample_qa", out=tmp_path / folder, **{**QUICK, "max_steps": 1, **changes}
+        )
+
+    assert train()["finished"] == train()["finished"]
+    with pytest.raises(InputError, match=r"learning_rate was 0\.001, now 0\.002"):
+        train(learning_rate=2e-3)
+    with pytest.raises(InputError, match="the train data was"):
+        train(limit=4)
+    with pytest.raises(InputError, match="not empty"):
+        train(write_tree(tmp_path / "mine", {"config.json": b"{}"}))
+    with locked(tmp_path / "run"), pytest.raises(InputError, match="Another czest process"):
+        train()
+    with pytest.raises(InputError, match="Unknown training setting 'lr'"):
+        train(lr=1)
+
+
+def test_choosing_without_validation_is_refused(tiny, tmp_path):
+    with pytest.raises(InputError, match="needs --validation"):
+        czest.train_copa(tiny("bert", "base"), "sample_copa", test="sample_copa", protocol=True, out=tmp_path)
