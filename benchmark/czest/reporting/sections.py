@@ -31,6 +31,15 @@ class Entry:
     def signature(self) -> str:
         return str((self.scores if self.run.result["task"] == "qa" else self.run.public)["signature"])
 
+    @property
+    def notes(self) -> list[str]:
+        own = [*self.run.public["notes"], *(self.grades.notes if self.grades else [])]
+        if self.run.result["task"] == "qa" and self.signature != self.run.result["signature"]:
+            own.append("Scored anew from the saved predictions.")
+        for training in self.run.trainings[-1:]:
+            own += [f"In training: {note}" for note in training.public["notes"] if note not in own]
+        return list(dict.fromkeys(own))
+
 
 @dataclass
 class Section:
@@ -124,11 +133,6 @@ def _notes(entries: list[Entry]) -> list[str]:
     """Each note once, saying which entries it is about unless that is all of them."""
     about = defaultdict(list)
     for entry in entries:
-        own = [*entry.run.public["notes"], *(entry.grades.notes if entry.grades else [])]
-        if entry.run.result["task"] == "qa" and entry.signature != entry.run.result["signature"]:
-            own.append("Scored anew from the saved predictions.")
-        for training in entry.run.trainings[-1:]:
-            own += [f"In training: {note}" for note in training.public["notes"] if note not in own]
-        for note in dict.fromkeys(own):
+        for note in entry.notes:
             about[note].append(entry.label)
     return [note if len(labels) == len(entries) else f"{'; '.join(labels)}: {note}" for note, labels in about.items()]

@@ -24,7 +24,8 @@ def our_table(section: Section) -> Table:
     """The runs' scores with their intervals, the paper's beside them, and the baseline."""
     measures = section.measures
     beside = any(entry.paper for entry in section.entries)
-    header = ["Model", "Setting", *(MEASURES[measure] for measure in measures)]
+    setting = "Setting" if any(entry.setting for entry in section.entries) else ""
+    header = ["Model", setting, *(MEASURES[measure] for measure in measures)]
     rows = []
     for entry in section.entries:
         row = [Cell(entry.model), Cell(entry.setting), *(_score(entry.scores, measure) for measure in measures)]
@@ -70,7 +71,7 @@ def records(sections: list[Section]) -> list[dict[str, Any]]:
             found.append(row | {key: more.get(key) for key in ("signature", "run", "notes")})
 
         for entry in section.entries:
-            more = {"signature": entry.signature, "run": entry.run.name, "notes": " ".join(entry.run.public["notes"])}
+            more = {"signature": entry.signature, "run": entry.run.name, "notes": " ".join(entry.notes)}
             add("measured", entry.model, entry.setting, entry.scores, **more)
         if baseline := section.baseline:
             add("baseline", baseline[0], "", dict.fromkeys(section.measures, baseline[1]))
