@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
-from morph_squad import Analyzer
+from morph_squad import Analyzer, InputError
 
 from .alignment import Array
 from .locating import Location, Passage, Query
@@ -16,6 +16,8 @@ from .tokens import Paragraph, Span
 Embed = Callable[[Sequence[str], Sequence[Sequence[Span]]], list[Array]]
 
 _PASSAGES_AT_ONCE = 64
+# An alignment's memory grows with the square of this, to about 3 GB.
+_MOST_TOKENS = 10_000
 
 
 def locate_by_alignment(
@@ -23,7 +25,7 @@ def locate_by_alignment(
 ) -> Iterator[list[Location | None]]:
     """Take each answer's likeliest span. Its confidence estimates the chance that it is exactly right."""
     for passage, pair in zip(passages, aligned_pairs(passages, embed, analyzer), strict=True):
-        yield [pair and _best(pair, query) for query in passage.queries]
+        yield [_best(pair, query) if pair else None for query in passage.queries]
 
 
 def aligned_pairs(passages: Sequence[Passage], embed: Embed, analyzer: Analyzer) -> Iterator[ParagraphPair | None]:
@@ -31,6 +33,8 @@ def aligned_pairs(passages: Sequence[Passage], embed: Embed, analyzer: Analyzer)
     for start in range(0, len(passages), _PASSAGES_AT_ONCE):
         texts = [(passage.english, passage.translated) for passage in passages[start : start + _PASSAGES_AT_ONCE]]
         paragraphs = {text: Paragraph(text) for both in texts for text in both}
+        if long := next((text for text in paragraphs if len(paragraphs[text].tokens) > _MOST_TOKENS), None):
+            raise InputError(f"The paragraph {long[:60]!r}… has over {_MOST_TOKENS:,} words and marks. Split it.")
         embedded = embed(list(paragraphs), [paragraph.spans for paragraph in paragraphs.values()])
         vectors = dict(zip(paragraphs, embedded, strict=True))
         for english, target in texts:

@@ -44,7 +44,8 @@ class ParagraphPair:
     def candidates(self, answer: slice, translated: str) -> tuple[Spans, Features]:
         """The likeliest spans for the English tokens `answer`. `translated` is the answer on its own, or empty."""
         similarity = self._alignment.similarity
-        rest = np.delete(similarity, answer, axis=0).max(axis=0, initial=0)
+        before, after = similarity[: answer.start], similarity[answer.stop :]
+        rest = np.maximum(before.max(axis=0, initial=0), after.max(axis=0, initial=0))
         margin = np.clip(5 * (similarity[answer].max(axis=0) - rest), -1, 1)
         wanted = Counter(filter(None, _readings(Paragraph(translated), self._analyzer)))
         spans = self._shortlist(answer, margin, wanted)
@@ -127,10 +128,10 @@ class ParagraphPair:
         """How far a span has the words of the translated answer, in any form and order."""
         counts = np.array(list(wanted.values()))[:, None]
         words = spans.total(self.target.is_word)
-        features = {}
+        features: Features = {}
         for name, tokens, answer in (("lemma", self._lemmas, wanted), ("stem", self._stems, map(_stems, wanted))):
             meets = np.array([[not word.isdisjoint(token) for token in tokens] for word in answer])
-            shared = np.minimum(np.minimum(spans.total(meets), counts).sum(axis=0), spans.total(meets.any(axis=0)))
+            shared = np.minimum(np.minimum(spans.total(meets), counts).sum(axis=0), spans.total(meets.max(axis=0)))
             features |= {
                 f"{name}s_shared": shared,
                 f"{name}s_same": (shared == words) & (shared == counts.sum()),

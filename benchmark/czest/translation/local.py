@@ -13,6 +13,7 @@ from czest.runtime.workers import current_workers
 from morph_squad import InputError
 
 from .directions import direct
+from .greedy import decode_greedily
 from .interface import Flaw, Translation
 
 # These models learnt from single sentences, and leave out parts of much longer inputs.
@@ -50,7 +51,7 @@ class LocalModel:
     def translate(self, sentences: Sequence[str]) -> Iterator[dict[str, Translation]]:
         inputs = dict(zip(sentences, self._encode(sentences), strict=True))
         waiting = sorted(inputs, key=lambda sentence: len(inputs[sentence]))
-        budget = TokenBudget.on(self._device, cpu=2_048, gpu=16_384)
+        budget = TokenBudget.on(self._device, cpu=4_096, gpu=16_384)
         beams = self._beams or self._network.generation_config.num_beams or 1
 
         def longest() -> dict[str, Translation]:
@@ -72,10 +73,10 @@ class LocalModel:
 
     def _translate(self, batch: list[list[int]], beams: int) -> list[Translation]:
         room = 2 * max(map(len, batch)) + 10
-        outputs = self._generate(batch, room, num_beams=beams)
+        outputs = self._generate(batch, room, beams)
         # A model that does not stop is nearly always repeating itself.
         if looping := [number for number, output in enumerate(outputs) if not self._is_finished(output)]:
-            again = self._generate([batch[n] for n in looping], 2 * room, num_beams=beams, no_repeat_ngram_size=4)
+            again = self._generate([batch[n] for n in looping], 2 * room, beams, no_repeat_ngram_size=4)
             for number, output in zip(looping, again, strict=True):
                 outputs[number] = output
         texts = self._tokenizer.batch_decode(outputs, skip_special_tokens=True, clean_up_tokenization_spaces=False)
@@ -84,7 +85,7 @@ class LocalModel:
             for text, ids, output in zip(texts, batch, outputs, strict=True)
         ]
 
-    def _generate(self, batch: list[list[int]], room: int, **options: Any) -> list[list[int]]:
+    def _generate(self, batch: list[list[int]], room: int, beams: int, **options: Any) -> list[list[int]]:
         longest = max(map(len, batch))
         ids = torch.tensor([row + [self._tokenizer.pad_token_id] * (longest - len(row)) for row in batch])
         mask = torch.arange(longest) < torch.tensor([len(row) for row in batch])[:, None]
@@ -95,6 +96,9 @@ class LocalModel:
                 input_ids=ids.to(self._device),
                 attention_mask=mask.long().to(self._device),
                 max_new_tokens=min(room, self._positions - 1),
+                num_beams=beams,
+                custom_generate=decode_greedily if beams == 1 else None,
+                use_cache=True,
                 do_sample=False,
                 num_return_sequences=1,
                 forced_eos_token_id=None,  # it would make a text that was cut look finished

@@ -1,0 +1,44 @@
+import json
+from urllib.parse import parse_qs
+
+import pytest
+
+from czest.translation import services
+
+
+def _lindat_reply(lines):
+    # The server sends sentences of its own, and marks only the ends of lines.
+    return [sentence for line in lines for sentence in f"{line}\n".replace("; ", ";\0").split("\0")]
+
+
+@pytest.fixture(params=["lindat", "tartunlp"])
+def service(request, server, monkeypatch):
+    """A loopback service that translates into capitals. `fault(sentences)` may give another (status, headers, body)."""
+    monkeypatch.setattr(services, "RETRY", services.RETRY.new(backoff_factor=0))
+    is_lindat = request.param == "lindat"
+
+    def reply(lines):
+        return 200, {}, json.dumps(_lindat_reply(lines) if is_lindat else {"result": lines}).encode()
+
+    def route(call):
+        body = call.body.decode()
+        sentences = parse_qs(body)["input_text"][0].split("\n") if is_lindat else json.loads(body)["text"]
+        server.batches.append(sentences)
+        return server.fault(sentences) or reply([sentence.upper() for sentence in sentences])
+
+    server.routes["/api"] = route
+    server.name, server.batches, server.reply = f"{request.param}={server.url}/api", [], reply
+    server.fault = lambda _: None
+    return server
+
+
+@pytest.fixture
+def squad_file(tmp_path):
+    """`squad_file(name, {context: [question, …]})` writes SQuAD JSON, and gives its path."""
+
+    def write(name, paragraphs, **top):
+        article = {"title": "T", "paragraphs": [{"context": text, "qas": qas} for text, qas in paragraphs.items()]}
+        (tmp_path / name).write_text(json.dumps({**top, "data": [article]}), encoding="utf-8")
+        return tmp_path / name
+
+    return write

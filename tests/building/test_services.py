@@ -1,0 +1,169 @@
+import json
+import sqlite3
+import subprocess
+import sys
+import threading
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import czech_squad.squad_format
+import czest
+from czest.translation import pivot, services
+from czest.translation.sentences import split
+
+LONG = [f"Sentence number {number} is about {'žluťoučký ' * 20}horses." for number in range(200)]
+
+
+def in_czech(texts, service):
+    return pivot.from_english(texts, service.name, "cs")
+
+
+@settings(max_examples=150, derandomize=True, deadline=None)
+@given(st.text('Ab č.?!,"( \n\r\u2028\ufeff😀1', max_size=80) | st.text(max_size=40), st.integers(1, 30))
+def test_splitting_loses_nothing(text, limit):
+    parts = split(text, "en", lambda sentence: len(sentence) <= limit)
+    assert "".join(parts) == text
+    for part in parts:
+        if part.replace("\ufeff", "").strip():
+            assert len(part) <= limit and part.splitlines() == [part] == [part.strip()]
+
+
+def test_each_distinct_sentence_is_sent_once(service):
+    texts = ["\ufeffDr. Novak left.  It rained; he ran.\nThe end", "", "It rained; he ran.", " … "]
+    assert in_czech(texts, service) == [text.upper() for text in texts]
+    assert service.batches == [["Dr. Novak left.", "It rained; he ran.", "The end"]]
+    (request,) = service.requests
+    if service.name.startswith("lindat"):
+        assert (request.path, request.headers["Accept"]) == ("/api?src=en&tgt=cs", "application/json")
+    else:
+        assert json.loads(request.body).items() >= {"src": "en", "tgt": "cs", "domain": "general"}.items()
+
+
+def test_requests_stay_under_the_limit(service):
+    texts = [*LONG, "word " * 5_000]
+    assert in_czech(texts, service) == [text.upper() for text in texts]
+    assert max(len("\n".join(batch)) for batch in service.batches) <= 10_000
+
+
+def test_413_shrinks_the_requests(service):
+    service.fault = lambda batch: len("".join(batch)) > 3_000 and (413, {}, b"")
+    assert in_czech(LONG, service) == [text.upper() for text in LONG]
+    assert sum(len("".join(batch)) > 3_000 for batch in service.batches) == 2
+
+
+@pytest.mark.parametrize("status", [429, 500, 503])
+def test_passing_faults_are_retried(service, status):
+    service.fault = lambda _: len(service.batches) < 3 and (status, {"Retry-After": 0}, b"")
+    assert in_czech(["Hello."], service) == ["HELLO."]
+
+
+@pytest.mark.parametrize(("status", "tries"), [(429, 6), (502, 6), (413, 1), (422, 1), (307, 1)])
+def test_lasting_faults_end_in_an_error(service, status, tries):
+    service.fault = lambda _: (status, {"Location": f"{service.url}/elsewhere"}, b"no")
+    with pytest.raises(czest.DownloadError, match=f"HTTP {status}"):
+        in_czech(["Hello."], service)
+    assert len(service.requests) == tries
+
+
+def test_timeouts_are_retried_and_then_reported(service, monkeypatch):
+    monkeypatch.setattr(services, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(services, "RETRY", services.RETRY.new(total=1))
+    over = threading.Event()
+    service.fault = lambda batch: (batch == ["Never."] or len(service.batches) == 1) and over.wait() and (500, {}, b"")
+    try:
+        assert in_czech(["Hello."], service) == ["HELLO."]
+        with pytest.raises(czest.DownloadError, match="did not answer in time"):
+            in_czech(["Never."], service)
+    finally:
+        over.set()
+
+
+@pytest.mark.parametrize("lines", [[], ["A"], ["A", "B", "C"]])
+def test_a_reply_of_the_wrong_length_is_refused_and_not_cached(service, lines):
+    service.fault = lambda _: service.reply(lines)
+    with pytest.raises(czest.DownloadError, match=f"sent {len(lines)} translations for 2"):
+        in_czech(["One.", "Two."], service)
+    service.fault = lambda _: None
+    assert in_czech(["One.", "Two."], service) == ["ONE.", "TWO."]
+
+
+@pytest.mark.parametrize("body", [b"<html>Log in</html>", b'"A"', b'{"result": "A"}', b"[null]"])
+def test_a_reply_of_another_shape_is_refused(service, body):
+    service.fault = lambda _: (200, {}, body)
+    with pytest.raises(czest.DownloadError, match="instead of translations"):
+        in_czech(["One."], service)
+
+
+def test_an_empty_translation_is_reported_and_asked_for_again(service):
+    service.fault = lambda _: service.reply(["", "TWO."])
+    with pytest.warns(UserWarning, match="1 of 2 sentences came back empty"):
+        assert in_czech(["One.", "Two."], service) == ["One.", "TWO."]
+    service.fault = lambda _: None
+    assert in_czech(["One.", "Two."], service) == ["ONE.", "TWO."]
+
+
+def test_the_cache_keeps_language_pairs_apart(service):
+    for lang in ("cs", "et", "cs"):
+        pivot.from_english(["Hello."], service.name, lang)
+    assert len(service.requests) == 2
+
+
+def test_a_cache_of_another_format_is_refused(service, tmp_path):
+    arguments = ("sample_copa", tmp_path / "out.jsonl", service.name, "et", "en")
+    with closing(sqlite3.connect(czest.translate(*arguments)["cache"])) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(czest.InputError, match="cache format 99"):
+        czest.translate(*arguments, overwrite=True)
+
+
+def test_a_killed_job_resumes_without_repeating_an_answered_request(service, squad_file, cli, tmp_path):
+    data = squad_file("en.json", {" ".join(LONG): [{"id": "q", "question": "Why?", "answers": []}]})
+    arguments = ["translate", data, tmp_path / "cs.json", "--translator", service.name, "--json"]
+
+    def kill(_):
+        if len(service.batches) == 3:
+            job.kill()
+            job.wait()
+            return 500, {}, b""
+        return None
+
+    service.fault = kill
+    job = subprocess.Popen([sys.executable, "-m", "czest", *arguments], stderr=subprocess.DEVNULL)
+    assert job.wait() != 0 and not (tmp_path / "cs.json").exists()
+    result = cli(*arguments).json
+    del service.batches[2]
+    assert [sentence for batch in service.batches for sentence in batch] == [*LONG, "Why?"]
+    assert result["cached"] == len(service.batches[0] + service.batches[1])
+
+
+def test_translate_writes_what_locate_reads(service, squad_file, cli, tmp_path):
+    qas = [
+        {"id": "a", "question": "Who?", "answers": [{"text": "Ann", "answer_start": 0}]},
+        {"id": "b", "question": "Why?", "answers": []},
+    ]
+    arguments = ("translate", squad_file("en.json", {"Ann ran.": qas}), "de.json", "--translator", service.name)
+    assert "2 examples, 4 distinct sentences" in cli(*arguments, "--to", "de").out
+    document = json.loads((tmp_path / "de.json").read_text())
+    assert (document["lang"], document["version"]) == ("de", "v2.0")
+    assert document["data"][0]["paragraphs"][0]["qas"][0]["answers"] == [{"text": "ANN"}]
+    rows = czech_squad.squad_format.flatten(document, "")
+    assert [(row["id"], row["context"], row["question"]) for row in rows] == [
+        ("a", "ANN RAN.", "WHO?"),
+        ("b", "ANN RAN.", "WHY?"),
+    ]
+    assert "--overwrite" in cli(*arguments).err
+    assert "Set --from" in cli("translate", "sample_qa", "x.json", "--translator", service.name).err
+
+
+@pytest.mark.parametrize(
+    ("task", "keys"), [("qa", ("context", "question")), ("copa", ("premise", "choice1", "choice2"))]
+)
+def test_to_english_changes_only_what_the_model_reads(service, task, keys):
+    data = czest.load_data(f"sample_{task}", task)
+    rows = [row | {key: row[key].upper() for key in keys} for row in data.rows]
+    assert pivot.to_english(data, service.name) == replace(data, rows=rows, lang="en")
+    assert pivot.reverse_of(service.name) == service.name
