@@ -108,6 +108,24 @@ def test_trainings_are_compared_set_by_set(made, tmp_path):
     assert "extra was left out" in result["notes"][0]
 
 
+def test_a_test_set_with_hidden_labels_does_not_stop_the_others(made, tmp_path):
+    for name, choice in (("a", 1), ("b", 0)):
+        made.training(name, "owner/base", ("file", 1))
+        made.evaluation(f"{name}/validation", made.items([0] * 4), [choice] * 4)
+        made.evaluation(f"{name}/test", made.items([-1] * 8), [choice] * 8)
+    result = czest.compare([tmp_path / "a", tmp_path / "b"])
+    assert [each["total"] for each in result["comparisons"]] == [4]
+    assert "no labels" in result["notes"][0]
+
+
+@pytest.mark.parametrize(("articles", "significant"), [(4, False), (6, False), (7, True)])
+def test_too_few_articles_for_any_verdict_are_noted(made, articles, significant):
+    data = made.questions(["Praze"] * 400, articles=articles)
+    result = czest.compare([made.evaluation(text, data, [text] * 400) for text in ("x", "Praze")])
+    assert result["comparisons"][0]["significant"] == significant
+    assert any(f"only {articles} articles" in note for note in result["notes"]) != significant
+
+
 @pytest.mark.parametrize(
     ("name", "old", "new", "message"),
     [

@@ -97,7 +97,7 @@ def test_pushing_again_replaces_what_changed_and_keeps_other_configs(hub, releas
     assert [config["config_name"] for config in card.data["configs"]] == ["v2.0", "v1.1", "theirs"]
     assert card.data.license == "cc-by-nc-sa-4.0"
     assert "mackova-straka-2020" in card.text
-    assert "This is not the Czech SQuAD release" in card.text
+    assert "This is not the release" in card.text
 
 
 def test_only_intended_files_go_up_and_no_local_path(hub, trained, tmp_path):
@@ -131,7 +131,8 @@ def test_a_model_card_has_results_and_the_datas_licence(hub, made, release, tiny
 
 def test_a_language_model_gets_a_card_too(hub, tiny, tmp_path):
     (tmp_path / "corpus.txt").write_text("Tee oli libe, sest öösel külmetas.\n" * 8)
-    corpus = {"train": tmp_path / "corpus.txt", "validation": tmp_path / "corpus.txt"}
+    (tmp_path / "held-out.txt").write_text("Päike paistis, sest pilvi ei olnud.\n" * 8)
+    corpus = {"train": tmp_path / "corpus.txt", "validation": tmp_path / "held-out.txt"}
     run = czest.train_lm(tiny("gpt2", "causal"), **corpus, out=tmp_path / "lm", context=16, max_steps=1)
     assert "no licence" in czest.push(tmp_path / "lm", "you/lm")["notes"][0]
     card = ModelCard(hub.repos["models/you/lm"].files["README.md"].decode())
@@ -143,6 +144,50 @@ def test_an_ensemble_removes_the_single_model_before_it(hub, trained):
     czest.push(trained / "qa", "you/model")
     assert "model.safetensors" in czest.push(trained / "copa", "you/model")["deleted"]
     assert "config.json" not in hub.repos["models/you/model"].files
+
+
+def test_the_model_index_has_only_the_whole_models_plain_scores(hub, trained, tmp_path):
+    run = shutil.copytree(trained / "copa", tmp_path / "copa")
+    czest.evaluate_copa(run, "sample_copa", premise_free=True, out=run / "premise-free")
+    czest.evaluate_copa(run / "members/seed-1", "sample_copa", out=run / "member")
+    czest.push(run, "you/copa")
+    card = ModelCard(hub.repos["models/you/copa"].files["README.md"].decode())
+    assert [each.metric_args["setting"] for each in card.data.eval_results] == [
+        "trained on sample_copa:et:test, ensemble of 2"
+    ]
+    assert "premise-free" in card.text
+
+
+def test_an_ensemble_that_lost_a_member_is_refused(trained, tmp_path):
+    run = shutil.copytree(trained / "copa", tmp_path / "copa")
+    shutil.rmtree(run / "members/seed-2")
+    with pytest.raises(InputError, match="ensemble of 2 models, but holds 1"):
+        czest.push(run, "you/copa", dry_run=True)
+
+
+def test_other_data_of_the_same_name_gets_no_datasets_licence(hub, made):
+    czest.push(made.evaluation("run", made.items([0], "/home/ann/copa:train"), [0]), "you/results")
+    assert DatasetCard(hub.repos["datasets/you/results"].files["README.md"].decode()).data.license is None
+
+
+def test_results_keep_other_configs_and_share_no_repository_with_a_dataset(hub, made, release):
+    run = made.evaluation("run", made.items([0]), [0])
+    czest.push(run, "you/results")
+    repo = hub.repos["datasets/you/results"]
+    card = DatasetCard(repo.files["README.md"].decode())
+    card.data["configs"].append({"config_name": "theirs", "data_files": "theirs/*"})
+    repo.files["README.md"] = str(card).encode()
+    czest.push(run, "you/results")
+    configs = DatasetCard(repo.files["README.md"].decode()).data["configs"]
+    assert [config["config_name"] for config in configs] == ["default", "theirs"]
+    with pytest.raises(InputError, match="holds results"):
+        czest.push("czech_squad", "you/results", source=release("v2.0"))
+
+
+def test_replacing_another_run_of_the_same_name_is_told(hub, made):
+    first, second = (made.evaluation(f"{choice}/run", made.items([0]), [choice]) for choice in (0, 1))
+    assert czest.push(first, "you/results")["notes"] == czest.push(first, "you/results")["notes"] == []
+    assert "held another result" in czest.push(second, "you/results")["notes"][0]
 
 
 def test_markup_stays_text_in_a_card(hub, made):

@@ -146,6 +146,19 @@ def test_a_finished_run_is_never_taken_for_another(recipe, tmp_path):
         czest.run_recipe(recipe, "out", data=COPY)
 
 
+def test_runs_on_a_stand_in_are_not_taken_for_runs_on_the_release(recipe, tmp_path):
+    czest.run_recipe(recipe, "out", data=COPY, only=["*-squad"])
+    assert "(2 of 4 runs)" in (tmp_path / "out/report.md").read_text()
+    with pytest.raises(InputError, match="local copy"):
+        czest.run_recipe(recipe, "out", dry_run=True)
+
+
+def test_a_smoke_run_asks_a_generative_model_where_the_options_need_one(tmp_path):
+    run = 'name = "asked"\ncommand = "eval qa"\nmodel = "owner/chat"\ndata = "czech_squad"\nshots = 1\nchat = true'
+    (tmp_path / "own.toml").write_text(f"[[runs]]\n{run}")
+    assert statuses(czest.run_recipe(tmp_path / "own.toml", tmp_path / "out", smoke=True)) == ["finished"]
+
+
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -11,8 +11,10 @@ from markdown_it import MarkdownIt
 
 import czest
 from czest import InputError
-from czest.reporting import escaping
+from czest.reporting import escaping, figures
+from czest.reporting.sections import make_sections
 from czest.results.names import without_paths
+from czest.results.runs import find_runs
 
 MARKUP = r"=1+1 <b>*x*<script> [a](b) | `c` $d^_$ \input{e} 100% & #~ -- 日本 ěõ"
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -82,14 +84,56 @@ def test_a_part_of_a_dataset_does_not_pass_for_it(made, tmp_path):
     assert "## xcopa:et:test, not the full release" in markdown_of(tmp_path, run)
 
 
-def test_the_shipped_figures_are_the_papers(shared):
-    def figures(path, *columns):
-        rows = csv.DictReader(path.read_text(encoding="utf-8").splitlines())
-        return [(row["model"], row[column]) for row in rows for column in columns if row[column]]
+@pytest.mark.parametrize("name", ["someone/xcopa:et:test", "/home/ann/xcopa:et:test"])
+def test_other_data_of_the_same_name_does_not_pass_for_a_dataset(made, tmp_path, name):
+    run = made.evaluation("run", made.items([0] * 500, name), [0] * 500)
+    assert "## …/xcopa:et:test\n" in markdown_of(tmp_path, run)
 
-    theirs = figures(shared.parent / "papers/czech_squad_table2.csv", "v1_em", "v1_f1", "v2_em", "v2_f1")
-    theirs += figures(shared.parent / "papers/estcopa_tables.csv", "accuracy")
-    ours = figures(type(shared)(escaping.__file__).with_name("papers.csv"), "exact", "f1", "accuracy")
+
+@pytest.mark.parametrize(
+    ("model", "prefix", "beside"),
+    [
+        ("facebook/xglm-564M", "", True),
+        ("facebook/xglm-564M", ">web<", False),
+        ("tartuNLP/gpt-for-est-base", ">web<", True),
+    ],
+)
+def test_only_gpt4est_was_published_with_a_prefix(made, tmp_path, model, prefix, beside):
+    run = made.evaluation("run", made.items([0] * 500, "xcopa:et:test"), [0] * 500, model=model, prefix=prefix)
+    assert ("Published: Accuracy" in markdown_of(tmp_path, run)) == beside
+
+
+@pytest.mark.parametrize("threshold", [0.0, None])
+def test_a_run_that_could_not_abstain_says_so_and_repeats_no_paper(made, tmp_path, threshold):
+    model = made.training("training", "FacebookAI/xlm-roberta-base", ("squad:v2.0:train", 130_319), task="qa")
+    data = made.questions([""] + ["a"] * 11_872, "squad:v2.0:validation", "en")
+    run = made.evaluation("run", data, ["a"] * 11_873, "squad", model, null_threshold=threshold)
+    text = markdown_of(tmp_path, run)
+    assert ("made to answer" in text, "Published: F1" in text) == (threshold is None, threshold is not None)
+
+
+def test_the_shipped_figures_are_the_papers(shared):
+    def rows(path):
+        return csv.DictReader(path.read_text(encoding="utf-8").splitlines())
+
+    theirs = [
+        (
+            f"{'squad' if row['eval'] == 'EN' else 'czech_squad'}:{version}:validation",
+            row["model"],
+            f"{row['train']} → {row['eval']}",
+            row[f"{version[:2]}_em"] + row[f"{version[:2]}_f1"],
+        )
+        for row in rows(shared.parent / "papers/czech_squad_table2.csv")
+        for version in ("v1.1", "v2.0")
+    ]
+    tests = {"XCOPA": "xcopa:et:test", "EstCOPA": "estcopa:human:test"}
+    for row in rows(shared.parent / "papers/estcopa_tables.csv"):
+        data = "xcopa:translation-et:test" if row["table"] == "7" else tests[row["test"]]
+        theirs.append((data, row["model"], row["setting"].replace(";", ","), row["accuracy"]))
+    ours = [
+        (row["data"], row["model"], row["setting"], row["exact"] + row["f1"] + row["accuracy"])
+        for row in rows(type(shared)(escaping.__file__).with_name("papers.csv"))
+    ]
     assert sorted(ours) == sorted(theirs)
 
 
@@ -108,6 +152,43 @@ def test_a_later_training_in_the_same_folder_is_not_credited(made, tmp_path):
     record = made.training("training", "owner/other", ("file", 1)) / "result.json"
     record.write_text(json.dumps({**json.loads(record.read_text()), "finished": "9999"}))
     assert rows_of(tmp_path, run)[0]["model"] == "training"
+
+
+def test_a_training_that_only_shares_the_models_name_is_not_credited(made, tmp_path):
+    training = made.training("runs/mine", "owner/other", ("file", 1))
+    (tmp_path / "models/mine").mkdir(parents=True)
+    run = made.evaluation("runs/test", made.items([0]), [0], model=tmp_path / "models/mine")
+    assert rows_of(tmp_path, run)[0]["model"] == "mine"
+
+    (tmp_path / "models/mine").rmdir()  # now the two folders may have been moved together
+    own = made.evaluation("runs/mine/validation", made.items([0]), [0], model=training) / "result.json"
+    record = training / "result.json"
+    record.write_text(json.dumps({**json.loads(record.read_text()), "evaluations": {"validation": {}}}))
+    assert rows_of(tmp_path, run)[0]["model"] == "other"
+    own.write_text(own.read_text().replace("d" * 16, "e" * 16))
+    assert rows_of(tmp_path, run)[0]["model"] == "mine"
+
+
+def test_every_stage_of_training_shows_with_its_notes(made, tmp_path):
+    first = made.training("first", "owner/base", ("social_iqa:en:train", 9))
+    record = first / "result.json"
+    record.write_text(json.dumps({**json.loads(record.read_text()), "notes": ["Only the first 9 were used."]}))
+    (first / "members/seed-2").mkdir(parents=True)
+    second = made.training("second", first / "members/seed-2", ("copa:en:train", 400))
+    row = rows_of(tmp_path, made.evaluation("test", made.items([0]), [0], model=second))[0]
+    assert (row["model"], row["setting"]) == ("base", "trained on social_iqa:en, then copa:en")
+    assert "Only the first 9" in row["notes"]
+
+
+def test_runs_with_the_same_model_and_folder_name_are_told_apart(made, tmp_path):
+    runs = [made.evaluation(f"{name}/eval", made.items([0]), [0], model=tmp_path / name / "final") for name in "ab"]
+    assert [row["setting"] for row in rows_of(tmp_path, *runs)[:2]] == ["(a/eval)", "(b/eval)"]
+
+
+def test_a_training_without_scores_is_not_dropped_in_silence(made, tmp_path):
+    made.training("runs/lm", "owner/base", ("corpus.txt", 1), task="lm")
+    made.evaluation("runs/test", made.items([0]), [0])
+    assert "lm has no evaluation" in markdown_of(tmp_path, tmp_path / "runs")
 
 
 def test_markup_stays_text_in_markdown_and_csv(hostile, tmp_path):
@@ -161,6 +242,15 @@ def test_the_latex_compiles_and_shows_markup_as_text(made, hostile, tmp_path):
 def test_figures(trained, hostile, cli, tmp_path, figure, suffix, start):
     assert cli("report", trained, hostile, "--out", f"figure.{suffix}", "--figure", figure).code == 0
     assert (tmp_path / f"figure.{suffix}").read_bytes().startswith(start)
+
+
+def test_the_scores_figure_draws_the_tables_numbers(made):
+    data = made.items([0] * 500, "xcopa:et:test")
+    run = made.evaluation("run", data, [0] * 400 + [1] * 100, model="facebook/xglm-564M")
+    (axes,) = figures._scores(make_sections(find_runs(run, []), []), narrow=False).axes
+    drawn = {line.get_marker(): [round(x, 1) for x in line.get_xdata()] for line in axes.lines}
+    assert drawn == {"None": [76.3, 83.3], "o": [80], "D": [52.8]}
+    assert axes.collections[0].get_segments()[0][0][0] == 50
 
 
 @pytest.mark.parametrize(

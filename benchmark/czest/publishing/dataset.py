@@ -7,17 +7,20 @@ import czech_squad.release
 import estcopa.release
 from czest.data.builtin import BUILTINS
 from czest.data.card import dataset_card
-from czest.data.files import read_text
 from czest.data.manifest import NAME, Manifest, read_manifest
 from morph_squad import InputError
 
 from .bundle import CARD, Bundle, Remote
+from .cards import other_configs
+from .results import TABLE
 
 RELEASES = {"czech_squad": czech_squad.release, "estcopa": estcopa.release}
 
 
 def pack_dataset(local: Manifest, scratch: Path, remote: Remote) -> Bundle:
     """The export's splits, under a card and a manifest that also keep the splits pushed earlier."""
+    if TABLE in remote.files:
+        raise InputError("The repository holds results, whose card would be lost; choose another.")
     earlier = read_manifest(remote.fetch(NAME).parent) if NAME in remote.files else None
     if earlier and earlier.dataset != local.dataset:
         raise InputError(f"The repository holds {earlier.dataset}, not {local.dataset}; choose another.")
@@ -51,14 +54,7 @@ def _card(manifest: Manifest, remote: Remote) -> str:
     from huggingface_hub import DatasetCard
 
     card = DatasetCard(dataset_card(manifest, RELEASES[manifest.dataset]))
-    if CARD in remote.files:
-        # Configs that other tools added exist only in the card's metadata.
-        earlier = DatasetCard(read_text(remote.fetch(CARD))).data.get("configs") or []
-        card.data["configs"] += [
-            {key: value for key, value in config.items() if key != "default"}
-            for config in earlier
-            if config.get("config_name") not in manifest.configs
-        ]
-        if any(config["config_name"] == "default" for config in card.data["configs"]):
-            card.data["configs"][0].pop("default")  # `datasets` refuses two defaults
+    card.data["configs"] += other_configs(card.data["configs"], remote)
+    if any(config["config_name"] == "default" for config in card.data["configs"]):
+        card.data["configs"][0].pop("default")  # `datasets` refuses two defaults
     return str(card)

@@ -41,6 +41,9 @@ def pack_model(training: Run, repo: str, remote: Remote) -> Bundle:
     files = {name: _without_paths(path) for name, path in paths.items() if _MODEL_FILE.fullmatch(name)}
     if not any(name.endswith(".safetensors") for name in files):
         raise InputError(f"{training.folder} holds no weights. To push only its results, add --results.")
+    members = sorted({name.rpartition("/")[0] for name in files if "/" in name and name.endswith(".safetensors")})
+    if (size := len(training.result.get("selection", {}).get("members", ()))) > 1 and size != len(members):
+        raise InputError(f"{training.folder} is an ensemble of {size} models, but holds {len(members)}.")
 
     notes: list[str] = []
     evaluations = [run for run in find_runs(training.folder, notes) if not run.is_training and _is_of(run, training)]
@@ -66,7 +69,7 @@ def pack_model(training: Run, repo: str, remote: Remote) -> Bundle:
         base=training.base_model,
         trained_on=trained_on,
         auto_class=auto_class,
-        members=sorted({name.rpartition("/")[0] for name in files if "/" in name}),
+        members=members,
         sections=sections,
         credits=list(dict.fromkeys([*credits, *credits_for(section.data for section in sections)])),
     )
@@ -82,7 +85,15 @@ def pack_model(training: Run, repo: str, remote: Remote) -> Bundle:
 
 
 def _is_of(evaluation: Run, training: Run) -> bool:
-    return any(run.folder.resolve() == training.folder.resolve() for run in evaluation.trainings[-1:])
+    """Whether the whole model was scored, rather than another one or a member of its ensemble."""
+    is_member = Path(evaluation.result["model"]["name"]).parent.name == MEMBERS
+    return not is_member and any(run.folder.resolve() == training.folder.resolve() for run in evaluation.trainings[-1:])
+
+
+def _is_plain(evaluation: Run) -> bool:
+    """The Hub shows a result without its setting, so one on altered input would pass for the dataset's own."""
+    settings = evaluation.result["settings"]
+    return not settings.get("translator") and settings.get("prompt") != "premise-free"
 
 
 def _without_paths(path: Path) -> Path | bytes:
@@ -118,6 +129,7 @@ def _model_index(sections: list[Section], task: str) -> list[Any]:
                 metric_args={"signature": entry.signature, "setting": entry.setting},
             )
             for entry in section.entries
+            if _is_plain(entry.run)
             for measure in section.measures
         ]
     return results

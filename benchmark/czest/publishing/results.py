@@ -12,10 +12,10 @@ from czest.results.runs import Run, model_label
 from morph_squad import InputError
 
 from .bundle import CARD, Bundle, Remote
-from .cards import card
+from .cards import card, other_configs
 from .credits import credits_for, strictest_licence
 
-_TABLE = "results.jsonl"
+TABLE = "results.jsonl"
 _PREDICTIONS = ("predictions.json", "predictions.jsonl")
 
 
@@ -24,10 +24,10 @@ def pack_results(runs: list[Run], notes: list[str], remote: Remote) -> Bundle:
     from huggingface_hub import DatasetCardData
 
     notes = list(notes)
-    earlier = read_json(remote.fetch(_TABLE)) if _TABLE in remote.files else []
+    earlier = read_json(remote.fetch(TABLE)) if TABLE in remote.files else []
     earlier = earlier if isinstance(earlier, list) else [earlier]
     if not all(isinstance(row, dict) and "folder" in row for row in earlier):
-        raise InputError(f"The repository has a {_TABLE} that czest did not write; choose another.")
+        raise InputError(f"The repository has a {TABLE} that czest did not write; choose another.")
     if not earlier and any(not path.startswith(".") and path != CARD for path in remote.files):
         raise InputError("The repository holds something other than results, whose card would be lost; choose another.")
     rows = {row["folder"]: row for row in earlier}
@@ -41,18 +41,22 @@ def pack_results(runs: list[Run], notes: list[str], remote: Remote) -> Bundle:
                 raise InputError(f"{run.folder} and another run would both go to {folder}; rename one's folder.")
             files[f"{folder}/{RESULT}"] = as_json({**run.public, "trainings": [each.public for each in run.trainings]})
             files |= {f"{folder}/{name}": run.folder / name for name in _PREDICTIONS if (run.folder / name).exists()}
-            rows[folder] = {**row, "folder": folder}
+            pushed = {**row, "folder": folder}
+            if rows.get(folder, pushed) != pushed:
+                notes.append(f"{folder} held another result, which is replaced. To keep both, rename the run's folder.")
+            rows[folder] = pushed
     if not files:
         raise InputError(f"There are no scores to push in {runs[0].folder}.")
     table = [rows[folder] for folder in sorted(rows)]
     credits = credits_for({"name": row["data"]} for row in table)
+    configs = [{"config_name": "default", "data_files": [{"split": "train", "path": TABLE}]}]
     metadata = DatasetCardData(
         license=strictest_licence(credits),
         language=sorted({row["lang"] for row in table}),
         tags=["czest", "evaluation"],
-        configs=[{"config_name": "default", "data_files": [{"split": "train", "path": _TABLE}]}],
+        configs=configs + other_configs(configs, remote),
     )
-    files[_TABLE] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in table).encode()
+    files[TABLE] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in table).encode()
     files[CARD] = card("results.md", metadata, rows=table, credits=credits)
     return Bundle("dataset", files, notes=notes)
 

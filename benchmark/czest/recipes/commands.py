@@ -83,7 +83,8 @@ def check_options(step: Step) -> None:
         if name in types and parameter.default is parameter.empty and not step.options.get(name):
             raise InputError(f"`{step.command}` needs `{name}`.")
     if step.command.startswith("train"):
-        DEFAULT_SCHEDULE.overridden({name: step.options.get(name) for name in vars(DEFAULT_SCHEDULE)})
+        given = {name: value for name, value in step.options.items() if name in vars(DEFAULT_SCHEDULE)}
+        replace(DEFAULT_SCHEDULE, **{name: value for name, value in given.items() if value is not None})  # checks them
 
 
 def check_files(step: Step) -> None:

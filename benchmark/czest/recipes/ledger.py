@@ -5,7 +5,7 @@ from typing import Any
 
 from czest.data.files import read_json
 from czest.results.record import RESULT
-from czest.results.runs import read_run
+from czest.results.runs import is_release, read_run
 from czest.storage import write_json
 from morph_squad import InputError
 
@@ -13,6 +13,7 @@ from .recipe import Step
 from .sources import specs, with_data, without_copy
 
 _WITHOUT_EFFECT = ("save_every", "report_to")
+_LOCAL = "local data"
 
 
 class Ledger:
@@ -21,8 +22,8 @@ class Ledger:
     def __init__(self, out: Path, smoke: bool) -> None:
         self._out, self._smoke = out, smoke
 
-    def record(self, step: Step) -> None:
-        write_json(self._path(step), self._definition(step))
+    def record(self, step: Step, data_hashes: set[str]) -> None:
+        write_json(self._path(step), {**self._definition(step), _LOCAL: sorted(data_hashes)})
 
     def is_finished(self, step: Step, data_hashes: set[str]) -> bool:
         """Whether nothing is left to do. A result that this step would not have made is an error."""
@@ -32,6 +33,7 @@ class Ledger:
         if not self._path(step).exists():
             raise InputError(f"{folder} holds a run that no recipe made. Use another --out.")
         before, now, run = read_json(self._path(step)), self._definition(step), read_run(folder)
+        no_longer_local = set(before.pop(_LOCAL, ())) - data_hashes
         changes = [
             f"{key} was {before.get(key)}, now {now.get(key)}"
             for key in before | now
@@ -41,6 +43,8 @@ class Ledger:
         recorded = [each for sets in data.values() for each in sets] if run.is_training else [data]
         if not changes and not data_hashes <= {each["hash"] for each in recorded}:
             changes.append("its data has changed")
+        if not changes and any(each["hash"] in no_longer_local and not is_release(each) for each in recorded):
+            changes.append("it used a local copy that is not known to be the release")
         if step.start:
             source = self._out / step.start
             if not (source / RESULT).exists() or read_run(source).result["finished"] > run.result["finished"]:

@@ -48,11 +48,13 @@ def run_recipe(
     steps = _checked_steps(plan, [only] if isinstance(only, str) else only, data or {}, changes)
     ledger, rows = Ledger(folder, smoke), {}
     hashes: dict[Any, str | None] = {}
+    local: dict[str, set[str]] = {}
     for step in steps:
         with _about(plan, step):
             check_files(step)
-            local = local_hashes(step, hashes)
-        status = "finished earlier" if ledger.is_finished(step, set() if smoke else local) else "to do"
+            found = local_hashes(step, hashes)
+        local[step.name] = set() if smoke else found
+        status = "finished earlier" if ledger.is_finished(step, local[step.name]) else "to do"
         rows[step.name] = {"name": step.name, "command": step.command, "summary": _summary(step), "status": status}
 
     waiting = [] if dry_run else [step for step in steps if rows[step.name]["status"] == "to do"]
@@ -61,12 +63,13 @@ def run_recipe(
         if step.start and "error" in rows[step.start]:
             rows[step.name] |= {"status": "not started", "error": f"It needs {step.start}, which did not finish."}
         else:
-            ledger.record(step)
+            ledger.record(step, local[step.name])
             rows[step.name] |= _attempt(step, folder, smoke)
     failed = [name for name, row in rows.items() if "error" in row]
     notes: list[str] = []
     finished = [] if dry_run else [folder / name for name in rows if name not in failed]
-    title = plan.title + (" (smoke run)" if smoke else "") + (" (incomplete)" if failed else "")
+    part = f" ({len(steps)} of {len(plan.steps)} runs)" if len(steps) < len(plan.steps) else ""
+    title = plan.title + part + (" (smoke run)" if smoke else "") + (" (incomplete)" if failed else "")
     reports = _write_reports(finished, folder, title, notes) if finished else []
     return {"out": str(folder), "runs": list(rows.values()), "failed": failed, "reports": reports, "notes": notes}
 

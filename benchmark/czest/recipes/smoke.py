@@ -16,6 +16,8 @@ NOTE = "This is a smoke run, on tiny random models and the sample. Its scores me
 _EXAMPLES = 8
 # For each command, the kind of model and its head.
 _MODELS = {"eval qa": ("bert", "qa"), "eval copa": ("gpt2", "causal")}
+_ONLY_FOR_GENERATORS = ("prompt", "chat", "shots", "max_new_tokens", "no_answer_text")
+_POSITIONS = 4_096  # room for a few-shot prompt
 
 
 def shrunk(step: Step, out: Path) -> Step:
@@ -24,11 +26,15 @@ def shrunk(step: Step, out: Path) -> Step:
 
     scored = replace(sample, rows=sample.rows[:: len(sample.rows) // _EXAMPLES][:_EXAMPLES], notes=(NOTE,))
     options = with_data(step, lambda spec: replace(scored, name=f"sample for {last_part(spec)}")).options
+    kind = _MODELS.get(step.command, ("bert", "base"))
+    if step.command == "eval qa" and any(map(options.get, _ONLY_FOR_GENERATORS)):
+        kind, options["max_new_tokens"] = ("gpt2", "causal"), 2
     if options.get("shots"):
-        options["shots_from"] = sample  # the scored examples are never shown or picked on
+        # The scored examples are never shown or picked on. A model behind a translator takes only English ones.
+        options["shots_from"] = replace(sample, lang="en") if options.get("translator") else sample
     if options.get("sweep_tags") and options.get("pick_on") != "test":
         options["validation"] = sample
-    for name in ("tagger", "back_translator", "lang", "report_to"):
+    for name in ("tagger", "back_translator", "lang", "chat", "report_to"):
         options.pop(name, None)
     if options.get("match") in ("root", "paper"):
         options["match"] = "lemma"
@@ -38,7 +44,7 @@ def shrunk(step: Step, out: Path) -> Step:
         options |= {"max_steps": 2, "warmup": 1, "batch_size": _EXAMPLES, "learning_rate": 1e-3}
         if options.get("protocol") or options.get("seeds", 1) > 1:
             options |= {"seeds": 2, "ensemble": min(2, options.get("ensemble", 2))}
-    model = step.model and _tiny(out, *_MODELS.get(step.command, ("bert", "base")))
+    model = step.model and _tiny(out, *kind)
     return replace(step, model=model, options=options)
 
 
@@ -49,5 +55,9 @@ def _tiny(out: Path, model_type: str, head: str) -> str:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, quietly():
             draft = Path(scratch) / "model"
-            (save_tiny_translator(draft) if head == "translator" else save_tiny(draft, model_type, head)).rename(folder)
+            if head == "translator":
+                save_tiny_translator(draft)
+            else:
+                save_tiny(draft, model_type, head, max_position_embeddings=_POSITIONS)
+            draft.rename(folder)
     return str(folder)

@@ -23,6 +23,7 @@ class Published:
     validation: str
     translated: str
     shots: str
+    tagged: str
     remark: str
     scores: dict[str, float]
 
@@ -39,6 +40,8 @@ class Published:
             and (not self.validation or validation == [self.validation])
             and bool(settings.get("translator")) == bool(self.translated)
             and (settings.get("shots") or 0) == int(self.shots or 0)
+            and bool(self.tagged or not settings.get("prefix"))
+            and not run.is_made_to_answer
             and settings.get("prompt", "paper") == "paper"
             and settings.get("norm") in (None, "token")
         )

@@ -1,6 +1,6 @@
 """What every kind of report shows: evaluations, grouped so that the scores in a group are comparable."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -36,8 +36,9 @@ class Entry:
         own = [*self.run.public["notes"], *(self.grades.notes if self.grades else [])]
         if self.run.result["task"] == "qa" and self.signature != self.run.result["signature"]:
             own.append("Scored anew from the saved predictions.")
-        for training in self.run.trainings[-1:]:
-            own += [f"In training: {note}" for note in training.public["notes"] if note not in own]
+        for training in self.run.trainings:
+            stage = "training" if training is self.run.trainings[-1] else "an earlier training"
+            own += [f"In {stage}: {note}" for note in training.public["notes"] if note not in own]
         return list(dict.fromkeys(own))
 
 
@@ -95,6 +96,12 @@ def make_sections(
 ) -> list[Section]:
     """Group the evaluations among `runs`. With `match` or `graded`, their predictions are scored again."""
     groups = defaultdict(list)
+    used = {each.folder.resolve() for run in runs for each in run.trainings if each is not run}
+    notes += [
+        f"The training {run.name} has no evaluation here."
+        for run in runs
+        if run.is_training and run.folder.resolve() not in used
+    ]
     for run in (run for run in runs if not run.is_training):
         if MEASURES.keys().isdisjoint(run.result["scores"]):
             notes.append(f"{run.name} has no exact match, F1 or accuracy, and was left out.")
@@ -110,9 +117,12 @@ def make_sections(
 
 
 def _section(entries: list[Entry], match: str | None, tagger: File | None) -> Section:
-    counts = Counter(entry.label for entry in entries)
-    for entry in [entry for entry in entries if counts[entry.label] > 1]:
-        entry.setting = f"{entry.setting} ({entry.run.name})".strip()
+    alike = defaultdict(list)
+    for entry in entries:
+        alike[entry.label].append(entry)
+    for group in (group for group in alike.values() if len(group) > 1):
+        for entry, name in zip(group, _distinct_names([entry.run for entry in group]), strict=True):
+            entry.setting = f"{entry.setting} ({name})".strip()
     # The same examples may have been read by name in one run, and from a file in another.
     named = max((entry.run for entry in entries), key=lambda run: len(published_on(run)))
     section = Section(entries, published_on(named), _notes(entries))
@@ -127,6 +137,15 @@ def _section(entries: list[Entry], match: str | None, tagger: File | None) -> Se
         entry.paper = next((row for row in section.published if row.is_repeated_by(entry.run)), None)
     section.notes += dict.fromkeys(entry.paper.remark for entry in entries if entry.paper and entry.paper.remark)
     return section
+
+
+def _distinct_names(runs: list[Run]) -> list[str]:
+    """The runs' names, or as many of their folders' last parts as tell them apart."""
+    names, depth = [run.name for run in runs], 1
+    while len(set(names)) < len(names):
+        depth += 1
+        names = ["/".join(run.folder.resolve().parts[-depth:]) for run in runs]
+    return names
 
 
 def _notes(entries: list[Entry]) -> list[str]:

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from itertools import combinations
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Row
 from czest.qa.scoring import File
 from morph_squad import InputError
@@ -14,6 +16,7 @@ from .runs import Folders, Run, find_runs, listed, signature_fields
 from .significance import holm, mcnemar_test, permutation_test
 
 LEVEL = 0.05
+_FEWEST_ARTICLES = 7  # n articles give p >= 2 / 2**n, which is doubled for exact match and F1
 
 
 def compare(
@@ -31,15 +34,26 @@ def compare(
     and Czech, on the ids that they all have. Returns `comparisons`, one for each pair and measure, and `notes`.
     """
     notes: list[str] = []
-    evaluations = [run for run in find_runs(runs, notes) if not run.is_training]
+    runs = listed(runs)
+    named = {folder.resolve() for folder in runs}
+    evaluations = []
+    for run in (run for run in find_runs(runs, notes) if not run.is_training):
+        if run.result["task"] == "qa" or run.folder.resolve() in named or is_labelled(run.data.rows):
+            evaluations.append(run)
+        else:
+            notes.append(f"{run.folder} was left out: its data has no labels.")
     if len(evaluations) < 2:
-        raise InputError(f"Comparing needs two different evaluations; found {len(evaluations)}.")
+        raise InputError(" ".join([f"Comparing needs two different evaluations; found {len(evaluations)}.", *notes]))
     comparisons, every = [], []
-    for group in [evaluations] if shared else _by_data(evaluations, runs, notes):
+    for group in [evaluations] if shared else _by_data(evaluations, named, notes):
         _check_comparable(group, rescored=bool(match), notes=notes)
         graded = [grade(run, match, tagger) for run in group]
         every += graded
         examples = _shared_examples(group, notes)
+        if 1 < (units := _articles(examples)) < _FEWEST_ARTICLES:
+            notes.append(
+                f"{group[0].data.name} has only {units} articles, too few for any difference to be significant."
+            )
         for a, b in combinations(graded, 2) if all_pairs else [(graded[0], other) for other in graded[1:]]:
             comparisons += _differences(a, b, examples)
         notes += [note for each in graded for note in each.notes]
@@ -50,11 +64,10 @@ def compare(
     return {"comparisons": comparisons, "correction": "holm", "notes": list(dict.fromkeys(notes))}
 
 
-def _by_data(evaluations: list[Run], given: Folders, notes: list[str]) -> list[list[Run]]:
+def _by_data(evaluations: list[Run], named: set[Path], notes: list[str]) -> list[list[Run]]:
     groups = defaultdict(list)
     for run in evaluations:
         groups[run.result["data"]["hash"]].append(run)
-    named = {folder.resolve() for folder in listed(given)}
     paired = [group for group in groups.values() if len(group) > 1]
     for (run,) in (group for group in groups.values() if len(group) == 1):
         if not paired or run.folder.resolve() in named:
@@ -121,6 +134,13 @@ def _shared_examples(group: list[Run], notes: list[str]) -> dict[Any, Row]:
             "Examples are paired by id alone, and each run is scored against its own gold answers."
         )
     return examples
+
+
+def _articles(examples: dict[Any, Row]) -> int:
+    """How many units the permutation test swaps: the articles, and each question outside one."""
+    titles = [row.get("title") for row in examples.values()]
+    articles = len(set(filter(None, titles)))
+    return articles + sum(not title for title in titles) if articles > 1 else 0
 
 
 def _differences(a: Grades, b: Grades, examples: dict[Any, Row]) -> list[dict[str, Any]]:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from czest.data.builtin import BUILTINS
+
 _PATH_IN_PROSE = re.compile(r"[^\s'\"`(]*[/\\][^\s'\"`)]*")
 _SHOWN_TO_THE_MODEL = ("prefix", "instruction", "template", "no_answer")  # a slash in these is not a path
 
@@ -42,7 +44,11 @@ def without_paths(record: dict[str, Any]) -> dict[str, Any]:
         if key == "signature":
             fields = (field.partition(":") for field in value.split("|"))
             return "|".join(clean(name, "") + colon + clean(each, name) for name, colon, each in fields)
-        return in_prose(value) if key == "notes" else last_part(value)
+        if key == "notes":
+            return in_prose(value)
+        # Cut short, `someone/xcopa:et:test` would take the built-in dataset's name, and with it its licence.
+        dataset, colon, _ = (cut := last_part(value)).partition(":")
+        return f"…/{cut}" if key in ("name", "data") and colon and dataset in BUILTINS else cut
 
     return dict(clean(record, ""))
 

@@ -14,7 +14,7 @@ from czest.data.files import read_json
 from morph_squad import InputError
 
 from .names import last_part, without_paths
-from .record import EXAMPLES, RESULT, SETTINGS, read_result
+from .record import EXAMPLES, MEMBERS, RESULT, SETTINGS, read_result
 
 Folders = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -57,6 +57,14 @@ class Run:
         inside = not self.is_training and (folder.parent / SETTINGS).exists()
         return f"{folder.parent.name}/{folder.name}" if inside else folder.name
 
+    @property
+    def is_made_to_answer(self) -> bool:
+        """Whether an evaluation on SQuAD 2.0 data did not let its model abstain."""
+        settings = self.result["settings"]
+        prompt = settings.get("prompt")
+        way_out = prompt["no_answer"] if isinstance(prompt, dict) else settings.get("null_threshold", 0)
+        return way_out is None and self.result["data"].get("version") == "2.0"
+
     @cached_property
     def data(self) -> Data:
         """The examples that an evaluation scored."""
@@ -85,12 +93,23 @@ class Run:
             and folder.name in parent.result["evaluations"]
         ):
             return parent
+        if is_member := recorded.parent.name == MEMBERS:
+            recorded = recorded.parent.parent
+        if recorded.is_dir() and not _training_at(recorded):
+            return None
         # The recorded path may be relative to another place, or the folders may have been moved together.
         for place in (recorded, folder.parent / recorded.name, folder.parent):
             if place.name == recorded.name and place.resolve() != folder and (found := _training_at(place)):
-                # A later training in the same place made another model.
-                return found if found.result["finished"] <= self.result["finished"] else None
+                # A later training in the same place, or one with other weights, made another model.
+                is_earlier = found.result["finished"] <= self.result["finished"]
+                if is_member or found._saved_revision() in (None, self.result["model"]["revision"]):
+                    return found if is_earlier else None
         return None
+
+    def _saved_revision(self) -> str | None:
+        """The hash of a training's weights, which only its evaluations record."""
+        own = (self.folder / name for name in self.result["evaluations"])
+        return next((read_run(each).result["model"]["revision"] for each in own if (each / RESULT).is_file()), None)
 
 
 def read_run(folder: Path) -> Run:
@@ -155,6 +174,8 @@ def setting_label(run: Run) -> str:
             for name, default in (("prompt", "paper"), ("norm", "token"), ("prefix", ""), ("null_threshold", 0))
             if settings.get(name) not in (None, default) and not isinstance(settings[name], dict)
         ]
+        if run.is_made_to_answer:
+            parts.append("made to answer")
         if settings.get("picked_on") == "test":
             parts.append(PICKED_ON_TEST)
     if (members := run.result["model"].get("members", 1)) > 1:
