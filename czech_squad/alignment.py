@@ -7,7 +7,8 @@ import numpy.typing as npt
 
 Array = npt.NDArray[Any]
 
-_POSITION_PENALTY = 0.5
+# The penalty for lying a whole paragraph apart grows with the paragraph, within bounds.
+_PENALTY_PER_TOKEN, _LEAST_PENALTY, _MOST_PENALTY = 1 / 300, 0.5, 3.0
 _TEMPERATURE = 0.05
 _NEIGHBOUR_BONUS = 0.025
 _NEIGHBOURS = 6
@@ -25,7 +26,8 @@ class Alignment(NamedTuple):
 def align(english: Array, translated: Array) -> Alignment:
     """Link tokens whose vectors are alike, whose places are alike, and whose neighbours are linked too."""
     rows, columns = (np.linspace(0, 1, len(vectors), dtype=np.float32) for vectors in (english, translated))
-    similarity = _unit(english) @ _unit(translated).T - _POSITION_PENALTY * np.abs(rows[:, None] - columns)
+    penalty = min(max(_PENALTY_PER_TOKEN * len(english), _LEAST_PENALTY), _MOST_PENALTY)
+    similarity = _unit(english) @ _unit(translated).T - penalty * np.abs(rows[:, None] - columns)
     links = _soften(similarity).links
     return _soften(similarity + _NEIGHBOUR_BONUS * (_blurred(_blurred(links).T).T - links))
 

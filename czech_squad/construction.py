@@ -6,7 +6,9 @@ from typing import Any
 from morph_squad import InputError
 
 from .locating import Location, Locator, Passage, Query
-from .squad_format import Row, some_of
+from morph_squad.errors import some_of
+
+from .squad_format import Row
 
 Answer = dict[str, Any]
 

@@ -173,7 +173,7 @@ def test_the_output_loads_in_the_builder(locate, tmp_path, monkeypatch):
     monkeypatch.setattr("datasets.config.HF_DATASETS_CACHE", tmp_path / "datasets")
     assert re.search(r"SQuAD 2\.0 +3 +3 +100\.0%", locate().out)
     assert locate.embedded == {ENGLISH: 1, CZECH: 1}
-    with pytest.warns(UserWarning, match="not the Czech SQuAD release"):
+    with pytest.warns(UserWarning, match="not the release"):
         rows = czech_squad.load("v2.0", tmp_path / "out.json")["validation"]
     assert [row["answers"]["text"] for row in rows] == [["starý most", "most"], ["1990"], []]
     assert "--overwrite" in locate().err
@@ -190,6 +190,12 @@ def test_translated_answers_may_be_left_out(locate, answers):
     result = locate("--json", change=lambda qas: qas[1].update(answers=answers), lang="vi").json
     assert (result["answers"], result["lang"]) == ({"alignment+lemmas": 2, "alignment": 1}, "vi")
     assert "no lemmas for 'vi'" in result["notes"][0]
+
+
+def test_doubtful_spans_are_pointed_out(locate, monkeypatch):
+    assert "likely wrong" not in locate().out
+    monkeypatch.setattr("czech_squad.aligning_locator.PRESENCE", {"constant": -5, "similarity": 0, "linked": 0})
+    assert "2 of the kept questions" in locate("--overwrite").out
 
 
 def test_the_review_page_is_text_with_the_least_sure_first(locate, tmp_path):

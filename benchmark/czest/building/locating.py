@@ -12,7 +12,8 @@ from czech_squad.aligning_locator import locate_by_alignment
 from czech_squad.construction import keep_confident, locate_answers, pair_rows, queries, squad_document
 from czech_squad.locating import Location, Locator, Passage
 from czech_squad.paper_locator import locate_by_roots
-from czech_squad.squad_format import check_offsets, flatten, some_of
+from czech_squad.squad_format import check_offsets, flatten
+from morph_squad.errors import some_of
 from czest.data.dataset import Data, Row
 from czest.data.files import read_json
 from czest.data.spec import DEFAULT_LANG, Spec, load_data
@@ -26,7 +27,8 @@ from .outputs import new_file
 from .review import review_page
 
 ENCODER = "google-bert/bert-base-multilingual-cased"
-THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9)
+_DOUBTFUL = 0.3
+THRESHOLDS = (0.0, _DOUBTFUL, 0.5, 0.7, 0.8, 0.9)
 
 Source = str | PathLike[str] | None
 
@@ -73,6 +75,11 @@ def locate(
 
     questions = locate_answers(pairs, partial(_with_progress, locator))
     kept = keep_confident(questions, min_confidence)
+    if method == "best" and (doubtful := len(kept) - len(keep_confident(kept, _DOUBTFUL))):
+        notes.append(
+            f"{doubtful:,} of the kept questions have only spans of confidence under {_DOUBTFUL}, which are likely "
+            f"wrong or missing from the translation. --min-confidence {_DOUBTFUL} drops them."
+        )
     settings = {"method": method, **settings, "min_confidence": min_confidence}
     document = squad_document(kept, original.version, [row["title"] for row in original.rows])
     write_json(path, {"lang": translation.lang, "locator": settings, **document}, indent=None)

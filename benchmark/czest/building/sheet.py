@@ -43,8 +43,10 @@ def read_sheet(path: Path, machine: Sequence[Row]) -> tuple[list[Row], dict[int,
         if idx not in by_idx or idx in edited:
             raise record.error(f"idx {idx} {'comes twice' if idx in edited else 'is not in the translated data'}")
         item = by_idx[idx]
-        if record.text("question").strip().lower() != item["question"]:
-            raise record.error(f"idx {idx} should ask for the {item['question']}, so this may be another split's sheet")
+        if (question := record.text("question").strip().lower()) != item["question"]:
+            raise record.error(
+                f"`question` is {question!r:.40}, not {item['question']}; it may be another split's sheet"
+            )
         edited[idx] = item | {key: _sentence(record, key, item[key]) for key in sentence_keys(item)}
         if (sentences := _sentences(edited[idx])) != _sentences(item) and sentences in owners:
             raise record.error(f"idx {idx} has the sentences of idx {owners[sentences]}, so rows have shifted")
