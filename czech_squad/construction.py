@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from morph_squad import InputError
-
-from .locating import Location, Locator, Passage, Query
 from morph_squad.errors import some_of
 
+from .locating import Location, Locator, Passage, Query
 from .squad_format import Row
 
 Answer = dict[str, Any]

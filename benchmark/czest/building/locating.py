@@ -13,7 +13,6 @@ from czech_squad.construction import keep_confident, locate_answers, pair_rows, 
 from czech_squad.locating import Location, Locator, Passage
 from czech_squad.paper_locator import locate_by_roots
 from czech_squad.squad_format import check_offsets, flatten
-from morph_squad.errors import some_of
 from czest.data.dataset import Data, Row
 from czest.data.files import read_json
 from czest.data.spec import DEFAULT_LANG, Spec, load_data
@@ -22,6 +21,7 @@ from czest.storage import write_json, write_text
 from czest.translation.languages import check_code
 from morph_squad import Analyzer, InputError, load_analyzer, load_paper_analyzer
 from morph_squad.dictionaries import check_language
+from morph_squad.errors import some_of
 
 from .outputs import new_file
 from .review import review_page

@@ -25,7 +25,7 @@ def sheet_text(pairs: Sequence[tuple[Row, Row]], delimiter: str) -> str:
     writer = csv.writer(text, delimiter=delimiter, quoting=csv.QUOTE_NONNUMERIC)
     writer.writerow(["idx", "question", *(f"english_{key}" for key in keys), *keys, CHOSEN])
     for pair in pairs:
-        sentences = [_guarded(item.get(key, "")) for item in pair for key in keys]
+        sentences = [_guarded(_folded(item.get(key, ""))) for item in pair for key in keys]
         writer.writerow([pair[0]["idx"], pair[0]["question"], *sentences, ""])
     return "\ufeff" + text.getvalue()
 
