@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 import datasets
 
 from morph_squad import InputError
+from morph_squad.releases import size_note
 
 from . import release
 from .squad_format import Row
@@ -35,7 +36,7 @@ class CzechSquad(datasets.GeneratorBasedBuilder):
         self._files = release.find_splits(config_name, source)
         if not self._files:
             names = " nor ".join(release.file_name(config_name, split) for split in release.QUESTIONS[config_name])
-            raise InputError(f"{source or 'The download'} holds neither {names}.")
+            raise InputError(f"{source or 'The download'} holds neither {names}, nor is it one {config_name} file.")
         # The cache key follows the content, or a changed source would be served from the old rows.
         digest = hashlib.sha256()
         for split, content in self._files.items():
@@ -46,7 +47,9 @@ class CzechSquad(datasets.GeneratorBasedBuilder):
 
     def as_dataset(self, *args: Any, **options: Any) -> Any:
         for split, info in self.info.splits.items():
-            if note := release.difference(self.config.name, split, info.num_examples):
+            if note := size_note(
+                f"czech_squad {self.config.name} {split}", info.num_examples, release.QUESTIONS[self.config.name][split]
+            ):
                 warnings.warn(note, stacklevel=3)
         return super().as_dataset(*args, **options)
 

@@ -3,11 +3,12 @@
 import json
 from os import PathLike
 from pathlib import Path
+from typing import Any
 
 from morph_squad import InputError, lindat
 from morph_squad.archives import read_member
 
-from .squad_format import Row, check_offsets, flatten
+from .squad_format import Row, check_offsets, flatten, squad_version
 
 HANDLE = "11234/1-3249"
 LICENCE = "cc-by-nc-sa-4.0"
@@ -42,28 +43,30 @@ def find_splits(config: str, source: str | PathLike[str] | None = None) -> dict[
     release_names = {file_name(version, split) for version, splits in QUESTIONS.items() for split in splits}
     lone = paths[0]
     if source is not None and lone.suffix.lower() == ".json" and lone.name not in release_names:
-        return {"train" if "train" in lone.name.lower() else "validation": lone.read_bytes()}
+        content = lone.read_bytes()
+        split = "train" if "train" in lone.name.lower() else "validation"
+        return {split: content} if _config_of(content, lone.name) == config else {}
     found = {split: read_member(paths, file_name(config, split)) for split in QUESTIONS[config]}
     return {split: content for split, content in found.items() if content is not None}
+
+
+def _parse(content: bytes, origin: str) -> Any:
+    try:
+        return json.loads(content)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin} is not JSON in UTF-8: {error}.") from error
+
+
+def _config_of(content: bytes, origin: str) -> str:
+    document = _parse(content, origin)
+    return f"v{squad_version(flatten(document, origin), document.get('version'))}"
 
 
 def read_split(content: bytes, config: str, split: str) -> list[Row]:
     """The split's rows, with every offset checked."""
     origin = f"Czech SQuAD {file_name(config, split)}"
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{origin} is not JSON in UTF-8: {error}.") from error
-    rows = flatten(document, origin)
+    rows = flatten(_parse(content, origin), origin)
     if not rows:
         raise InputError(f"{origin} has no questions.")
     check_offsets(rows, origin)
     return rows
-
-
-def difference(config: str, split: str, questions: int) -> str | None:
-    """Why a split of this size is not the release, or None if it has the release's size."""
-    expected = QUESTIONS[config][split]
-    if questions == expected:
-        return None
-    return f"This is not the Czech SQuAD release: {config} {split} has {questions:,} questions, not {expected:,}."

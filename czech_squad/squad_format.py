@@ -1,10 +1,10 @@
 """SQuAD's nested JSON, as flat rows with the columns of `rajpurkar/squad_v2`."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
-from morph_squad import InputError
+from morph_squad.errors import InputError, some_of
 
 Row = dict[str, Any]
 
@@ -20,7 +20,7 @@ def flatten(document: Any, origin: str) -> list[Row]:
                 place = f"article {number}"
                 for entry in _typed(paragraph, "qas", list):
                     place = f"a question of article {number}"
-                    question_id = str(_typed(entry, "id", str | int))
+                    question_id = str(_typed(entry, "id", str | int)).strip()
                     place = f"question {question_id}"
                     rows.append(_row(question_id, article, paragraph, entry))
     except InputError as error:
@@ -31,19 +31,30 @@ def flatten(document: Any, origin: str) -> list[Row]:
 
 def _row(question_id: str, article: Row, paragraph: Row, entry: Row) -> Row:
     answers = _typed(entry, "answers", list)
-    if answers and entry.get("is_impossible") is True:
-        raise InputError("is marked is_impossible but has answers")
-    if not answers and entry.get("is_impossible") is False:
-        raise InputError("is marked as answerable but has no answers")
+    if fault := contradiction(entry.get("is_impossible"), answers):
+        raise InputError(fault)
     texts = [_typed(answer, "text", str) for answer in answers]
     return {
         "id": question_id,
         "title": _typed(article, "title", str, ""),
         "context": _typed(paragraph, "context", str, ""),
         "question": _typed(entry, "question", str, ""),
-        "answers": {"text": texts, "answer_start": [_typed(answer, "answer_start", int, -1) for answer in answers]},
+        "answers": {"text": texts, "answer_start": list(map(_offset, answers))},
         "answers_translated": [_typed(answer, "text_translated", str, "") for answer in answers],
     }
+
+
+def contradiction(is_impossible: object, answers: list[Any]) -> str | None:
+    """What is wrong if a question's `is_impossible` mark disagrees with its answers."""
+    mark = str(is_impossible).strip().lower()
+    if answers and mark in ("true", "1"):
+        return "is marked is_impossible but has answers"
+    return "is marked as answerable but has no answers" if not answers and mark in ("false", "0") else None
+
+
+def _offset(answer: Row) -> int:
+    written = str(answer.get("answer_start")).removesuffix(".0")
+    return int(written) if written.isdecimal() else -1
 
 
 def _typed(record: Any, key: str, kind: Any, default: Any = None) -> Any:
@@ -51,6 +62,12 @@ def _typed(record: Any, key: str, kind: Any, default: Any = None) -> Any:
     if not isinstance(value, kind):
         raise InputError(f"has no `{key}`" if value is None else f"has an unusable `{key}`: {value!r:.40}")
     return value
+
+
+def squad_version(rows: Iterable[Row], declared: object) -> str:
+    """2.0 if the data says so or has an unanswerable question, and otherwise 1.1."""
+    says_so = str(declared).lower().removeprefix("v") in ("2", "2.0")
+    return "2.0" if says_so or any(not row["answers"]["text"] for row in rows) else "1.1"
 
 
 def check_unique(ids: Iterable[object], origin: str) -> None:
@@ -72,8 +89,3 @@ def check_offsets(rows: Iterable[Row], origin: str) -> None:
     ]
     if wrong:
         raise InputError(f"{origin}: `answer_start` does not point at the answer's text in question {some_of(wrong)}.")
-
-
-def some_of(names: Sequence[str], shown: int = 5) -> str:
-    """The first few names, and how many more there are."""
-    return ", ".join(names[:shown]) + (f" and {len(names) - shown:,} more" if len(names) > shown else "")

@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import datasets
 
 from morph_squad import InputError
+from morph_squad.releases import size_note
 
 from . import release
 from .copa_format import Row
@@ -35,7 +36,7 @@ class EstCopa(datasets.GeneratorBasedBuilder):
         if not self._rows:
             raise InputError(f"{source} holds none of {config_name}/{{{','.join(release.ITEMS)}}}.jsonl.")
         for split, rows in self._rows.items():
-            if note := release.difference(config_name, split, len(rows)):
+            if note := size_note(f"estcopa {config_name} {split}", len(rows), release.ITEMS[split]):
                 warnings.warn(note, stacklevel=3)
         # The cache key follows the content, or a changed source would be served from the old rows.
         config_id = f"{config_name}-{hashlib.sha256(json.dumps(self._rows).encode()).hexdigest()[:16]}"

@@ -55,10 +55,3 @@ def _download(name: str, expected: int) -> bytes:
 
     url = hf_hub_url(REPO, name, repo_type="dataset", revision=REVISION)
     return fetch(url, None, hint=_HINT, validate=validate).read_bytes()
-
-
-def difference(config: str, split: str, items: int) -> str | None:
-    """Why a split of this size is not the release, or None if it has the release's size."""
-    if items == ITEMS[split]:
-        return None
-    return f"This is not the EstCOPA release: {config} {split} has {items:,} items, not {ITEMS[split]}."

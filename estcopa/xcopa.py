@@ -5,6 +5,7 @@ from pathlib import Path
 from morph_squad import InputError
 from morph_squad.archives import read_member
 from morph_squad.download import fetch
+from morph_squad.releases import is_released, warn_if_altered
 
 from .copa_format import HIDDEN, Row, read_items
 
@@ -25,12 +26,22 @@ def download(config: str, split: str, hint: str) -> Path:
     return fetch(f"{BASE_URL}/{path}", f"sha256:{SHA256[path]}", hint=hint)
 
 
+def read_split(content: bytes, config: str, split: str) -> list[Row]:
+    """A file's items. The Estonian and English files have one name, so their checksums must tell them apart."""
+    path = f"{FOLDERS[config]}/{FILES[split]}"
+    for other, checksum in SHA256.items():
+        if other != path and is_released(content, checksum):
+            raise InputError(f"The local copy is XCOPA's {other}, but {path} is needed.")
+    warn_if_altered(content, SHA256[path], path)
+    return read_items(content, f"XCOPA {path}")
+
+
 def test_items(source: Path | None) -> list[Row]:
     """XCOPA's test items, from the copy of EstCOPA if it holds them."""
     name = FILES["test"]
     content = source and (read_member([source], f"{FOLDERS['et']}/{name}") or read_member([source], name))
     hint = f"EstCOPA's test labels come from this file. To use a local copy, put {name} in the source folder."
-    return read_items(content or download("et", "test", hint).read_bytes(), f"XCOPA {name}")
+    return read_split(content or download("et", "test", hint).read_bytes(), "et", "test")
 
 
 def join_labels(items: list[Row], labelled: list[Row], origin: str) -> list[Row]:

@@ -13,7 +13,7 @@ QA_MODEL = "distilbert/distilbert-base-cased-distilled-squad"
 CAUSAL_MODEL = "distilbert/distilgpt2"
 
 
-def demo(out: str | PathLike[str] | None = None) -> dict[str, Any]:
+def demo(out: str | PathLike[str] | None = None, overwrite: bool = False) -> dict[str, Any]:
     """Score the sample's answers under three matches, and run two small English models on the sample.
 
     Returns the results under `matches`, `qa` and `copa`. The two runs go to `out`, or to new folders under `runs/`.
@@ -23,6 +23,6 @@ def demo(out: str | PathLike[str] | None = None) -> dict[str, Any]:
         "matches": {
             match: score(answers, "sample_qa", match=match, explain=True) for match in ("squad", "surface", "lemma")
         },
-        "qa": evaluate_qa(QA_MODEL, "sample_qa", out=out and Path(out, "qa")),
-        "copa": evaluate_copa(CAUSAL_MODEL, "sample_copa", out=out and Path(out, "copa")),
+        "qa": evaluate_qa(QA_MODEL, "sample_qa", out=out and Path(out, "qa"), overwrite=overwrite),
+        "copa": evaluate_copa(CAUSAL_MODEL, "sample_copa", out=out and Path(out, "copa"), overwrite=overwrite),
     }

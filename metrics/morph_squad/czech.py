@@ -171,7 +171,16 @@ def _from_declension(spelling: str, form: str) -> Iterator[str]:
             or (is_marked and reading.paradigm in (HARD_ADJECTIVE, SOFT_ADJECTIVE))
             or _is_attested(reading)
         ):
-            yield reading.lemma
+            yield from _with_plural(reading, spelling) if is_name else [reading.lemma]
+
+
+def _with_plural(reading: Reading, name: str) -> Iterator[str]:
+    """An unlisted name in -ové is a people or a woman's: Normanové meets Normanů, but Clintonové not Clinton."""
+    ending = name[len(reading.stem) :]
+    if ending in ("ové", "ů", "ům", "y", "i", "ech", "ích"):
+        yield f"{reading.lemma} (plural)"
+    if ending != "ové" or dictionary("cs").get(reading.stem.capitalize() + "ů"):
+        yield reading.lemma
 
 
 def _is_listed(word: str) -> bool:

@@ -5,6 +5,17 @@ import re
 from .dictionaries import look_up
 
 _CASE_ENDINGS = ("sse", "st", "le", "lt", "ks", "ni", "na", "ga", "s", "l", "t", "d")
+# The dictionary files the plural pronouns under the singular ones, and this superlative under its positive.
+_OWN_LEMMAS = {
+    form: forms.split()[0]
+    for forms in (
+        "meie me meid meil meile meilt meis meisse meist meiega meiks",
+        "teie te teid teil teile teilt teis teisse teiega teiks",
+        "nemad nad",
+        "pikim pikima",
+    )
+    for form in forms.split()
+}
 _DEGREE = re.compile(r"(.+?m)(?:a(?:[dtsl]|sse|st|le|lt|ks|ni|na|ga|te\w*)?|ai\w*|i\w*)?")
 
 
@@ -12,6 +23,8 @@ def estonian_lemmas(spelling: str, form: str) -> set[str]:
     """Return the lemmas that the word may have. `form` is `spelling` in lower case."""
     from simplemma import lemmatize
 
+    if form in _OWN_LEMMAS:
+        return {_OWN_LEMMAS[form]}
     if form.startswith("pol") and "olema" in look_up(form, "et"):
         return {"ei olema"}
     lemmas = {lemmatize(key, "et").lower() for key in (form, form.capitalize())}

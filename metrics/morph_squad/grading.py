@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from .errors import InputError
+from .errors import InputError, some_of
 from .loading import OFFICIAL_MATCHES
 from .matchers import Matcher
 from .rows import Prediction, Question
@@ -42,18 +42,18 @@ def join(predictions: dict[str, Prediction], questions: Sequence[Question]) -> l
     found = [prediction for prediction in joined if prediction]
     if not found:
         raise InputError(
-            f"no prediction has the id of a reference: predictions have {_some(list(predictions)) or 'no ids'}; "
-            f"references have {_some([question.id for question in questions])}"
+            f"no prediction has the id of a reference: predictions have {some_of(list(predictions)) or 'no ids'}; "
+            f"references have {some_of([question.id for question in questions])}"
         )
     without = [prediction.id for prediction in found if prediction.no_answer_probability is None]
     if 0 < len(without) < len(found):
-        raise InputError(f"some predictions have a no_answer_probability, but not {_some(without)}")
+        raise InputError(f"some predictions have a no_answer_probability, but not {some_of(without)}")
     if missing := [question.id for question in questions if question.id not in predictions]:
-        message = f"{len(missing)} of {len(questions)} questions have no prediction and score 0: {_some(missing)}"
+        message = f"{len(missing)} of {len(questions)} questions have no prediction and score 0: {some_of(missing)}"
         warnings.warn(message, stacklevel=4)
     if len(found) < len(predictions):
         extra = sorted(predictions.keys() - {question.id for question in questions})
-        warnings.warn(f"{len(extra)} predictions have no reference and are ignored: {_some(extra)}", stacklevel=4)
+        warnings.warn(f"{len(extra)} predictions have no reference and are ignored: {some_of(extra)}", stacklevel=4)
     return joined
 
 
@@ -65,7 +65,9 @@ def choose_version(version: str | None, match: str, questions: Sequence[Question
     if version not in VERSIONS:
         raise InputError(f"version must be '1.1', '2.0' or None, not {version!r}")
     if version == "1.1" and unanswerable and match in OFFICIAL_MATCHES:
-        raise InputError(f"the 1.1 script cannot score unanswerable questions ({_some(unanswerable)}); use version 2.0")
+        raise InputError(
+            f"the 1.1 script cannot score unanswerable questions ({some_of(unanswerable)}); use version 2.0"
+        )
     return version
 
 
@@ -76,7 +78,3 @@ def grade(question: Question, prediction: Prediction | None, matcher: Matcher) -
     best = max(scores)
     f1 = max(f1 for _, f1 in scores)
     return Grade(question, prediction, answerable, golds[scores.index(best)], 100 * best[0], 100 * f1)
-
-
-def _some(ids: Sequence[str], shown: int = 5) -> str:
-    return ", ".join(map(repr, ids[:shown])) + (f" and {len(ids) - shown} more" if len(ids) > shown else "")

@@ -15,7 +15,8 @@ Reading = tuple[int, int, tuple[str, ...]]
 def number_pattern(lang: str, dashes: str) -> str:
     """Return the regular expression whose matches `read_numeral` reads."""
     # A dash set off by a space is a sign only if it is a true minus, or opens the answer and no year follows.
-    sign = rf"(?<![\w%°)\]{dashes}])(?:[{dashes}+]|−[{_SPACES}]|^[{dashes}][{_SPACES}](?!\d{{4}}))"
+    sign = rf"(?<![{dashes}\w%°)\]])(?:[{dashes}+]|−[{_SPACES}]|^[{dashes}][{_SPACES}](?!\d{{4}}))"
+    sign += r"|(?<=\d[eE])[-−]"  # an exponent's
     ratio = rf"\d+(?:[.,]\d+)?(?:[{_SPACES}]?[:/⁄][{_SPACES}]?\d+(?:[.,]\d+)?)+"
     grouped = "|".join(
         (

@@ -1,6 +1,7 @@
 """The public functions: `score`, `explain` and `paired_test`."""
 
 import math
+import warnings
 from collections.abc import Hashable, Sequence
 from numbers import Integral
 from typing import Any, NamedTuple
@@ -181,6 +182,10 @@ def _grade(
     has_probabilities = any(each and each.no_answer_probability is not None for system in joined for each in system)
     if threshold != 1.0 and not has_probabilities:
         raise InputError("no_answer_threshold needs predictions that have a no_answer_probability")
+    odds = sum((each.no_answer_probability or 0) > 1 for system in joined for each in system if each)
+    if odds and threshold == 1.0:
+        message = f"{odds} no-answer probabilities are above 1, so those predictions abstain; set no_answer_threshold"
+        warnings.warn(message, stacklevel=3)
     version = choose_version(version, match, questions, has_probabilities)
     matcher = load_matcher(match, lang, tagger, derinet, version)
 

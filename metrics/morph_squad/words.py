@@ -45,7 +45,8 @@ def split_words(text: str, lang: str) -> list[Word]:
     """Return the words of `text` as the `surface` match sees them: no punctuation, and no English articles."""
     words = list(_scan(text, lang))
     articles = _ARTICLES.get(lang, frozenset())
-    return [word for word in words if word.form not in articles] or words
+    # No article ends an answer: the last word of "hepatitis A" is a letter.
+    return [word for word in words if word.form not in articles or (word is words[-1] and word.form == "a")] or words
 
 
 def _scan(text: str, lang: str) -> Iterator[Word]:
@@ -79,7 +80,7 @@ def _pattern(lang: str) -> re.Pattern[str]:
     initial = rf"{letter}[{marks}]*+(?!{letter})"
     initials = rf"{initial}(?:(?:\.\s?{initial}(?=\.|\s*$))+|(?:\.{initial})+)"
     word = rf"{letter}(?:{letter}+|[{marks}{_INVISIBLE}]+|[{_APOSTROPHES}](?={letter}))*"
-    suffix = r"(?<=\w)#(?!\w)"  # C#
+    suffix = r"(?<=\w)#(?!\w)|(?:(?<=\b[A-Z])|(?<=\b[A-Z][A-Za-z]))-(?=\s*$)"  # C#, and blood group A-
     return re.compile(
         rf"(?P<number>{number_pattern(lang, DASHES)})|(?P<word>{initials}|{word})|(?P<suffix>{suffix})|[^\s~|−®™©]"
     )

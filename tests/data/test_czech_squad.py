@@ -11,7 +11,7 @@ from czech_squad import release
 from morph_squad import DownloadError, InputError, archives, lindat
 from support.files import squad, write_tree, zipped
 
-pytestmark = pytest.mark.filterwarnings("ignore:This is not the Czech SQuAD release")
+pytestmark = pytest.mark.filterwarnings("ignore:This is not the release")
 
 RELEASE = {
     "squad-1.1-cs/train-v1.1.json": squad(("t1", "Písku", 14), ("t2", "Most", 1)),
@@ -96,7 +96,7 @@ def test_other_counts_load_but_are_not_called_the_release(tmp_path, monkeypatch)
     with pytest.warns(UserWarning) as caught:
         czech_squad.load("v1.1", source)
     assert [str(each.message) for each in caught] == [
-        "This is not the Czech SQuAD release: v1.1 validation has 1 questions, not 8,739."
+        "This is not the release of czech_squad v1.1 validation: it has 1 examples, not 8,739."
     ]
     assert "not the release" in czest.load_data(f"czech_squad:v1.1:validation={source}", "qa").notes[0]
     assert not czest.load_data(f"czech_squad:v1.1:train={source}", "qa").notes

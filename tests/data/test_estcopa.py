@@ -8,7 +8,7 @@ from estcopa import xcopa
 from morph_squad import DownloadError, InputError
 from support.files import copa, read_jsonl, write_tree
 
-pytestmark = pytest.mark.filterwarnings("ignore:This is not the EstCOPA release")
+pytestmark = pytest.mark.filterwarnings("ignore:This is not the release")
 
 FILES = "/datasets/tartuNLP/EstCOPA/resolve/adbc6df096e346af7b3729cdd979e41e972bd94f"
 LABELS = "/xcopa/data/et/test.et.jsonl"

@@ -24,10 +24,10 @@ def test_card_and_results_say_that_it_is_not_the_release(tmp_path):
     czest.export("czech_squad", tmp_path / "out", release(tmp_path / "source", "Labe"))
     card = (tmp_path / "out/README.md").read_text(encoding="utf-8")
     assert "license: cc-by-nc-sa-4.0" in card
-    assert "not the Czech SQuAD release" in card
+    assert "not the release" in card
     data = czest.load_data(f"{tmp_path}/out:v2.0:validation", "qa")
     assert (data.name, data.lang, data.version) == ("czech_squad:v2.0:validation", "cs", "2.0")
-    assert "not the Czech SQuAD release" in data.notes[0]
+    assert "not the release" in data.notes[0]
 
 
 def test_estcopa_export_has_both_configs_and_test_labels(tmp_path):
@@ -42,3 +42,17 @@ def test_another_readme_is_never_replaced(tmp_path):
     with pytest.raises(czest.InputError, match="not a card that czest wrote"):
         czest.export("czech_squad", tmp_path / "out", release(tmp_path / "source", "Labe"))
     assert (tmp_path / "out/README.md").read_text() == "My project"
+
+
+def test_a_lone_file_is_one_config_and_never_replaces_a_fuller_export(tmp_path):
+    lone = write_tree(tmp_path, {"mine.json": squad(("b", None, None))}) / "mine.json"
+    assert list(czest.export("czech_squad", tmp_path / "lone", lone)["configs"]) == ["v2.0"]
+    czest.export("czech_squad", tmp_path / "out", release(tmp_path / "source", "Labe"))
+    with pytest.raises(czest.InputError, match=r"holds v1\.1:validation, which this source lacks"):
+        czest.export("czech_squad", tmp_path / "out", lone)
+
+
+def test_a_file_in_another_language_keeps_it(tmp_path):
+    german = write_tree(tmp_path, {"de.json": b'{"lang": "de", ' + squad(("a", "Most", 1))[1:]}) / "de.json"
+    czest.export("czech_squad", tmp_path / "out", german)
+    assert czest.load_data(german, "qa").lang == czest.load_data(tmp_path / "out", "qa").lang == "de"

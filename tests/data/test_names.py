@@ -80,3 +80,11 @@ def test_language_comes_from_the_suffix_then_the_option_then_the_task(tmp_path):
 def test_a_wrong_name_is_explained(name, cause):
     with pytest.raises(InputError, match=cause):
         czest.load_data(name, "qa")
+
+
+def test_a_local_copy_is_known_by_its_checksum(shared, tmp_path):
+    with pytest.raises(InputError, match=r"data-gmt/et/test\.et\.jsonl, but data/et"):
+        czest.load_data(f"xcopa:et:test={shared}/xcopa_et/data-gmt/et/test.et.jsonl", "copa")
+    write_tree(tmp_path, {"data/et/test.et.jsonl": copa(500)})
+    copies = [czest.load_data(f"xcopa:et:test={folder}", "copa") for folder in (shared / "xcopa_et", tmp_path)]
+    assert [data.describe()["altered"] for data in copies] == [False, True]

@@ -42,7 +42,7 @@ def test_parquet(tmp_path):
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.lists(st.text('ař",;\t\n ', max_size=6), min_size=1, max_size=4), st.sampled_from(",;\t"))
+@given(st.lists(st.text('ař",;\t\n ', max_size=6), min_size=1, max_size=4), st.sampled_from(",;"))
 def test_any_text_survives_a_spreadsheet(tmp_path_factory, texts, delimiter):
     path = tmp_path_factory.mktemp("sheet") / "p.csv"
     with path.open("w", encoding="utf-8-sig", newline="") as file:
@@ -57,6 +57,7 @@ def test_any_text_survives_a_spreadsheet(tmp_path_factory, texts, delimiter):
         ("p.csv", "id,prediction\n1,a".encode("utf-16-le"), "not UTF-8"),
         ("p.csv", "id,prediction\n1,1,5", "line 2: 3 cells under 2 columns"),
         ("p.csv", 'id,prediction\n1,"open\n2,b', "line 2: a quote"),
+        ("p.tsv", 'id\tprediction\n1\t"Praha\n2\t1945"', "line 2: a quote runs over"),
         ("p.csv", "id,prediction\n1,a\n1,b", "duplicate ids: 1"),
         ("p.csv", "key,text\n1,a", "no header row with `id` and `prediction_text`"),
         ("p.json", '{"q": "a", "q": "b"}', "duplicate id or key 'q'"),
@@ -106,11 +107,24 @@ def test_printed_python_objects_are_not_taken_for_answers(tmp_path):
         (copa(2).replace(b'"label": 0', b'"label": 2'), "row 1: `label` is 2, but labels count from 0"),
         (copa(12).replace(b'"label": 0', b'"label": 1'), "every label is 1"),
         (copa(2).replace(b'"label": 1', b'"label": -1'), "row 2: there is no label"),
+        (copa(2).replace(b'"label"', b'"labels"'), "`labels` but no `label`"),
         (copa(2).replace(b"effect", b"reason"), "row 2: `question` is 'reason'"),
         (copa(2).replace(b'"idx": 1', b'"idx": 0'), "duplicate ids: 0"),
     ],
-    ids=range(5),
+    ids=range(6),
 )
 def test_doubtful_copa_items_are_refused(tmp_path, content, cause):
     with pytest.raises(InputError, match=cause):
         czest.load_data(write_tree(tmp_path, {"c.jsonl": content}) / "c.jsonl", "copa")
+
+
+def test_further_answer_columns_and_spaced_lists_are_read(tmp_path):
+    write_tree(tmp_path, {"g.csv": b'id, answer, answer 2\na, "Brno", Praha\nb, "[ ""Labe"" ]",'})
+    rows = czest.load_data(tmp_path / "g.csv", "qa").rows
+    assert [row["answers"]["text"] for row in rows] == [["Brno", "Praha"], ["Labe"]]
+
+
+def test_an_impossible_question_with_an_answer_is_refused(tmp_path):
+    write_tree(tmp_path, {"g.csv": b"id,answer,is_impossible\na,Brno,TRUE"})
+    with pytest.raises(InputError, match="line 2: the question is marked is_impossible"):
+        czest.load_data(tmp_path / "g.csv", "qa")

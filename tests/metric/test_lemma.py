@@ -96,3 +96,25 @@ def test_estonian_trap_pairs(shared):
 )
 def test_other_languages(lang, a, b, expected):
     assert same(a, b, lang=lang) == expected
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "lang", "expected"),
+    [
+        ("Clintonové", "Clinton", "cs", False),
+        ("Thatcherové", "Thatcherovi", "cs", False),
+        ("Clintonové", "Clintonová", "cs", True),
+        ("Normanové", "Normanů", "cs", True),
+        ("Vikingové", "Viking", "cs", True),
+        ("10^-3", "10^3", "cs", False),
+        ("1e-5", "1e5", "cs", False),
+        ("teplota\u00a0-5", "teplota 5", "cs", False),
+        ("skupina A-", "skupina A", "cs", False),
+        ("hepatitis A", "hepatitis", "en", False),
+        ("pikk", "pikim", "et", False),
+        ("mina", "meie", "et", False),
+        ("meie", "meile", "et", True),
+    ],
+)
+def test_women_peoples_signs_and_pronouns(a, b, lang, expected):
+    assert same(a, b, lang=lang) == expected

@@ -78,7 +78,7 @@ def test_row_shapes(predictions, answers):
 
 
 def test_predictions_without_a_reference_are_reported():
-    with pytest.warns(UserWarning, match="ignored: 'other'"):
+    with pytest.warns(UserWarning, match="ignored: other"):
         assert score({"q": "x", "other": "y"}, references(q=["x"]))["total"] == 1
 
 
@@ -102,7 +102,7 @@ def test_predictions_without_a_reference_are_reported():
         (
             [{"id": "a", "prediction": "", "no_answer_probability": 0}, {"id": "b", "prediction": ""}],
             references(a=[], b=[]),
-            "but not 'b'",
+            "but not b",
         ),
     ],
 )
@@ -155,7 +155,7 @@ def test_equal_probabilities_cannot_be_split_by_a_threshold():
 
 def test_explain_gives_the_reason_for_each_word():
     gold = references(a=["Brno", "ve zlaté Praze"], b=[], c=["z Prahy do Brna"], d=["Labe"])
-    with pytest.warns(UserWarning, match="'d'"):
+    with pytest.warns(UserWarning, match="score 0: d$"):
         a, b, c, d = explain({"a": "stará Praha", "b": "Cheb", "c": "z Brna do Prahy"}, gold)
     assert (a["gold"], a["exact"], a["f1"]) == ("ve zlaté Praze", 0, 40)
     assert [tuple(word.values()) for word in a["words"]] == [

@@ -92,3 +92,11 @@ def test_the_word_for_abstaining_is_an_answer_where_abstaining_is_not_allowed():
 def test_options_that_cannot_apply_are_refused(tiny, tmp_path, kind, options, cause):
     with pytest.raises(InputError, match=cause):
         czest.evaluate_qa(tiny(*kind), "sample_qa", out=tmp_path, **options)
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer"),
+    [("\nPraha\nOtázka", "Praha"), ("Odpověď: Praha", "Praha"), ("Odpověď: Nelze odpovědět, text to neuvádí.", "")],
+)
+def test_a_reply_becomes_its_answer(reply, answer):
+    assert load_prompt("cs", True).answer(reply) == answer

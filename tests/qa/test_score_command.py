@@ -60,3 +60,10 @@ def test_scoring_imports_no_model_library(files):
     imported = {line.rpartition("|")[2].strip() for line in log.splitlines()}
     assert "morph_squad" in imported
     assert not imported & {"torch", "transformers", "datasets", "evaluate", "scipy", "matplotlib"}
+
+
+def test_no_answer_values_from_their_own_file_and_odds_above_one(cli, files):
+    write_tree(files, {"odds.json": b'{"q1": 3.2}'})
+    result = cli("score", "p.json", "gold.json", "--na-probs", "odds.json", "--json").json
+    assert (result["exact"], result["best_exact"]) == (0, 50)
+    assert any("above 1" in note for note in result["notes"])

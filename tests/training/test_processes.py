@@ -20,6 +20,8 @@ czest.train_qa(steady, "sample_qa", limit=9, batch_size=4, out=f"{out}/trained",
 czest.train_lm("tiny", corpus, validation=corpus, max_steps=3, context=32, batch_size=3, out=f"{out}/lm", **quick)
 sweep = dict(validation="sample_copa", seeds=3, ensemble=2, epochs=2)
 czest.train_copa(base, "sample_copa", **sweep, out=f"{out}/sweep", **quick)
+czest.copa.sweep.best_epoch, czest.copa.selection.best_epoch = lambda curves: 1, lambda curves: 2
+czest.train_copa(base, "sample_copa", **{**sweep, "ensemble": 1}, out=f"{out}/repeated", **quick)
 """
 
 
@@ -74,3 +76,11 @@ def test_a_spread_sweep_makes_the_same_choices(runs):
 def test_pretraining_counts_each_held_out_token_once(runs):
     one, two = (result["scores"] for result in results(runs, "lm/result.json"))
     assert two == {**one, "perplexity": pytest.approx(one["perplexity"], rel=0.05)}  # dropout differs by process
+
+
+def test_a_repeated_run_is_the_one_that_was_chosen(runs):
+    _, two = results(runs, "repeated/result.json")
+    assert list(runs[1].glob("repeated/sweep/*/repeat"))
+    assert not any("did not repeat" in note for note in two["notes"])
+    one, two = (read_jsonl(folder / "repeated/validation/predictions.jsonl") for folder in runs)
+    assert [row["scores"][0] for row in two] == pytest.approx([row["scores"][0] for row in one], abs=1e-4)

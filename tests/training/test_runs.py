@@ -128,7 +128,10 @@ def test_the_protocol_ends_in_an_ensemble_that_no_test_label_influenced(tiny, tm
 
 def test_the_saved_ensemble_is_the_chosen_seeds_at_the_chosen_epoch(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr("czest.copa.selection.best_epoch", lambda curves: 2)
-    chosen = czest.train_copa(tiny("bert", "base"), "sample_copa", out=tmp_path, **SWEEP)["selection"]
+    chosen = czest.train_copa(tiny("bert", "base"), "sample_copa", out=tmp_path, report_to=["tensorboard"], **SWEEP)[
+        "selection"
+    ]
+    assert b"seed3/loss" in next(tmp_path.glob("logs/events.*")).read_bytes()
     by_member = [
         json.loads((tmp_path / f"sweep/lr0.001-batch8-seed{seed}/epoch-2.json").read_text())["validation"]
         for seed in chosen["members"]
@@ -136,6 +139,8 @@ def test_the_saved_ensemble_is_the_chosen_seeds_at_the_chosen_epoch(tiny, tmp_pa
     saved = [row["scores"] for row in read_jsonl(tmp_path / "validation/predictions.jsonl")]
     np.testing.assert_allclose(saved, np.mean(by_member, axis=0), atol=1e-5)
     assert list(tmp_path.glob("sweep/*/repeat"))
+    member = czest.evaluate_copa(tmp_path / f"members/seed-{chosen['members'][0]}", "sample_copa", out=tmp_path / "one")
+    assert "The model was trained on 20 of the 20 scored examples." in member["notes"]
 
 
 def test_three_choices_then_two_with_mixed_languages(tiny, tmp_path):

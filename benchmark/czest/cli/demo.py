@@ -9,7 +9,7 @@ from typer import Option
 
 import czest
 
-from .options import Json
+from .options import Json, Overwrite
 from .output import Result, report, show_scores, show_table
 
 _REAL_RUNS = (
@@ -21,6 +21,7 @@ _REAL_RUNS = (
 
 def demo(
     out: Annotated[Path | None, Option(help="A folder for the two runs. Default: new ones under runs/.")] = None,
+    overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
     """Try the metric and two small models on the embedded sample. No dataset is downloaded."""

@@ -1,5 +1,6 @@
 """The `czest` command."""
 
+import io
 import sys
 from collections.abc import Iterator, Sequence
 
@@ -28,10 +29,19 @@ app.add_typer(publishing.app)
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A fault that the user can mend exits with 2 and one message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a redirect on Windows cannot spell Czech
     try:
         app(list(_with_repeated_options(sys.argv[1:] if arguments is None else arguments)), prog_name="czest")
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except RuntimeError as error:
+        if "out of memory" not in str(error):
+            raise
+        print(
+            "Error: The model does not fit in the GPU's memory. For a generator, try --precision bf16.", file=sys.stderr
+        )
         sys.exit(2)
 
 

@@ -1,18 +1,20 @@
 """The runs of a COPA sweep. Each keeps every epoch's predictions, and the weights of its best epoch only."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 
 from czest.data.dataset import Data
-from czest.data.files import read_json
+from czest.data.files import read_json, read_records
 from czest.results.record import MEMBERS
 from czest.results.training_run import BEST_WEIGHTS, TrainingRun, save_model
 from czest.runtime.schedule import Schedule
-from czest.runtime.training import CHECKPOINT, Trainer, save_tensors
+from czest.runtime.training import CHECKPOINT, LOSSES, Trainer, save_tensors
 from czest.runtime.workers import Workers
 from czest.storage import write_json
 
@@ -28,8 +30,9 @@ _DONE = "done.json"
 class Sweep:
     """Tokenizes once, and trains each schedule at most once however often it is asked for."""
 
-    def __init__(self, run: TrainingRun, watched: dict[str, Data], save_every: float) -> None:
+    def __init__(self, run: TrainingRun, watched: dict[str, Data], save_every: float, *, is_single_run: bool) -> None:
         self._run, self._watched, self._save_every = run, watched, save_every
+        self._is_single_run = is_single_run
         self._tokenizer = run.base.tokenizer()
         self._inputs = {name: self._encode(data) for name, data in watched.items()}
         self.objective = ChoiceObjective(
@@ -60,43 +63,55 @@ class Sweep:
         return [self.scores(schedule, epoch, "validation")["accuracy"] for epoch in range(1, last + 1)]
 
     def train(self, schedules: Sequence[Schedule]) -> None:
-        self._spread(schedules, self._train)
-
-    def save(self, schedules: Sequence[Schedule], epoch: int) -> None:
-        """Save the runs' models as they were after `epoch`: one in the run's folder, or several as an ensemble."""
-
-        def save_one(schedule: Schedule, workers: Workers) -> None:
-            target = self._run.folder / (f"{MEMBERS}/seed-{schedule.seed}" if len(schedules) > 1 else "")
-            if not workers.on_main((target / "config.json").exists):
-                network = self._network_at(schedule, epoch, workers)
-                workers.on_main(lambda: save_model(network, self._tokenizer, target))
-
-        self._spread(schedules, save_one)
-
-    def _spread(self, schedules: Sequence[Schedule], work: Callable[[Schedule, Workers], None]) -> None:
         """Several runs are dealt out among the processes; a single one is shared by all of them."""
         workers = self._run.workers
         if len(schedules) == 1:
-            work(schedules[0], workers)
+            self._train(schedules[0], workers)
         else:
             for schedule in schedules[workers.rank :: workers.size]:
-                work(schedule, workers.alone())
+                self._train(schedule, workers.alone())
         workers.gather(None)
 
-    def _trainer(self, schedule: Schedule, folder: Path, workers: Workers, *, logged: bool = False) -> Trainer:
-        def log(values: dict[str, float], step: int) -> None:
-            if logged and self._run.log:
-                self._run.log({f"{folder.name}/{name}": value for name, value in values.items()}, step)
+    def save(self, schedules: Sequence[Schedule], epoch: int) -> list[str]:
+        """Save the runs' models as they were after `epoch`, alone or as an ensemble. Returns notes for the result."""
+        # Only a sweep of several seeds repeats a run, and those were trained by one process each.
+        workers, notes = self._run.workers, []
+        for schedule in schedules[workers.rank :: workers.size]:
+            network = self._network_at(schedule, epoch, workers.alone())
+            if "validation" in self._inputs:
+                now = probabilities(network, self._inputs["validation"], workers.alone(), None)
+                then = read_json(self.folder(schedule) / f"epoch-{epoch}.json")["validation"]
+                if not np.allclose(np.concatenate(now), np.concatenate(then), atol=1e-3):
+                    notes.append(
+                        f"Seed {schedule.seed} did not repeat exactly on this hardware. The scores are the saved "
+                        "model's, and the selection and spread those of the first run."
+                    )
+            member = f"{MEMBERS}/seed-{schedule.seed}" if len(schedules) > 1 else ""
+            save_model(network, self._tokenizer, self._run.folder / member)
+        return [note for share in workers.gather(notes) for note in share]
 
+    def report_losses(self, schedules: Sequence[Schedule]) -> None:
+        """Send several runs' curves side by side, since trackers take steps only in order and from one process."""
+        if self._run.log and not self._is_single_run:
+            folders = dict.fromkeys(map(self.folder, schedules))
+            by_step: dict[int, dict[str, float]] = defaultdict(dict)
+            for folder in folders:
+                for record in read_records(folder / LOSSES, [("step",), ("loss",)]):
+                    by_step[record.values["step"]][f"{folder.name}/loss"] = record.values["loss"]
+            for step, values in sorted(by_step.items()):
+                self._run.log(values, step)
+
+    def _trainer(self, schedule: Schedule, folder: Path, workers: Workers) -> Trainer:
         torch.manual_seed(schedule.seed)  # for the new head
         network = self._run.base.load("choice", workers.device, to_train=True)
+        log = self._run.log if self._is_single_run else None
         return Trainer(network, self.objective, schedule, folder, workers, save_every=self._save_every, log=log)
 
     def _train(self, schedule: Schedule, workers: Workers) -> None:
         folder = self.folder(schedule)
         if workers.on_main((folder / _DONE).exists):
             return
-        trainer = self._trainer(schedule, folder, workers, logged=True)
+        trainer = self._trainer(schedule, folder, workers)
         for epoch in trainer.epochs(folder.name):
             by_set = {
                 name: probabilities(trainer.network, items, workers, None) for name, items in self._inputs.items()
@@ -120,5 +135,6 @@ class Sweep:
         else:
             for reached in trainer.epochs(f"{folder.name}, again to epoch {epoch}"):
                 if reached == epoch:
+                    save_tensors({"epoch": epoch, "weights": trainer.network.state_dict()}, folder / BEST_WEIGHTS)
                     break
         return trainer.finished_network()

@@ -54,7 +54,7 @@ def train_copa(
     base, workers = find_model(model), current_workers()
     if base.is_generator:
         raise InputError(f"{model} is a generative model; `train copa` fine-tunes encoders.")
-    plan = DEFAULT_SCHEDULE.overridden(schedule)
+    plan = DEFAULT_SCHEDULE.overridden(schedule, workers.device)
     rates = selection.LEARNING_RATES if protocol and schedule.get("learning_rate") is None else [plan.learning_rate]
     sizes = selection.BATCH_SIZES if protocol and schedule.get("batch_size") is None else [plan.batch_size]
     grid = [replace(plan, learning_rate=rate, batch_size=size) for rate in rates for size in sizes]
@@ -93,7 +93,7 @@ def _sweep(run: TrainingRun, grid: list[Schedule], seeds: int, ensemble: int, sa
         for name, data in run.scored_sets().items()
         if name == "validation" or (seeds > 1 and is_labelled(data.rows))
     }
-    sweep = Sweep(run, watched, save_every)
+    sweep = Sweep(run, watched, save_every, is_single_run=len(grid) == seeds == 1)
     record: dict[str, Any] = {}
     chosen = grid[0]
     if len(grid) > 1:
@@ -119,7 +119,8 @@ def _sweep(run: TrainingRun, grid: list[Schedule], seeds: int, ensemble: int, sa
         record["at_chance"] = [each.seed for each in runs if is_at_chance(sweep.scores(each, epoch, "validation"))]
         run.notes += _selection_notes(run, record["at_chance"])
     run.notes += chosen.notes(len(sweep.objective))
-    sweep.save(members, epoch)
+    run.notes += sweep.save(members, epoch)
+    sweep.report_losses([*grid, *runs])
     if seeds > 1:
         record["spread"] = {
             name: _spread({str(each.seed): sweep.scores(each, epoch, name)["accuracy"] for each in runs})

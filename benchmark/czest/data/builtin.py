@@ -10,10 +10,10 @@ import czech_squad.release
 import estcopa.release
 from czech_squad.squad_format import flatten
 from estcopa import xcopa
-from estcopa.copa_format import read_items
 from morph_squad import InputError
 from morph_squad.archives import read_member
 from morph_squad.download import fetch
+from morph_squad.releases import warn_if_altered
 
 from .copa_rows import ANSWER, ITEM_COLUMNS, item_rows
 from .dataset import Row, Task
@@ -50,7 +50,10 @@ class Builtin:
 
 
 def _content(source: Path | None, base_url: str, name: str, member: str | None = None) -> bytes | None:
-    return read_member([source or fetch(f"{base_url}/{name}", CHECKSUMS[name], hint=_HINT)], member or name)
+    content = read_member([source or fetch(f"{base_url}/{name}", CHECKSUMS[name], hint=_HINT)], member or name)
+    if source and content and not member:
+        warn_if_altered(content, CHECKSUMS[name], name)
+    return content
 
 
 def _czech_squad(config: str, split: str, source: Path | None) -> list[Row] | None:
@@ -66,7 +69,7 @@ def _squad(config: str, split: str, source: Path | None) -> list[Row] | None:
 
 def _sqad(config: str, split: str, source: Path | None) -> list[Row]:
     if source:
-        return read_questions(source)[0]
+        return read_questions(source).rows
     return question_rows(read_hub(SQAD_REPO, None, split, QUESTION_COLUMNS), SQAD_REPO)
 
 
@@ -74,7 +77,7 @@ def _xcopa(config: str, split: str, source: Path | None) -> list[Row] | None:
     name = f"{xcopa.FOLDERS[config]}/{xcopa.FILES[split]}"
     path = source or xcopa.download(config, split, _HINT)
     content = path.read_bytes() if path.suffix == ".jsonl" else read_member([path], name)
-    return None if content is None else read_items(content, f"XCOPA {name}")
+    return None if content is None else xcopa.read_split(content, config, split)
 
 
 def _copa(config: str, split: str, source: Path | None) -> list[Row] | None:
@@ -118,7 +121,7 @@ def _sample(config: str, split: str, source: Path | None) -> list[Row]:
     if source:
         raise InputError("The sample is part of the package and takes no local copy.")
     if config == "cs":
-        return read_questions(SAMPLE / "czech_qa.json")[0]
+        return read_questions(SAMPLE / "czech_qa.json").rows
     return item_rows(read_records(SAMPLE / "estonian_copa.jsonl", ITEM_COLUMNS), "the sample")
 
 

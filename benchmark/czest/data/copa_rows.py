@@ -41,6 +41,8 @@ def _item(record: Record, position: int) -> Row:
     question = record.text("question").strip().lower()
     if question not in QUESTIONS and not (question == ANSWER and "choice3" in item):
         raise record.error(f"`question` is {question!r:.40}, not cause or effect")
+    if "label" not in record.values and (alike := record.values.keys() & {"labels", "answer", "gold", "target"}):
+        raise record.error(f"there is `{min(alike)}` but no `label`; rename it if it is the right choice, from 0")
     label = record.integer("label", HIDDEN)
     if not HIDDEN <= label < len(keys) - 1:
         raise record.error(f"`label` is {label}, but labels count from 0 (0 is choice1). If yours are 1/2, subtract 1")

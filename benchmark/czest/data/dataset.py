@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from czest.storage import digest
 from morph_squad import InputError
+from morph_squad.releases import NOT_THE_RELEASE
 
 Row = dict[str, Any]
 Task = Literal["qa", "copa"]
@@ -43,6 +44,7 @@ class Data:
             "lang": self.lang,
             "version": self.version,
             "total": len(self.rows),
+            "altered": any(note.startswith(NOT_THE_RELEASE) for note in self.notes),
             "hash": digest(sorted(digest(self._scored_part(row)) for row in self.rows)),
         }
 

@@ -2,18 +2,22 @@
 
 import re
 import tempfile
+from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import czech_squad.release
 import estcopa.release
+from czest.notes import warnings_as_notes
 from czest.storage import file_digest, locked, replacing, write_text
 from morph_squad import InputError
+from morph_squad.releases import size_note
 
 from .builtin import BUILTINS
 from .card import MARK, dataset_card
 from .manifest import Manifest, read_manifest
+from .qa_rows import read_questions
 
 _RELEASES: dict[str, Any] = {"czech_squad": czech_squad.release, "estcopa": estcopa.release}
 _OWN_FILE = re.compile(r"(train|validation|test)-[0-9a-f]{16}\.parquet")
@@ -27,16 +31,17 @@ def export(dataset: str, folder: str | PathLike[str], source: str | PathLike[str
     if dataset not in _RELEASES:
         raise InputError(f"Cannot export {dataset!r}; choose {' or '.join(_RELEASES)}.")
     folder, builtin = Path(folder), BUILTINS[dataset]
-    _check_replaceable(folder, dataset)
-    tables = _read_tables(dataset, None if source is None else Path(source).expanduser())
-    manifest = Manifest(folder, dataset, builtin.task, next(iter(builtin.langs.values())), {})
+    copy = None if source is None else Path(source).expanduser()
+    tables = _read_tables(dataset, copy)
+    _check_replaceable(folder, dataset, tables.keys())
+    declared = read_questions(copy).lang if copy and copy.suffix.lower() == ".json" else None
+    manifest = Manifest(folder, dataset, builtin.task, declared or next(iter(builtin.langs.values())), {})
     with locked(folder):
-        for (config, split), table in tables.items():
-            note = _RELEASES[dataset].difference(config, split, len(table))
+        for (config, split), (table, notes) in tables.items():
             manifest.configs.setdefault(config, {})[split] = {
                 "file": _write_parquet(table, folder, config, split),
                 "rows": len(table),
-                "notes": [note] if note else [],
+                "notes": notes,
             }
         write_text(folder / "README.md", dataset_card(manifest, _RELEASES[dataset]))
         manifest.write()
@@ -47,15 +52,19 @@ def export(dataset: str, folder: str | PathLike[str], source: str | PathLike[str
     return {"folder": str(folder), "dataset": dataset, "configs": manifest.configs}
 
 
-def _check_replaceable(folder: Path, dataset: str) -> None:
+def _check_replaceable(folder: Path, dataset: str, splits: Collection[tuple[str, str]]) -> None:
     earlier, card = read_manifest(folder), folder / "README.md"
     if earlier and earlier.dataset != dataset:
         raise InputError(f"{folder} holds an export of {earlier.dataset}; choose another folder.")
+    had = [(config, split) for config, names in earlier.configs.items() for split in names] if earlier else []
+    if lost := [":".join(pair) for pair in had if pair not in splits]:
+        raise InputError(f"{folder} holds {', '.join(lost)}, which this source lacks; choose another folder.")
     if card.exists() and MARK.encode() not in card.read_bytes():
         raise InputError(f"{card} is not a card that czest wrote, and would be replaced; choose another folder.")
 
 
-def _read_tables(dataset: str, source: Path | None) -> dict[tuple[str, str], Any]:
+def _read_tables(dataset: str, source: Path | None) -> dict[tuple[str, str], tuple[Any, list[str]]]:
+    """Each split that the source has, with its notes."""
     from datasets import Dataset
 
     from czech_squad.builder import FEATURES as QA_FEATURES
@@ -63,12 +72,15 @@ def _read_tables(dataset: str, source: Path | None) -> dict[tuple[str, str], Any
 
     builtin = BUILTINS[dataset]
     features = QA_FEATURES if builtin.task == "qa" else COPA_FEATURES
-    tables = {
-        (config, split): Dataset.from_list(rows, features)
-        for config in builtin.langs
-        for split in builtin.sizes[config]
-        if (rows := builtin.read(config, split, source))
-    }
+    tables = {}
+    for config in builtin.langs:
+        for split, expected in builtin.sizes[config].items():
+            notes: list[str] = []
+            with warnings_as_notes(notes):
+                rows = builtin.read(config, split, source)
+            if rows:
+                notes += filter(None, [size_note(f"{dataset} {config} {split}", len(rows), expected)])
+                tables[config, split] = Dataset.from_list(rows, features), notes
     if not tables:
         raise InputError(f"{source} holds none of the files of {dataset}.")
     return tables

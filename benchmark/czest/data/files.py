@@ -153,7 +153,8 @@ def _table_records(path: Path, columns: Columns) -> Iterator[Record]:
     lines = io.StringIO(text, newline="").readlines()
     header_line, delimiter, header = _find_header(lines, path, columns)
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    reader = csv.reader(lines[header_line:], delimiter=delimiter, strict=True)
+    spaced = f"{delimiter} " in lines[header_line - 1]  # typed as `id, answer`
+    reader = csv.reader(lines[header_line:], delimiter=delimiter, strict=True, skipinitialspace=spaced)
     width = max(number for number, name in enumerate(header, 1) if name)
     while True:
         place = f"{path}, line {header_line + reader.line_num + 1}"
@@ -165,6 +166,8 @@ def _table_records(path: Path, columns: Columns) -> Iterator[Record]:
             return
         if not "".join(cells).strip():
             continue
+        if delimiter == "\t" and any(re.search(r"\n.*\t", cell) for cell in cells):
+            raise InputError(f'{place}: a quote runs over the next row. Quote the cell and write " as "".')
         if len(cells) < width or "".join(cells[width:]).strip():
             raise InputError(
                 f"{place}: {len(cells)} cells under {width} columns. A cell that holds {delimiter!r} needs quotes."

@@ -13,6 +13,7 @@ from .files import read_json
 
 NAME = "czest_export.json"
 FORMAT = 1
+_FIELDS = {"dataset", "task", "lang", "configs"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ def read_manifest(location: Path | str) -> Manifest | None:
     if path is None:
         return None
     fields = read_json(path)
-    if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT:
+    if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT or fields.keys() != _FIELDS:
         raise InputError(f"{path} is damaged, or from a newer czest.")
     return Manifest(location, **fields)
 

@@ -1,34 +1,43 @@
 """Questions and predictions out of users' records."""
 
 import json
+import re
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from czech_squad.squad_format import check_unique, flatten
-from morph_squad import InputError
+from czech_squad.squad_format import check_unique, contradiction, flatten
+from morph_squad.errors import InputError, some_of
 
 from .dataset import Row
-from .files import Record, as_records, read_document
+from .files import Record, as_records, read_document, read_json
 
-_ANSWERS = ("answers", "answer", "answer_text", "answers.text")
+_ANSWERS = ("answers", "answer", "answer_text", "answers.text", "answer1")
 _PREDICTION = ("prediction_text", "prediction")
 QUESTION_COLUMNS = (("id",), _ANSWERS)
 _PREDICTION_COLUMNS = (("id",), _PREDICTION)
 _ORDER = "Predictions come first and the gold data second; are they swapped?"
 
 
-def read_questions(path: Path) -> tuple[list[Row], str | None]:
-    """A file's questions, and the SQuAD version that it declares."""
+class Questions(NamedTuple):
+    """A file's rows, and what it says of itself. `czest translate` and `czest locate` write the language."""
+
+    rows: list[Row]
+    version: str | None = None
+    lang: str | None = None
+
+
+def read_questions(path: Path) -> Questions:
     document = read_document(path, QUESTION_COLUMNS)
     if isinstance(document, list):
-        return question_rows(document, str(path)), None
+        return Questions(question_rows(document, str(path)))
     if document and all(isinstance(value, str) for value in document.values()):
         raise InputError(f"{path} looks like predictions, not gold data. {_ORDER}")
-    version = "2.0" if str(document.get("version")).lower().removeprefix("v") in ("2", "2.0") else None
+    lang = document.get("lang")
+    declared = str(document.get("version")), lang if isinstance(lang, str) else None
     flat = document.get("data")
     if isinstance(flat, list) and flat and isinstance(flat[0], dict) and "answers" in flat[0]:
-        return question_rows(as_records(flat, str(path), QUESTION_COLUMNS), str(path)), version
-    return flatten(document, str(path)), version
+        return Questions(question_rows(as_records(flat, str(path), QUESTION_COLUMNS), str(path)), *declared)
+    return Questions(flatten(document, str(path)), *declared)
 
 
 def question_rows(records: list[Record], origin: str) -> list[Row]:
@@ -47,7 +56,7 @@ def question_rows(records: list[Record], origin: str) -> list[Row]:
 
 def _answers(record: Record) -> dict[str, list[Any]]:
     value = record.first(*_ANSWERS)
-    if isinstance(value, str) and value.lstrip().startswith(("{'", '{"', "[{", "['", '["', "[]")):
+    if isinstance(value, str) and re.match(r"""\s*(\{\s*['"]|\[\s*['"{\]])""", value):
         try:
             value = json.loads(value)
         except (ValueError, RecursionError):
@@ -56,6 +65,8 @@ def _answers(record: Record) -> dict[str, list[Any]]:
         texts, starts = _listed(value.get("text", {})), _listed(value.get("answer_start"))
     else:
         texts, starts = _listed(value), _listed(record.first("answer_start", "answers.answer_start"))
+    further = [name for name in record.values if re.fullmatch(r"answer(_text)?[2-9]", name)]
+    texts = [*texts, *(record.text(name, default="") for name in further)]
     if texts and all(isinstance(answer, dict) and answer for answer in texts):
         texts, starts = [answer.get("text") for answer in texts], [answer.get("answer_start") for answer in texts]
     answers = [
@@ -63,6 +74,8 @@ def _answers(record: Record) -> dict[str, list[Any]]:
         for number, text in enumerate(texts)
     ]
     answers = [answer for answer in answers if answer.text("answer").strip()]
+    if fault := contradiction(record.first("is_impossible"), answers):
+        raise record.error(f"the question {fault}")
     return {
         "text": [answer.text("answer") for answer in answers],
         "answer_start": [answer.integer("answer_start", -1) for answer in answers],
@@ -93,6 +106,16 @@ def read_predictions(path: Path) -> list[Row]:
         raise InputError(f"{path} has no predictions.")
     check_unique((row["id"] for row in rows), str(path))
     return rows
+
+
+def with_no_answer_probabilities(rows: list[Row], path: Path) -> list[Row]:
+    """Add the values of an `{id: number}` file, as the official 2.0 script takes."""
+    values = read_json(path)
+    if not isinstance(values, dict):
+        raise InputError(f"{path} is not a JSON object of ids and numbers.")
+    if lacking := [row["id"] for row in rows if row["id"] not in values]:
+        raise InputError(f"{path} has no value for {some_of(lacking)}.")
+    return [{**row, "no_answer_probability": values[row["id"]]} for row in rows]
 
 
 def _prediction(record: Record) -> Row:

@@ -1,5 +1,6 @@
 """`NAME[:CONFIG][:SPLIT][=LOCAL_COPY][@LANG]`, resolved to rows."""
 
+import os.path
 import re
 from collections.abc import Collection, Mapping, Sequence
 from os import PathLike
@@ -7,7 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
+from czech_squad.squad_format import squad_version
+from czest.notes import warnings_as_notes
 from morph_squad import InputError
+from morph_squad.releases import size_note
 
 from .builtin import BUILTINS
 from .copa_rows import ITEM_COLUMNS, item_rows
@@ -59,10 +63,7 @@ def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | N
         raise InputError(f"{found.name} has no examples.")
     if found.lang and suffix and suffix != found.lang:
         raise InputError(f"{found.name} is in the language {found.lang!r}, not {suffix!r}.")
-    version = None
-    if task == "qa":
-        unanswerable = any(not row["answers"]["text"] for row in found.rows)
-        version = "2.0" if unanswerable or found.version in ("v2.0", "2.0") else "1.1"
+    version = squad_version(found.rows, found.version) if task == "qa" else None
     notes = found.notes
     if found.lang and lang and lang != found.lang:
         notes += (f"{found.name} is in the language {found.lang!r}, so {lang!r} was not applied to it.",)
@@ -126,7 +127,7 @@ def _parse(text: str) -> _Parts:
 
 
 def _find(parts: _Parts, task: Task, default_split: str | None) -> _Found:
-    path = Path(parts.name).expanduser()
+    path = Path(os.path.expanduser(parts.name))  # noqa: PTH111 (pathlib's raises for an unknown user)
     if parts.name in BUILTINS and (parts.source or not read_manifest(path)):
         return _builtin(parts, task, default_split)
     if path.is_file():
@@ -148,8 +149,8 @@ def _find(parts: _Parts, task: Task, default_split: str | None) -> _Found:
 def _file(path: Path, task: Task) -> _Found:
     if task == "copa":
         return _Found(str(path), item_rows(read_records(path, ITEM_COLUMNS), str(path)))
-    rows, version = read_questions(path)
-    return _Found(str(path), rows, version=version)
+    questions = read_questions(path)
+    return _Found(str(path), questions.rows, questions.lang, questions.version)
 
 
 def _builtin(parts: _Parts, task: Task, default_split: str | None) -> _Found:
@@ -157,8 +158,10 @@ def _builtin(parts: _Parts, task: Task, default_split: str | None) -> _Found:
     _check_task(parts.name, dataset.task, task)
     config, split = _choose(parts, {config: dataset.sizes[config] for config in dataset.langs}, default_split)
     name = f"{parts.name}:{config}:{split}"
+    notes = [dataset.note] if dataset.note else []
     try:
-        rows = dataset.read(config, split, parts.source)
+        with warnings_as_notes(notes):
+            rows = dataset.read(config, split, parts.source)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, ParseError) as error:
@@ -167,9 +170,8 @@ def _builtin(parts: _Parts, task: Task, default_split: str | None) -> _Found:
         ) from error
     if rows is None:
         raise InputError(f"{parts.source or 'The download'} does not hold the file of {name}.")
-    notes = [dataset.note] if dataset.note else []
-    if len(rows) != (expected := dataset.sizes[config][split]):
-        notes.append(f"This is not the release of {name}: it has {len(rows):,} examples, not {expected:,}.")
+    if note := size_note(f"{parts.name} {config} {split}", len(rows), dataset.sizes[config][split]):
+        notes.append(note)
     return _Found(name, rows, dataset.langs[config], config, tuple(notes))
 
 

@@ -1,5 +1,6 @@
 """Our data, prompts and scores behind lm-evaluation-harness's task interface. The harness only runs the model."""
 
+import warnings
 from collections.abc import Callable
 from functools import cache
 from typing import Any, ClassVar
@@ -32,6 +33,8 @@ class _Task(ConfigurableTask):
     def __init__(self, config: dict[str, Any]) -> None:
         self.options = config["metadata"]
         self.data = load_data(self.options["data"], self.kind, self.options.get("lang"))
+        for note in self.data.notes:
+            warnings.warn(note, stacklevel=1)
         self.shots = cache(self._shots)
         metrics = [
             {"metric": name, "aggregation": how, "higher_is_better": True} for name, how in self.metrics().items()

@@ -52,7 +52,8 @@ class LineGenerator:
         )
 
     def _stops(self, tokens: list[int]) -> bool:
-        return tokens[-1] in self._ends or "\n" in self._tokenizer.decode(tokens[-1:])
+        # A line break before any text ends nothing, or the reply would pass for abstaining.
+        return tokens[-1] in self._ends or "\n" in self._text(tokens).lstrip()
 
     def by_tree(self, prompts: Sequence[Prompt], title: str | None = None) -> list[list[int]]:
         """Questions on one paragraph share its tokens, and a finished answer costs nothing more."""
@@ -94,18 +95,20 @@ class LineGenerator:
         network = self._network
         side = "right" if network.config.is_encoder_decoder else "left"
 
-        def line_ended(ids: torch.Tensor, scores: object) -> torch.Tensor:
-            return torch.tensor([self._stops(last) for last in ids[:, -1:].tolist()], device=ids.device)
-
         def run(batch: list[Prompt]) -> list[list[int]]:
             rows = [torch.tensor(prompt) for prompt in batch]
             ids, mask = (
                 torch.nn.utils.rnn.pad_sequence(values, True, fill, side).to(network.device)
                 for values, fill in ((rows, self._pad), ([torch.ones_like(row) for row in rows], 0))
             )
+            start = 1 if network.config.is_encoder_decoder else ids.shape[1]
+
+            def line_ended(ids: torch.Tensor, scores: object) -> torch.Tensor:
+                return torch.tensor([self._stops(row) for row in ids[:, start:].tolist()], device=ids.device)
+
             stopping = transformers.StoppingCriteriaList([line_ended])
             output = network.generate(input_ids=ids, attention_mask=mask, stopping_criteria=stopping)
-            return [self._until_stop(row) for row in output[:, 1 if side == "right" else ids.shape[1] :].tolist()]
+            return [self._until_stop(row) for row in output[:, start:].tolist()]
 
         budget = TokenBudget.on(network.device, cpu=4_096, gpu=32_768)
         return map_batches(run, prompts, [len(prompt) for prompt in prompts], budget, title)

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 import transformers
 
-from czest.data.corpus import Corpus, open_corpus
+from czest.data.corpus import open_corpus
 from czest.results.record import read_result
 from czest.results.training_run import SCRATCH, TrainingRun, save_model, training_run
 from czest.runtime.models import Model, find_model, quietly
@@ -61,7 +61,8 @@ def train_lm(
         context = _checked_context(base, context, vocab_size)
     if context < 2 or base.config.vocab_size < _SMALLEST_VOCABULARY:
         raise InputError(f"context must be at least 2, and vocab_size at least {_SMALLEST_VOCABULARY}.")
-    plan, workers = (preset.schedule if preset else PAPER_SCHEDULE).overridden(schedule), current_workers()
+    workers = current_workers()
+    plan = (preset.schedule if preset else PAPER_SCHEDULE).overridden(schedule, workers.device)
     settings = {**asdict(plan), "context": context, "vocab_size": base.config.vocab_size}
 
     with training_run(out, "lm", base, data, settings, workers, report_to) as run:
@@ -69,8 +70,12 @@ def train_lm(
             workers.on_main(lambda: _prepare(run, preset))
             tokenizer = transformers.AutoTokenizer.from_pretrained(run.folder / SCRATCH)
             training, held_out = (Blocks(run.folder / SCRATCH / name, context) for name in ("train", "held-out"))
-            if not len(training) or not len(held_out):
-                raise InputError("The corpus is too small to hold out one document in 100; pass --validation.")
+            if not len(training):
+                raise InputError("Nothing is left to train on beside the held-out text. Mend that, with a new --out.")
+            if not len(held_out):
+                raise InputError(
+                    "The corpus is too small to hold out one document in 100. Pass --validation and a new --out."
+                )
             run.clock.lap("prepare")
             torch.manual_seed(plan.seed)
             network = _network(base, preset, tokenizer, workers.device)
@@ -120,10 +125,15 @@ def _prepare(run: TrainingRun, preset: Preset | None) -> None:
         return
     corpora, validation = run.data["train"], run.data["validation"]
 
+    named = {hash(text) for corpus in validation for _, text in corpus.documents()}
+
+    def is_held_out(text: str) -> bool:
+        """The side follows from the text, so that a repeated document is never on both."""
+        return hash(text) in named if validation else zlib.crc32(text.encode()) % HELD_OUT_ONE_IN == 0
+
     def documents(held_out: bool) -> Iterator[str]:
-        if validation:
-            return _documents(validation if held_out else corpora, None)
-        return _documents(corpora, held_out)
+        for corpus in validation if held_out and validation else corpora:
+            yield from (tagged(source, text) for source, text in corpus.documents() if is_held_out(text) == held_out)
 
     if preset:
         stride = 1 + sum(corpus.path.stat().st_size for corpus in corpora) // TOKENIZER_SAMPLE_BYTES
@@ -134,11 +144,3 @@ def _prepare(run: TrainingRun, preset: Preset | None) -> None:
         tokenizer.save_pretrained(folder)
     write_tokens(documents(True), tokenizer, folder / "held-out")
     write_tokens(documents(False), tokenizer, folder / "train")
-
-
-def _documents(corpora: Sequence[Corpus], held_out: bool | None) -> Iterator[str]:
-    """One side of the split, or all. The side follows from the text, so that a repeated document is never on both."""
-    for corpus in corpora:
-        for source, text in corpus.documents():
-            if held_out is None or (zlib.crc32(text.encode()) % HELD_OUT_ONE_IN == 0) == held_out:
-                yield tagged(source, text)

@@ -7,8 +7,9 @@ import morph_squad
 from czest.data.dataset import Data
 from czest.data.shots import pick_shots
 from czest.data.spec import Spec, load_data
+from czest.notes import warnings_as_notes
 from czest.results.evaluation import Evaluation, refuse_options
-from czest.results.record import warnings_as_notes
+from czest.runtime.precision import uses_bf16
 from czest.translation import pivot
 from morph_squad import InputError
 
@@ -112,7 +113,11 @@ def _extract(run: Evaluation, shown: Data, reading: Reading, scorer: dict[str, A
     by_id = {row["id"]: answer for row, answer in zip(shown.rows, found, strict=True)}
     nbest = {key: [span._asdict() for span in answer.spans[: reading.n_best]] for key, answer in by_id.items()}
     predictions = {key: answer.text(reading.null_threshold) for key, answer in by_id.items()}
-    answers = _Answers(predictions, asdict(reading), {"nbest.json": nbest})
+    answers = _Answers(
+        predictions,
+        {**asdict(reading), "bf16": uses_bf16(reading.precision, run.workers.device)},
+        {"nbest.json": nbest},
+    )
     if reading.null_threshold is not None:
         answers.files["null_odds.json"] = {key: answer.null_odds for key, answer in by_id.items() if answer.spans}
         if scorer:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Any
 
-from czech_squad.squad_format import some_of
 from czest.data.dataset import Row
 from czest.lm.generation import LineGenerator
 from czest.lm.likelihood import leading_special_tokens
@@ -11,6 +10,7 @@ from czest.runtime.models import Model
 from czest.runtime.precision import generator_dtype
 from czest.runtime.workers import Workers
 from morph_squad import InputError
+from morph_squad.errors import some_of
 
 from .prompts import Prompt
 from .windows import check_readable
@@ -42,6 +42,11 @@ def generate_replies(
         notes.append(f"{len(long):,} prompts are longer than the model's {room:,} tokens, and {fate}: {some_of(long)}.")
         if model.has_position_limit:
             inputs = {key: ids for key, ids in inputs.items() if len(ids) <= room}
+    has_unknown_token = tokenizer.unk_token_id not in (tokenizer.bos_token_id, tokenizer.eos_token_id)
+    if unknown := sum(tokenizer.unk_token_id in ids for ids in inputs.values() if has_unknown_token):
+        notes.append(
+            f"{unknown:,} prompts hold characters that the tokenizer lacks, which the model cannot read or write."
+        )
     if not inputs:
         raise InputError(f"No prompt fits the {room:,} tokens that {model.name} has room for.")
 
@@ -56,6 +61,8 @@ def generate_replies(
         notes.append(
             f"{len(unfinished):,} replies reached the limit of {max_new_tokens} tokens: {some_of(unfinished)}."
         )
+    if blank := [key for key, output in outputs.items() if not output.text.strip()]:
+        notes.append(f"{len(blank):,} replies are blank, which counts as giving no answer: {some_of(blank)}.")
     return {key: output.text for key, output in outputs.items()}
 
 

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
-from czech_squad.squad_format import some_of
 from czest.data.dataset import Row
 from czest.runtime.encoder import Ids, span_logits
+from morph_squad.errors import some_of
 
 from .windows import Windower, label
 

@@ -54,10 +54,11 @@ class Prompt:
         )
 
     def answer(self, reply: str) -> str:
-        """The reply's first line, or nothing if it abstains. A Czech prompt may get the English word back."""
-        line = reply.partition("\n")[0].strip()
+        """The reply's first line of text, or nothing if that opens with either language's word for abstaining."""
+        label = self.template.rpartition("\n")[2]  # which a chat model may repeat
+        line = reply.strip().removeprefix(label).lstrip().partition("\n")[0].strip()
         phrases = () if self.no_answer is None else (self.no_answer, *(parts[-1] for parts in _BUILT_IN.values()))
-        return "" if _words(line) in map(_words, phrases) else line
+        return "" if any(_words(line)[: len(words)] == words for words in map(_words, phrases)) else line
 
     def _filled(self, row: Row) -> str:
         # One pass, so that braces in the data stay text.

@@ -6,9 +6,10 @@ from typing import Any
 
 import morph_squad
 from czest.data.dataset import Data
-from czest.data.qa_rows import read_predictions
+from czest.data.qa_rows import read_predictions, with_no_answer_probabilities
 from czest.data.spec import Spec, load_data
-from czest.results.record import warnings_as_notes
+from czest.notes import warnings_as_notes
+from morph_squad import InputError
 
 File = str | PathLike[str]
 
@@ -36,6 +37,7 @@ def score(
     tagger: File | None = None,
     derinet: File | None = None,
     version: str | None = None,
+    no_answer_probabilities: File | None = None,
     no_answer_threshold: float = 1.0,
     per_question: bool = False,
     explain: bool = False,
@@ -48,6 +50,10 @@ def score(
     `explanations`. `against` names a baseline's predictions, and adds a `paired_test` of these against them.
     """
     rows = read_predictions(Path(predictions))
+    if no_answer_probabilities is not None:
+        if against is not None:
+            raise InputError("For a paired test, give each file its probabilities in a no_answer_probability column.")
+        rows = with_no_answer_probabilities(rows, Path(no_answer_probabilities))
     data = load_data(gold, "qa", lang)
     options = {**scorer_options(data, match, tagger, derinet, version), "no_answer_threshold": no_answer_threshold}
     seeded = options if seed is None else {**options, "seed": seed}

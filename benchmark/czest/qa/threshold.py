@@ -5,7 +5,7 @@ from typing import Any
 
 import morph_squad
 from czest.data.dataset import Data
-from czest.results.record import warnings_as_notes
+from czest.notes import warnings_as_notes
 
 from .decode import Answer
 

@@ -67,7 +67,7 @@ def train_qa(
     base, workers = find_model(model), current_workers()
     if base.is_generator:
         raise InputError(f"{model} is a generative model; `train qa` fine-tunes encoders.")
-    plan = paper_schedule(base.config).overridden(schedule)
+    plan = paper_schedule(base.config).overridden(schedule, workers.device)
     tokenizer = base.tokenizer()
     windower = Windower(tokenizer, max_length, stride, base.max_tokens(tokenizer))
     settings = {
@@ -90,4 +90,6 @@ def train_qa(
             workers.on_main(lambda: save_model(trainer.finished_network(), tokenizer, run.folder))
             run.finish_training(steps=plan.steps(len(objective)), windows=len(objective))
             del trainer, network  # the evaluations load the saved model
-        return run.evaluate(partial(evaluate_qa, match=match, tagger=tagger, max_length=max_length, stride=stride))
+        precision = "float32" if plan.precision == "float32" else "auto"
+        reading: dict[str, Any] = {"max_length": max_length, "stride": stride, "precision": precision}
+        return run.evaluate(partial(evaluate_qa, match=match, tagger=tagger, **reading))

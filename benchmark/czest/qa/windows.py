@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from czech_squad.squad_format import some_of
 from czest.data.dataset import Row
 from czest.runtime.encoder import Ids, Tokens
 from morph_squad import InputError
+from morph_squad.errors import some_of
 
 MAX_CONTEXT_CHARACTERS = 1_000_000
 _TEXTS_AT_ONCE = 1_000

@@ -6,8 +6,8 @@ import morph_squad
 from czest.data.copa_rows import choices
 from czest.data.dataset import Row
 from czest.data.files import read_json
+from czest.notes import warnings_as_notes
 from czest.results.grades import Grades
-from czest.results.record import warnings_as_notes
 
 from .sections import Section
 

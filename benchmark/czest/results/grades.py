@@ -9,10 +9,10 @@ import morph_squad
 from czest.copa.accuracy import accuracy_scores
 from czest.data.copa_rows import is_labelled
 from czest.data.qa_rows import read_predictions
+from czest.notes import warnings_as_notes
 from czest.qa.scoring import File, scorer_options
 from morph_squad import InputError
 
-from .record import warnings_as_notes
 from .runs import MEASURES, Run, signature_fields
 
 

@@ -3,9 +3,7 @@
 import platform
 import re
 import time
-import warnings
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from os import PathLike
@@ -133,12 +131,3 @@ def overlap_notes(trained_on: Iterable[str], scored: list[str]) -> list[str]:
     seen = set(trained_on)
     shared = sum(fingerprint in seen for fingerprint in scored)
     return [f"The model was trained on {shared:,} of the {len(scored):,} scored examples."] if shared else []
-
-
-@contextmanager
-def warnings_as_notes(notes: list[str]) -> Iterator[None]:
-    """Keep the scorer's warnings with the result, where they cannot scroll away."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield
-    notes.extend(dict.fromkeys(str(each.message) for each in caught if issubclass(each.category, UserWarning)))

@@ -141,9 +141,9 @@ def listed(folders: Folders) -> list[Path]:
 
 
 def is_release(data: dict[str, Any]) -> bool:
-    """Whether recorded data is a built-in split at its published size."""
+    """Whether recorded data is a built-in split at its published size, and not known to differ in content."""
     name, *parts = data["name"].split(":")
-    if name not in BUILTINS or len(parts) != 2:
+    if name not in BUILTINS or len(parts) != 2 or data["altered"]:
         return False
     return bool(BUILTINS[name].sizes.get(parts[0], {}).get(parts[1]) == data["total"])
 

@@ -4,18 +4,19 @@ import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 from czest.data.dataset import Data
 from czest.data.files import read_json
-from czest.runtime.models import Model, quietly
+from czest.runtime.models import Model, find_model, quietly
 from czest.runtime.precision import device_name
 from czest.runtime.tracking import tracking
 from czest.runtime.training import CHECKPOINT, Log
 from czest.runtime.workers import Workers
-from czest.storage import PARTIAL, locked, visible_files, write_json
+from czest.storage import PARTIAL, locked, replacing, visible_files, write_json
 from morph_squad import InputError
 
 from .record import FORMAT, RESULT, SETTINGS, TRAINED_ON, Stopwatch, new_result, read_result, slug, summary
@@ -43,7 +44,7 @@ class TrainingRun:
         return self.workers.on_main((self.folder / RESULT).exists)
 
     def finish_training(self, **details: Any) -> None:
-        """Record that the saved model is whole, and drop what only served to resume."""
+        """Record that the saved model is whole."""
 
         def write() -> None:
             fingerprints = [fingerprint for each in self.data["train"] for fingerprint in each.fingerprints()]
@@ -51,10 +52,6 @@ class TrainingRun:
             hardware = {"device": device_name(self.workers.device), "processes": self.workers.size}
             fields = {**self.identity, **details, "notes": self.notes, "evaluations": {}, "hardware": hardware}
             write_json(self.folder / RESULT, new_result(self.task, "train", **fields, timings=self.clock.timings()))
-            for pattern in (CHECKPOINT, BEST_WEIGHTS, f".*{PARTIAL}"):
-                for path in self.folder.rglob(pattern):
-                    path.unlink()
-            shutil.rmtree(self.folder / SCRATCH, ignore_errors=True)
 
         self.workers.gather(None)  # every process has saved its models
         self.workers.on_main(write)
@@ -63,7 +60,7 @@ class TrainingRun:
         """Call `run(folder, data, out=…)` for each set without a finished evaluation, and return the run's summary."""
         names = self.scored_sets()
         for name, data in names.items():
-            if not self.workers.on_main((self.folder / name / RESULT).exists):
+            if not self.workers.on_main(partial(self._has_scored, self.folder / name, data)):
                 run(self.folder, data, out=self.folder / name, overwrite=True)
 
         def write() -> dict[str, Any]:
@@ -75,6 +72,14 @@ class TrainingRun:
             return {**result, "run": str(self.folder)}
 
         return self.workers.on_main(write)
+
+    def _has_scored(self, folder: Path, data: Data) -> bool:
+        if not (folder / RESULT).exists():
+            return False
+        result, own = read_result(folder), find_model(self.folder).describe()
+        if (result["model"]["revision"], result["data"]["hash"]) != (own["revision"], data.describe()["hash"]):
+            raise InputError(f"{folder} holds an evaluation of another model or other data; move it away.")
+        return True
 
     def scored_sets(self) -> dict[str, Data]:
         """Each scored set by the name of its folder."""
@@ -111,6 +116,15 @@ def training_run(
             run.log = held.enter_context(tracking(report_to, folder, settings))
         run.notes += dict.fromkeys(note for each in data["train"] for note in each.notes)
         yield run
+        workers.on_main(lambda: _drop_scaffolding(folder))
+
+
+def _drop_scaffolding(folder: Path) -> None:
+    """Delete what only served to resume."""
+    for pattern in (CHECKPOINT, BEST_WEIGHTS, f".*{PARTIAL}"):
+        for path in folder.rglob(pattern):
+            path.unlink()
+    shutil.rmtree(folder / SCRATCH, ignore_errors=True)
 
 
 def _check_same(folder: Path, identity: dict[str, Any]) -> None:
@@ -148,5 +162,6 @@ def save_model(network: Any, tokenizer: Any, folder: Path) -> None:
         network.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
     for path in [*(path for path in draft.iterdir() if path.name != "config.json"), draft / "config.json"]:
-        path.replace(folder / path.name)
+        with replacing(folder / path.name) as temporary:
+            path.replace(temporary)
     draft.rmdir()

@@ -1,5 +1,6 @@
 """`MODEL`, resolved: a Hub id, a folder, or a training run, loaded with Transformers' own classes."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -38,7 +39,7 @@ class Model:
     def is_generator(self) -> bool:
         """Whether the model writes text. Encoders have causal classes too, but their weights do not fit them."""
         kind, classes = self.config.model_type, " ".join(self.config.architectures or ())
-        if "ForQuestionAnswering" in classes or "ForMultipleChoice" in classes:
+        if re.search(r"For(QuestionAnswering|MultipleChoice|\w+Classification)", classes):
             return False
         if self.config.is_encoder_decoder:
             return True
@@ -62,7 +63,8 @@ class Model:
 
     def trained_on(self) -> list[str]:
         """The fingerprints of the examples that czest trained this model on."""
-        path = Path(self.name).expanduser() / TRAINED_ON
+        folder = Path(self.name).expanduser().resolve()
+        path = (folder.parents[1] if folder.parent.name == MEMBERS else folder) / TRAINED_ON
         return list(read_json(path)) if path.is_file() else []
 
     @property

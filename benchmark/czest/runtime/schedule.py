@@ -6,10 +6,11 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import torch
 
 from morph_squad import InputError
 
-from .precision import PRECISIONS
+from .precision import uses_bf16
 
 
 @dataclass(frozen=True)
@@ -30,17 +31,16 @@ class Schedule:
         for name in ("learning_rate", "batch_size", "epochs", "max_steps", "max_grad_norm"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise InputError(f"{name} must be above 0, not {value}.")
-        if self.precision not in PRECISIONS:
-            raise InputError(f"Unknown precision {self.precision!r}; choose from {', '.join(PRECISIONS)}.")
         for name in ("warmup", "weight_decay", "seed"):
             if not 0 <= (value := getattr(self, name)) < math.inf:
                 raise InputError(f"{name} must be 0 or more, not {value}.")
 
-    def overridden(self, changes: dict[str, Any]) -> "Schedule":
-        """This schedule with every change that is not None."""
+    def overridden(self, changes: dict[str, Any], device: torch.device) -> "Schedule":
+        """This schedule with every change that is not None, and the precision that `auto` means on `device`."""
         if unknown := changes.keys() - vars(self).keys():
             raise InputError(f"Unknown training setting {min(unknown)!r}; choose from {', '.join(vars(self))}.")
-        return replace(self, **{name: value for name, value in changes.items() if value is not None})
+        plan = replace(self, **{name: value for name, value in changes.items() if value is not None})
+        return replace(plan, precision="bf16" if uses_bf16(plan.precision, device) else "float32")
 
     def notes(self, examples: int) -> list[str]:
         """What a user should know about this schedule on so many examples."""

@@ -118,7 +118,7 @@ class Trainer:
             self._write_losses()
             raise InputError(
                 f"Training stopped at step {step + 1}: the loss or its gradient is NaN or infinite. "
-                "Try a lower --learning-rate, or --precision float32."
+                "Try a lower --learning-rate, or --precision float32, with a new --out."
             )
         for group in self._optimizer.param_groups:
             group["lr"] = rate
