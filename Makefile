@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 
-.PHONY: demo test lint install
+.PHONY: demo test test-downloads lint install
 
 demo: $(READY)
 	$(BIN)/czest demo
@@ -10,10 +10,14 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest
 
+test-downloads: $(READY)
+	$(BIN)/pytest -m network
+
 lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	MYPYPATH=benchmark/speed $(BIN)/mypy benchmark/speed/*.py
 	PYTHONPATH=benchmark:metrics $(BIN)/lint-imports
 
 install: $(READY)

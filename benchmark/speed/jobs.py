@@ -1,0 +1,150 @@
+"""Each job's inputs, its contenders' commands, and what it means for their results to agree."""
+
+import sys
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from timing import Contender, Job
+
+from czest import load_data
+from czest.copa.accuracy import best_choice
+from czest.copa.prompts import preamble, sentences
+from czest.data.files import read_json
+from czest.data.shots import pick_shots
+from czest.runtime.precision import has_bf16
+from czest.runtime.workers import current_workers
+from czest.storage import write_json, write_jsonl
+
+HERE = Path(__file__).resolve().parent
+CZEST = (sys.executable, "-m", "czest")
+
+
+def _printed(folder: Path) -> Any:
+    return read_json(folder / "stdout")
+
+
+def _same_share(ours: list[Any], theirs: list[Any], least: float, what: str) -> str:
+    same = sum(a == b for a, b in zip(ours, theirs, strict=True))
+    if same < least * len(ours):
+        raise SystemExit(f"Only {same} of {len(ours)} {what} agree.")
+    return f"{same} of {len(ours)} {what}"
+
+
+def scoring(predictions: str, gold: str, stock: str, folder: Path) -> Job:
+    files = [Path(predictions).resolve(), Path(gold).resolve()]
+
+    def agreement(ours: Any, theirs: Any) -> str:
+        if abs(ours["f1"] - theirs["f1"]) > 2:
+            raise SystemExit(f"Lemmas should change little in English, but F1 is {ours['f1']} against {theirs['f1']}.")
+        return f"F1 {theirs['f1']:.1f}; by lemma {ours['f1']:.1f}"
+
+    contenders = [
+        Contender("czest", [*CZEST, "score", *files, "--lang", "en", "--json"], _printed),
+        Contender("czest, Czech analyzer", [*CZEST, "score", *files, "--lang", "cs", "--json"], _printed),
+        Contender("squad_v2", [sys.executable, HERE / "stock_metric.py", stock, *files], _printed),
+    ]
+    return Job("Scoring", folder, contenders, agreement)
+
+
+def copa(model: str, spec: str, shots: int, limit: int | None, folder: Path) -> Job:
+    whole = load_data(spec, "copa")
+    data, examples = whole.head(limit), pick_shots(shots, None, spec, whole, seed=1)
+    write_jsonl(folder / "items.jsonl", data.rows)
+    ours: list[object] = [*CZEST, "eval", "copa", model, f"{folder}/items.jsonl@{data.lang}", "--out", "run"]
+    ours += ["--prompt", "harness", "--norm", "sum"]
+    if examples:
+        write_jsonl(folder / "shots.jsonl", examples.rows)
+        ours += ["--shots", shots, "--shots-from", folder / "shots.jsonl"]
+        examples = pick_shots(shots, folder / "shots.jsonl", spec, whole, seed=1)  # in the order that czest will use
+
+    # The peer gets the finished prompts, as an ordinary multiple-choice task.
+    before, documents = preamble("", examples, "harness"), []
+    for item in data.rows:
+        options = sentences(item, data.lang, "harness")
+        endings = [each.continuation.lstrip() for each in options]
+        documents.append({"context": before + options[0].context, "choices": endings, "label": item["label"]})
+    write_jsonl(folder / "documents.jsonl", documents)
+    task = {
+        "task": "timed",
+        "dataset_path": "json",
+        "dataset_kwargs": {"data_files": {"test": str(folder / "documents.jsonl")}},
+        "test_split": "test",
+        "output_type": "multiple_choice",
+        "doc_to_text": "context",
+        "doc_to_choice": "choices",
+        "doc_to_target": "label",
+        "metric_list": [{"metric": "acc"}],
+    }
+    write_json(folder / "tasks/timed.yaml", task)
+    peer: list[object] = [sys.executable, "-m", "lm_eval", "--model_args", f"pretrained={model},dtype=float32"]
+    peer += ["--tasks", folder / "tasks/timed.yaml", "--device", _device(), "--output_path", "run", "--log_samples"]
+
+    def our_choices(work: Path) -> list[int]:
+        return [row["prediction"] for row in read_json(work / "run/predictions.jsonl")]
+
+    def their_choices(work: Path) -> list[int]:
+        samples = sorted(read_json(next(work.rglob("samples_*.jsonl"))), key=itemgetter("doc_id"))
+        return [best_choice([float(score) for score, _ in sample["filtered_resps"]]) for sample in samples]
+
+    contenders = [
+        Contender("czest", ours, our_choices),
+        Contender("lm-eval", peer, their_choices),
+        Contender("lm-eval, batch 16", [*peer, "--batch_size", 16], their_choices),
+    ]
+    return Job(f"COPA, {shots} shots", folder, contenders, lambda a, b: _same_share(a, b, 1, "choices"))
+
+
+def qa(model: str, spec: str, limit: int, run_qa: Path, folder: Path) -> Job:
+    rows = load_data(spec, "qa", "en").head(limit).rows
+    columns = ("id", "title", "context", "question", "answers")
+    write_json(folder / "questions.json", {"data": [{name: row[name] for name in columns} for row in rows]})
+    ours = [*CZEST, "eval", "qa", model, f"{folder}/questions.json@en", "--match", "squad", "--out", "run"]
+    peer = [sys.executable, run_qa.resolve(), "--model_name_or_path", model, "--do_eval", "--output_dir", "run"]
+    peer += ["--validation_file", folder / "questions.json"]
+    unpadded = [*peer, "--pad_to_max_length", "False", "--per_device_eval_batch_size", 2 if _device() == "cpu" else 128]
+
+    def answers(work: Path) -> list[str]:
+        paths = (work / "run" / name for name in ("predictions.json", "eval_predictions.json"))
+        found = read_json(next(path for path in paths if path.exists()))
+        return [found[row["id"]].strip() for row in rows]
+
+    contenders = [
+        Contender("czest", ours, answers),
+        Contender("czest, float32", [*ours, "--precision", "float32"], answers),
+        Contender("run_qa.py", peer, answers),
+        Contender("run_qa.py, unpadded", unpadded, answers),
+    ]
+    if _bf16():
+        contenders.append(Contender("run_qa.py, unpadded, bf16", [*unpadded, *_bf16()], answers))
+    return Job("QA evaluation", folder, contenders, lambda a, b: _same_share(a, b, 0.97, "answers"))
+
+
+def training(task: str, model: str, spec: str, folder: Path) -> Job:
+    write_jsonl(
+        folder / "rows.jsonl", (data := load_data(spec, "qa" if task == "qa" else "copa", split="train")).rows[:400]
+    )
+
+    def agreement(ours: Any, theirs: Any) -> str:
+        # Dropout differs, so this only shows that both did the same job. A test compares the weights.
+        if abs(ours["loss"] / theirs["loss"] - 1) > 0.2:
+            raise SystemExit(f"The mean losses differ: {ours['loss']} against {theirs['loss']}.")
+        return f"mean loss {theirs['loss']:.2f}; czest {ours['loss']:.2f}"
+
+    command = [sys.executable, HERE / "training_steps.py", task, model, f"{folder}/rows.jsonl@{data.lang}"]
+    ways = {"czest": "czest", "Trainer": "defaults", "Trainer, unpadded, bf16 if there": "tuned"}
+    contenders = [
+        Contender(name, [*command, way], lambda work: read_json(work / "steps.json")) for name, way in ways.items()
+    ]
+    return Job(
+        f"{'QA' if task == 'qa' else 'COPA'} training, a step", folder, contenders, agreement, itemgetter("seconds")
+    )
+
+
+def _device() -> str:
+    return current_workers().device.type
+
+
+def _bf16() -> list[str]:
+    """`Trainer`'s flags for bf16, where the hardware has it."""
+    return ["--bf16", *(["--use_cpu"] if _device() == "cpu" else [])] if has_bf16(current_workers().device) else []

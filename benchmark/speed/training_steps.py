@@ -1,0 +1,94 @@
+"""A few training steps on the same batches: TASK MODEL DATA czest|defaults|tuned. Writes steps.json."""
+
+import sys
+import time
+from itertools import pairwise
+from pathlib import Path
+from statistics import fmean, median
+from typing import Any
+
+import torch
+import transformers
+
+from czest import load_data
+from czest.copa.multiple_choice import encode_items
+from czest.copa.objective import ChoiceObjective
+from czest.copa.prompts import sentences
+from czest.qa.objective import SpanObjective
+from czest.qa.windows import Windower, label
+from czest.runtime.models import find_model
+from czest.runtime.precision import has_bf16
+from czest.runtime.schedule import Schedule
+from czest.runtime.training import Trainer
+from czest.runtime.workers import current_workers
+from czest.storage import write_json
+
+MAX_LENGTH, STRIDE = 384, 128
+BATCH_AND_STEPS = {"qa": (16, 4), "copa": (8, 10)}
+
+
+def main(task: str, name: str, spec: str, way: str) -> None:
+    model, workers = find_model(name), current_workers()
+    tokenizer, data = model.tokenizer(), load_data(spec, "qa" if task == "qa" else "copa")
+    objective: SpanObjective | ChoiceObjective
+    if task == "qa":
+        windower = Windower(tokenizer, MAX_LENGTH, STRIDE, MAX_LENGTH)
+        objective, features = SpanObjective(data.rows, windower), list[dict[str, Any]]()
+        for window in windower.windows(data.rows):
+            first, last = label(window, data.rows[window.example])
+            features.append({"input_ids": window.tokens.ids.tolist(), "start_positions": first, "end_positions": last})
+        padding = "max_length" if way == "defaults" else True  # as run_qa.py does by default
+        collator = transformers.DataCollatorWithPadding(tokenizer, padding, MAX_LENGTH if way == "defaults" else None)
+    else:
+        items = encode_items(model, tokenizer, [sentences(item, data.lang) for item in data.rows])
+        objective = ChoiceObjective(items, [item["label"] for item in data.rows])
+        features = [
+            {"input_ids": [choice.ids.tolist() for choice in item], "label": right}
+            for item, right in zip(items, objective.labels, strict=True)
+        ]
+        collator = transformers.DataCollatorForMultipleChoice(tokenizer)
+
+    size, steps = BATCH_AND_STEPS[task]
+    schedule = Schedule(1e-5, size, epochs=1, warmup=0, weight_decay=0.1, seed=1, max_steps=steps)
+    torch.manual_seed(1)
+    network = model.load("qa" if task == "qa" else "choice", workers.device, to_train=True)
+    ends: list[tuple[float, float]] = []
+
+    def record(values: dict[str, float], *_: object) -> None:
+        if "loss" in values:
+            ends.append((time.perf_counter(), values["loss"]))
+
+    if way == "czest":
+        list(Trainer(network, objective, schedule, Path(), workers, log=record).epochs())
+    else:
+        ordered = [features[example] for batch in schedule.batches(len(features)) for example in batch]
+        _train_with_trainer(network, ordered, collator, schedule, way == "tuned" and has_bf16(workers.device), record)
+    # The time before the first step's end, with its set-up, is left out.
+    seconds = median(later[0] - earlier[0] for earlier, later in pairwise(ends))
+    write_json(Path("steps.json"), {"seconds": seconds, "loss": fmean(loss for _, loss in ends)})
+
+
+def _train_with_trainer(
+    network: Any, features: Any, collator: Any, schedule: Schedule, bf16: bool, record: Any
+) -> None:
+    class Recorder(transformers.TrainerCallback):
+        def on_log(self, *_: object, logs: dict[str, float], **__: object) -> None:
+            record(logs)
+
+    arguments = transformers.TrainingArguments(
+        "trainer",
+        learning_rate=schedule.learning_rate,
+        weight_decay=schedule.weight_decay,
+        per_device_train_batch_size=schedule.batch_size,
+        max_steps=schedule.max_steps,
+        train_sampling_strategy="sequential",
+        bf16=bf16,
+        use_cpu=network.device.type == "cpu",
+        logging_steps=1,
+        save_strategy="no",
+    )
+    transformers.Trainer(network, arguments, collator, features, callbacks=[Recorder()]).train()
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

@@ -1,0 +1,22 @@
+"""The real hosts, which the other tests only imitate. Run with `make test-downloads`."""
+
+import pytest
+
+import czest
+import morph_squad
+from czest.data.builtin import BUILTINS
+
+pytestmark = pytest.mark.network
+
+
+@pytest.mark.parametrize("name", [name for name in BUILTINS if not name.startswith("sample")])
+def test_every_split_has_its_published_size(name):
+    dataset = BUILTINS[name]
+    for config, splits in dataset.sizes.items():
+        for split, size in splits.items():
+            assert len(czest.load_data(f"{name}:{config}:{split}", dataset.task).rows) == size
+
+
+@pytest.mark.parametrize("match", ["root", "paper"])
+def test_the_taggers_find_roots(match):
+    assert morph_squad.score({"q": "brněnský"}, [{"id": "q", "answers": {"text": ["Brnem"]}}], match)["exact"] == 100
