@@ -30,11 +30,13 @@ def locate_by_alignment(
 
 def aligned_pairs(passages: Sequence[Passage], embed: Embed, analyzer: Analyzer) -> Iterator[ParagraphPair | None]:
     """Each passage aligned, or None if one of its sides has no tokens."""
+    # Checked first, since locating takes hours and keeps nothing until it ends.
+    for text in (text for passage in passages for text in (passage.english, passage.translated)):
+        if len(text) > _MOST_TOKENS and len(Paragraph(text).tokens) > _MOST_TOKENS:
+            raise InputError(f"The paragraph {text[:60]!r}… has over {_MOST_TOKENS:,} words and marks. Split it.")
     for start in range(0, len(passages), _PASSAGES_AT_ONCE):
         texts = [(passage.english, passage.translated) for passage in passages[start : start + _PASSAGES_AT_ONCE]]
         paragraphs = {text: Paragraph(text) for both in texts for text in both}
-        if long := next((text for text in paragraphs if len(paragraphs[text].tokens) > _MOST_TOKENS), None):
-            raise InputError(f"The paragraph {long[:60]!r}… has over {_MOST_TOKENS:,} words and marks. Split it.")
         embedded = embed(list(paragraphs), [paragraph.spans for paragraph in paragraphs.values()])
         vectors = dict(zip(paragraphs, embedded, strict=True))
         for english, target in texts:

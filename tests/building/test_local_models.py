@@ -100,6 +100,7 @@ def test_batches_give_what_generate_gives_for_each_sentence_alone(models, family
         ("nllb", "en", "la", "no NLLB code"),
         ("t5", "cs", "en", "its config names en to cs"),
         ("t5", "en", "cz", "not a language code"),
+        ("nllb", "en", "ces", "Write 'cs' for 'ces'"),
         ("t5", "en", "en", "nothing to translate"),
     ],
 )
@@ -154,3 +155,19 @@ def test_new_weights_in_the_same_folder_get_a_new_cache(models, tmp_path):
     network.save_pretrained(folder)
     assert run()["cached"] == 0
     assert pivot.describe(str(folder)) != name
+
+
+def test_new_decoding_settings_in_the_same_folder_get_a_new_cache(models, tmp_path):
+    folder = shutil.copytree(models["nllb"], tmp_path / "model")
+    arguments = ("sample_copa", tmp_path / "o.jsonl", str(folder), "et", "cs")
+    czest.translate(*arguments, limit=1)
+    settings = folder / "generation_config.json"
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"num_beams": 2}))
+    assert czest.translate(*arguments, limit=1, overwrite=True)["cached"] == 0
+
+
+def test_a_translator_without_weights_is_named(models, tiny, cli, tmp_path):
+    shutil.copytree(models["nllb"], tmp_path / "bare", ignore=shutil.ignore_patterns("*.safetensors"))
+    assert pivot.describe("bare") == "bare"
+    result = cli("eval", "copa", tiny("gpt2", "causal"), "sample_copa", "--translator", "bare", "--limit", 1)
+    assert result.code == 2 and "Could not load the model bare" in result.err

@@ -122,9 +122,10 @@ def test_any_text_gives_a_real_span_or_none(english, czech, answer):
         assert 0 <= found.confidence <= 1
 
 
-def test_a_paragraph_too_long_to_align_is_refused():
+def test_a_paragraph_too_long_to_align_is_refused_before_any_work():
+    passages = [Passage(ENGLISH * times, CZECH * times, [Query("Anna", 0, "")]) for times in [1] * 100 + [600]]
     with pytest.raises(czest.InputError, match="Split it"):
-        aligned(ENGLISH * 600, CZECH * 600, Query("Anna", 0, ""))
+        next(locate_by_alignment(passages, by_dictionary, load_analyzer("lemma", "cs")))
 
 
 def test_tokens_keep_their_accents_in_either_unicode_form():
@@ -192,6 +193,23 @@ def test_translated_answers_may_be_left_out(locate, answers):
     assert "no lemmas for 'vi'" in result["notes"][0]
 
 
+def test_a_limit_takes_the_same_questions_in_any_order(locate, tmp_path):
+    assert locate("--limit", 1, "--json").json["total"] == 1
+    assert [row["id"] for row in czest.load_data(tmp_path / "out.json", "qa").rows] == ["a"]
+
+
+def test_measuring_with_the_gold_answers_as_hints_is_pointed_out(locate, tmp_path):
+    locate()
+    (tmp_path / "out.json").rename(tmp_path / "gold.json")
+    options = ("--gold", "gold.json", "--overwrite", "--json")
+    result = locate(*options).json
+    assert (result["exact_of_all"], result["ignore_answers"]) == (100, False)
+    assert "are the gold answers" in result["notes"][0]
+    ignoring = locate(*options, "--ignore-answers").json
+    inflected = locate(*options, change=lambda qas: qas[0]["answers"][1].update(text="mostu")).json
+    assert ignoring["ignore_answers"] and "gold answers" not in str(ignoring["notes"] + inflected["notes"])
+
+
 def test_doubtful_spans_are_pointed_out(locate, monkeypatch):
     assert "likely wrong" not in locate().out
     monkeypatch.setattr("czech_squad.aligning_locator.PRESENCE", {"constant": -5, "similarity": 0, "linked": 0})
@@ -217,6 +235,7 @@ def test_the_review_page_is_text_with_the_least_sure_first(locate, tmp_path):
         ((), lambda qas: qas.append(qas[0] | {"id": "z"}), "has the question z"),
         ((), lambda qas: qas[0]["answers"].pop(), "question a: 1 answers for 2"),
         ((), lambda qas: qas[1].update(question=" "), "question b: `question` is empty"),
+        ((), lambda qas: qas[1].update(question="Co \ud83d?"), "half of a surrogate pair"),
         (("--lang", "de"), len, "in the language 'cs', not 'de'"),
         (("--min-confidence", 50), len, "from 0 to 1"),
         (("--gold", "en.json"), len, "lacks the translated paragraph"),

@@ -77,6 +77,7 @@ def test_without_choices_there_is_no_agreement(rows, send_back):
         (CHOSEN, "0", "write 1 for choice1"),
         (CHOSEN, "3", "write 1 for choice1"),
         (slice(PREMISE, CHOSEN), ["Tee oli väga libe.", "Sadas lund.", "Oli soe."], "rows have shifted"),
+        (slice(CHOICE1, CHOSEN), ["5 koera haukus.", "=1+1"], "choices have changed places"),
         (slice(None), [], "lacks 1 of 2 items"),
     ],
 )
@@ -84,6 +85,19 @@ def test_a_damaged_sheet_is_refused(rows, send_back, column, value, message):
     rows[2][column] = value
     result = send_back(rows)
     assert result.code == 2 and message in result.err
+
+
+def test_one_shifted_column_is_refused_but_a_chance_likeness_is_not(tmp_path):
+    items = [MACHINE[0] | {"idx": n, "premise": f"Eeldus nr {n}.", "choice1": f"Valik nr {n}."} for n in range(40)]
+
+    def read(sources):
+        moved = [item | {"choice1": items[sources.get(item["idx"], item["idx"])]["choice1"]} for item in items]
+        (tmp_path / "s.csv").write_text(sheet_text(list(zip(items, moved, strict=True)), ","), encoding="utf-8")
+        return read_sheet(tmp_path / "s.csv", items)[0] == moved
+
+    assert read({0: 5, 15: 3, 16: 30, 39: 1})
+    with pytest.raises(czest.InputError, match="`choice1` has the sentences of other items"):
+        read({n: n + 1 for n in range(20, 26)})
 
 
 @settings(max_examples=80, derandomize=True, deadline=None)

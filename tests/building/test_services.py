@@ -43,6 +43,35 @@ def test_each_distinct_sentence_is_sent_once(service):
         assert json.loads(request.body).items() >= {"src": "en", "tgt": "cs", "domain": "general"}.items()
 
 
+@pytest.mark.parametrize(
+    ("lang", "sentences"),
+    [
+        ("cs", ["Dne 6. října 1973 začala válka.", "Skončila v roce 1974.", "Pak byl mír."]),
+        ("et", ["Ta sündis 5. mail 1990. aastal.", "Õun on hea."]),
+        ("de", ["Es war im 20. Jahrhundert.", "Gut."]),
+        ("en", ["He was 20.", "Then he left."]),
+    ],
+)
+def test_an_ordinal_does_not_end_a_sentence(lang, sentences):
+    assert split(" ".join(sentences), lang, lambda _: True)[::2] == sentences
+
+
+def test_a_line_break_inside_a_sentence_does_not_cut_it(service):
+    assert in_czech(["Free O\n2 is rare, \r\nand reacts.\n2 Uses\nIt burns."], service) == [
+        "FREE O 2 IS RARE, AND REACTS.\n2 USES\nIT BURNS."
+    ]
+    assert service.batches == [["Free O 2 is rare, and reacts.", "2 Uses", "It burns."]]
+
+
+def test_a_models_folder_is_never_taken_for_a_service(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "tartuNLP").mkdir()
+    assert services.find_service("tartuNLP")
+    (tmp_path / "tartuNLP" / "config.json").write_text("{}")
+    with pytest.raises(czest.InputError, match=r"Write \./tartuNLP"):
+        services.find_service("tartuNLP")
+
+
 def test_requests_stay_under_the_limit(service):
     texts = [*LONG, "word " * 5_000]
     assert in_czech(texts, service) == [text.upper() for text in texts]

@@ -19,6 +19,7 @@ from czest.data.spec import DEFAULT_LANG, Spec, load_data
 from czest.runtime.progress import progress
 from czest.storage import write_json, write_text
 from czest.translation.languages import check_code
+from czest.translation.texts import check_characters
 from morph_squad import Analyzer, InputError, load_analyzer, load_paper_analyzer
 from morph_squad.dictionaries import check_language
 from morph_squad.errors import some_of
@@ -61,12 +62,21 @@ def locate(
         raise InputError(f"--min-confidence runs from 0 to 1; {min_confidence} is outside that.")
     path = new_file(out, (".json",), overwrite)
     page = None if review is None else new_file(review, (".html", ".htm"), overwrite)
-    original, translation = load_data(english, "qa", "en").head(limit), _load_translation(translated, lang).head(limit)
+    original, translation = load_data(english, "qa", "en").head(limit), _load_translation(translated, lang)
+    if limit:
+        ids = {row["id"] for row in original.rows}
+        translation = replace(translation, rows=[row for row in translation.rows if row["id"] in ids])
     check_offsets(original.rows, original.name)
     bare = {"answers": {"text": []}, "answers_translated": []} if ignore_answers else {}
     pairs = pair_rows(original.rows, [row | bare for row in translation.rows], translation.name)
+    check_characters(_texts(pairs))
     gold_spans = None if gold is None else _gold_spans(load_data(gold, "qa"), pairs)
     notes = list(original.notes)
+    if gold_spans and _is_given_gold(pairs, gold_spans):
+        notes.append(
+            "The translated answers are the gold answers, so the accuracy is higher than answers translated on "
+            "their own would give. --ignore-answers measures without them."
+        )
     if method == "paper":
         _check_paper_input(pairs, translation, encoder)
         locator, settings = _paper_locator(tagger)
@@ -80,7 +90,7 @@ def locate(
             f"{doubtful:,} of the kept questions have only spans of confidence under {_DOUBTFUL}, which are likely "
             f"wrong or missing from the translation. --min-confidence {_DOUBTFUL} drops them."
         )
-    settings = {"method": method, **settings, "min_confidence": min_confidence}
+    settings = {"method": method, **settings, "ignore_answers": ignore_answers, "min_confidence": min_confidence}
     document = squad_document(kept, original.version, [row["title"] for row in original.rows])
     write_json(path, {"lang": translation.lang, "locator": settings, **document}, indent=None)
     if page:
@@ -120,6 +130,12 @@ def _load_translation(spec: Spec, lang: str | None) -> Data:
     if lang and lang != data.lang:
         raise InputError(f"{data.name} is in the language {data.lang!r}, not {lang!r}.")
     return replace(data, lang=check_code(data.lang))
+
+
+def _texts(pairs: list[tuple[Row, Row]]) -> set[str]:
+    rows = [row for pair in pairs for row in pair]
+    answers = {query.translated for pair in pairs for query in queries(*pair)}
+    return answers | {row[key] for row in rows for key in ("title", "context", "question")}
 
 
 def _check_paper_input(pairs: list[tuple[Row, Row]], translation: Data, encoder: str | None) -> None:
@@ -180,6 +196,11 @@ def _gold_spans(gold: Data, pairs: list[tuple[Row, Row]]) -> dict[str, set[tuple
     return {
         row["id"]: set(zip(row["answers"]["answer_start"], row["answers"]["text"], strict=True)) for row in gold.rows
     }
+
+
+def _is_given_gold(pairs: list[tuple[Row, Row]], gold: dict[str, set[tuple[int, str]]]) -> bool:
+    given = [(pair[0]["id"], query.translated) for pair in pairs for query in queries(*pair) if query.translated]
+    return bool(given) and all(answer in {text for _, text in gold[key]} for key, answer in given)
 
 
 def _counts(kept: list[Row], total: int, gold: dict[str, set[tuple[int, str]]] | None) -> dict[str, Any]:

@@ -16,6 +16,8 @@ CHOSEN = "likelier_choice"
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
 _NOT_TEXT = re.compile(r"'*\s*(?:[-=+@#＝＋－＠]|\W*\d|\w+\W+\d+$|true$|false$)", re.IGNORECASE)
 _FORMULA_ERROR = re.compile(r"#[\w/]+[?!]|#N/A|Err:\d+")
+# An edit may match another item's sentence by chance. This many in one column, within this many rows, is a shift.
+_SHIFTED_CELLS, _SHIFTED_WITHIN = 3, 10
 
 
 def sheet_text(pairs: Sequence[tuple[Row, Row]], delimiter: str) -> str:
@@ -33,7 +35,7 @@ def sheet_text(pairs: Sequence[tuple[Row, Row]], delimiter: str) -> str:
 def read_sheet(path: Path, machine: Sequence[Row]) -> tuple[list[Row], dict[int, int]]:
     """The items of `machine` with the sheet's sentences, and by `idx` the choices that the editor made, from 0."""
     by_idx = {item["idx"]: item for item in machine}
-    owners = {_sentences(item): item["idx"] for item in machine}
+    shifts = _Shifts(machine)
     edited: dict[int, Row] = {}
     chosen = {}
     for record in read_records(path, [(name,) for name in ("idx", "question", "premise", "choice1", "choice2")]):
@@ -48,15 +50,38 @@ def read_sheet(path: Path, machine: Sequence[Row]) -> tuple[list[Row], dict[int,
                 f"`question` is {question!r:.40}, not {item['question']}; it may be another split's sheet"
             )
         edited[idx] = item | {key: _sentence(record, key, item[key]) for key in sentence_keys(item)}
-        if (sentences := _sentences(edited[idx])) != _sentences(item) and sentences in owners:
-            raise record.error(f"idx {idx} has the sentences of idx {owners[sentences]}, so rows have shifted")
+        if fault := shifts.find(item, edited[idx], len(edited)):
+            raise record.error(fault)
         if str(record.first(CHOSEN) if record.first(CHOSEN) is not None else "").strip():
             chosen[idx] = record.integer(CHOSEN, 0) - 1
-            if chosen[idx] not in range(len(sentences) - 1):
+            if chosen[idx] not in range(len(sentence_keys(item)) - 1):
                 raise record.error(f"`{CHOSEN}` is {chosen[idx] + 1}; write 1 for choice1 and 2 for choice2")
     if missing := [idx for idx in by_idx if idx not in edited]:
         raise InputError(f"{path} lacks {len(missing):,} of {len(by_idx):,} items; the first is idx {missing[0]}.")
     return [edited[idx] for idx in by_idx], chosen
+
+
+class _Shifts:
+    """Finds sentences that have left their cells, and so no longer go with their labels."""
+
+    def __init__(self, machine: Sequence[Row]) -> None:
+        self._owners = {_sentences(item): item["idx"] for item in machine}
+        self._cells = {(key, _folded(item[key])) for item in machine for key in sentence_keys(item)}
+        self._suspect_rows: dict[str, list[int]] = {}
+
+    def find(self, item: Row, edited: Row, row: int) -> str | None:
+        before, after = _sentences(item), _sentences(edited)
+        if after != before and after in self._owners:
+            return f"idx {item['idx']} has the sentences of idx {self._owners[after]}, so rows have shifted"
+        if after[1:] != before[1:] and sorted(after[1:]) == sorted(map(_folded, before[1:])):
+            return "the choices have changed places, which would make the label wrong"
+        for key in sentence_keys(item):
+            if edited[key] != item[key] and (key, edited[key]) in self._cells:
+                rows = self._suspect_rows.setdefault(key, [])
+                rows.append(row)
+                if len(rows) >= _SHIFTED_CELLS and row - rows[-_SHIFTED_CELLS] < _SHIFTED_WITHIN:
+                    return f"`{key}` has the sentences of other items here and just above, so the column has shifted"
+        return None
 
 
 def _sentences(item: Row) -> tuple[str, ...]:

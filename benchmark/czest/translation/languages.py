@@ -11,6 +11,9 @@ from morph_squad import InputError
 def check_code(lang: str) -> str:
     if not re.fullmatch("[a-z]{2,3}", lang) or not langcodes.tag_is_valid(lang):
         raise InputError(f"{lang!r} is not a language code. Use ISO 639, such as cs, et or en.")
+    # Analyzers and the sentence splitter know a language only by its shortest code.
+    if len(lang) == 3 and len(short := langcodes.standardize_tag(lang)) == 2:
+        raise InputError(f"Write {short!r} for {lang!r}.")
     return lang
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -10,6 +11,7 @@ from czest.runtime.batching import TokenBudget
 from czest.runtime.models import find_model, quietly
 from czest.runtime.precision import inference, uses_bf16
 from czest.runtime.workers import current_workers
+from czest.storage import digest, file_digest
 from morph_squad import InputError
 
 from .directions import direct
@@ -37,9 +39,12 @@ class LocalModel:
 
     @cached_property
     def identity(self) -> dict[str, Any]:
+        # A Hub revision covers the decoding settings and the tokenizer; a folder's covers only the weights.
+        files = [file_digest(path) for path in sorted(Path(self._model.members[0]).glob("*.json"))]
         return {
             "name": self._model.name,
             "revision": self._model.describe()["revision"],
+            **({"settings": digest(files)} if files else {}),
             "beams": self._beams or "default",
             "precision": "bf16" if self._bf16 else "float32",
         }

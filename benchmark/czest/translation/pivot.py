@@ -60,4 +60,6 @@ def describe(translator: str) -> str:
     from czest.runtime.models import find_model
 
     model = find_model(translator).describe()
+    if model["revision"] is None:  # a folder without weights, which loading it reports
+        return translator
     return f"{model['name'].removesuffix('@' + model['revision'])}@{model['revision'][:12]}"

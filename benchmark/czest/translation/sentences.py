@@ -3,10 +3,18 @@
 import re
 from collections.abc import Callable, Iterator
 
+import regex
 import sentencex
 
 _SPACED = re.compile(r"([\s\ufeff]*)(.*[^\s\ufeff]|)([\s\ufeff]*)", re.DOTALL)
 _PLACES_TO_CUT = (re.compile(r"[,;:]\s"), re.compile(r"\s"))
+_BREAK_IN_SENTENCE = regex.compile(r"(?<=[\w,]) ?\r?\n(?=[\p{Ll}\d])")
+_ORDINAL = re.compile(r"(?<![\w.,])\d{1,2}\.$")
+
+
+def unwrapped(text: str) -> str:
+    """With a space for each line break inside a sentence, such as SQuAD has before the 2 of O2."""
+    return str(_BREAK_IN_SENTENCE.sub(" ", text))
 
 
 def split(text: str, lang: str, fits: Callable[[str], bool]) -> list[str]:
@@ -30,8 +38,16 @@ def sentence_starts(text: str, lang: str) -> list[int]:
 
 
 def _sentences(line: str, lang: str) -> list[str]:
-    starts = sentence_starts(line, lang)
+    starts = [start for start in sentence_starts(line, lang) if not _goes_on(line, start, lang)]
     return [line[start:end] for start, end in zip(starts, [*starts[1:], len(line)], strict=True)]
+
+
+def _goes_on(line: str, start: int, lang: str) -> bool:
+    """The splitter cuts after ordinals (`6. října`, `20. Jahrhundert`). Two sentences translate better than halves."""
+    before = line[max(0, start - 10) : start].rstrip()
+    if not before.endswith("."):
+        return False
+    return line[start : start + 10].lstrip()[:1].islower() or (lang != "en" and bool(_ORDINAL.search(before)))
 
 
 def _fitting(spaced: str, fits: Callable[[str], bool]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Any
 
 import requests
@@ -137,6 +138,11 @@ def find_service(translator: str) -> tuple[type[Service], str] | None:
     service = {"lindat": Lindat, "tartunlp": TartuNlp}.get(name.lower())
     if service is None:
         return None
+    if not has_url and (Path(name) / "config.json").exists():
+        raise InputError(
+            f"{name} is both a web service and a model's folder here. "
+            f"Write ./{name} for the model, or {name}={service.default_url} for the service."
+        )
     if has_url and not url.startswith(("http://", "https://")):
         raise InputError(f"{translator}: the address after = must begin with http:// or https://.")
     return service, url or service.default_url

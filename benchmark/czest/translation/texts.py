@@ -1,13 +1,14 @@
 """Whole texts through a translator, each distinct sentence once."""
 
 import re
+from collections.abc import Iterable
 
 from czest.runtime.progress import progress
 from morph_squad import InputError
 
 from .cache import Cache
 from .interface import Translation, Translator
-from .sentences import is_translatable, split
+from .sentences import is_translatable, split, unwrapped
 
 _FLAWS = {
     "unfinished": "made the model run on without end, and were cut at the length limit",
@@ -15,6 +16,12 @@ _FLAWS = {
     "empty": "came back empty, and were left untranslated",
 }
 _LONE_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def check_characters(texts: Iterable[str]) -> None:
+    """JSON can hold what neither a tokenizer nor a UTF-8 file takes."""
+    if broken := next(filter(_LONE_SURROGATE.search, texts), None):
+        raise InputError(f"The text {broken!a:.80} holds half of a surrogate pair, which is no character.")
 
 
 class TextTranslator:
@@ -27,9 +34,9 @@ class TextTranslator:
         self.from_cache = 0
 
     def __call__(self, texts: list[str]) -> list[str]:
-        if broken := next(filter(_LONE_SURROGATE.search, texts), None):
-            raise InputError(f"The text {broken!a:.80} holds half of a surrogate pair, which is no character.")
-        parts = {text: split(text, self.translator.source, self.translator.fits) for text in dict.fromkeys(texts)}
+        check_characters(texts)
+        lang, fits = self.translator.source, self.translator.fits
+        parts = {text: split(unwrapped(text), lang, fits) for text in dict.fromkeys(texts)}
         sentences = dict.fromkeys(part for pieces in parts.values() for part in pieces if is_translatable(part))
         self._translate([sentence for sentence in sentences if sentence not in self.done])
         return ["".join(self.done[part].text if part in sentences else part for part in parts[text]) for text in texts]
