@@ -83,6 +83,7 @@ def test_one_document_in_a_hundred_is_held_out(tmp_path):
         ("c.jsonl", b'{"text": "a"}\n{"body": "b"}', "row 2: no `text`"),
         ("c.jsonl", b'{"text": "a", "source": "http://x.ee/1"}', "one word"),
         ("c.txt", "õun".encode("latin-1"), "not UTF-8"),
+        ("c.txt", b"\n", "no documents"),
         ("c.txt", b"one line", "too small"),
     ],
 )

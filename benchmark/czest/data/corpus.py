@@ -55,4 +55,7 @@ def open_corpus(spec: str | PathLike[str], lang: str) -> Corpus:
         raise InputError(f"{path} is not a file. A corpus is a text or JSON Lines file.")
     if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".gz", ".zip", ".xz", ".zst", ".bz2"):
         raise InputError(f"{path} cannot be a corpus; save it as text with a document on each line, or as JSON Lines.")
-    return Corpus(path, source, lang)
+    corpus = Corpus(path, source, lang)
+    if next(corpus.documents(), None) is None:
+        raise InputError(f"{path} has no documents.")
+    return corpus
