@@ -5,8 +5,6 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from timing import Contender, Job
-
 from czest import load_data
 from czest.copa.accuracy import best_choice
 from czest.copa.prompts import preamble, sentences
@@ -15,6 +13,7 @@ from czest.data.shots import pick_shots
 from czest.runtime.precision import has_bf16
 from czest.runtime.workers import current_workers
 from czest.storage import write_json, write_jsonl
+from timing import Contender, Job
 
 HERE = Path(__file__).resolve().parent
 CZEST = (sys.executable, "-m", "czest")
