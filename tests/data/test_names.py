@@ -6,6 +6,7 @@ import pytest
 import czest
 from czest import InputError
 from czest.data import builtin, spec
+from czest.results.runs import is_release
 from estcopa import xcopa
 from support.files import copa, read_jsonl, squad, write_tree
 
@@ -87,4 +88,4 @@ def test_a_local_copy_is_known_by_its_checksum(shared, tmp_path):
         czest.load_data(f"xcopa:et:test={shared}/xcopa_et/data-gmt/et/test.et.jsonl", "copa")
     write_tree(tmp_path, {"data/et/test.et.jsonl": copa(500)})
     copies = [czest.load_data(f"xcopa:et:test={folder}", "copa") for folder in (shared / "xcopa_et", tmp_path)]
-    assert [data.describe()["altered"] for data in copies] == [False, True]
+    assert [is_release(data.describe()) for data in copies] == [True, False]

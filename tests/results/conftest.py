@@ -75,7 +75,11 @@ def made(tmp_path):
 
     def training(folder, model, *sets, task="copa"):
         """Each set is a name and a size."""
-        data = {"train": [{"name": name, "total": total} for name, total in sets], "validation": [], "test": []}
+        data = {
+            "train": [{"name": name, "total": total, "altered": False} for name, total in sets],
+            "validation": [],
+            "test": [],
+        }
         about = {"model": model_record(model), "data": data, "settings": {}, "notes": [], "evaluations": {}}
         write_json(tmp_path / folder / SETTINGS, {})
         write_json(tmp_path / folder / "result.json", new_result(task, "train", **about))

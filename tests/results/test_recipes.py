@@ -84,7 +84,7 @@ def test_the_czech_recipe_trains_in_english_once_for_three_settings():
 def test_the_recipes_repeat_every_published_figure_that_has_a_known_model(made, tmp_path):
     def size(spec):
         name, config, split = spec.split(":")
-        return {"name": spec, "total": BUILTINS[name].sizes[config][split]}
+        return {"name": spec, "total": BUILTINS[name].sizes[config][split], "altered": False}
 
     def recorded(step, kind, model, data):
         folder = made.training(step.name, model) if kind == "train" else tmp_path / "evaluation"

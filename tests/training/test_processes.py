@@ -11,13 +11,13 @@ from support.files import read_jsonl
 JOBS = """
 import sys, czest
 qa, steady, base, causal, out = sys.argv[1:]
-corpus = sys.argv[0]
+corpus, held_out = sys.argv[0], czest.__file__
 quick = dict(learning_rate=1e-3, warmup=2, precision="float32")
 czest.evaluate_qa(qa, "sample_qa", limit=29, precision="float32", out=f"{out}/qa")
 czest.evaluate_copa(causal, "sample_copa", limit=7, out=f"{out}/copa")
 czest.evaluate_copa(causal, "sample_copa", limit=1, out=f"{out}/one")
 czest.train_qa(steady, "sample_qa", limit=9, batch_size=4, out=f"{out}/trained", **quick)
-czest.train_lm("tiny", corpus, validation=corpus, max_steps=3, context=32, batch_size=3, out=f"{out}/lm", **quick)
+czest.train_lm("tiny", corpus, validation=held_out, max_steps=3, context=32, batch_size=3, out=f"{out}/lm", **quick)
 sweep = dict(validation="sample_copa", seeds=3, ensemble=2, epochs=2)
 czest.train_copa(base, "sample_copa", **sweep, out=f"{out}/sweep", **quick)
 czest.copa.sweep.best_epoch, czest.copa.selection.best_epoch = lambda curves: 1, lambda curves: 2
