@@ -4,6 +4,7 @@ import torch
 
 from czest.runtime.dropout import CheapDropout
 from czest.runtime.encoder import PACKED_TYPES, Tokens, choice_scores, span_logits
+from czest.runtime.kernels import AvoidMkl
 from support.models import tiny_network
 
 any_encoder = pytest.mark.parametrize("model_type", [*PACKED_TYPES, "electra", "distilbert"])
@@ -56,3 +57,14 @@ def test_cheap_dropout_drops_its_share_and_keeps_the_mean():
     assert (dropped == 0).float().mean().item() == pytest.approx(0.1, abs=0.002)
     assert dropped.max().item() == pytest.approx(1 / 0.9, abs=1e-4)
     assert values.grad.equal(dropped.detach())
+
+
+@pytest.mark.skipif(not hasattr(torch.ops.mkldnn, "_linear_pointwise"), reason="needs oneDNN")
+@pytest.mark.parametrize("model_type", ["bert", "distilbert"])
+@pytest.mark.parametrize(("bf16", "tolerance"), [(False, 1e-4), (True, 0.15)])
+def test_other_kernels_give_the_same_logits(model_type, bf16, tolerance):
+    network, batch = tiny_network(model_type, "qa"), inputs((9, 4, 13))
+    with torch.no_grad():
+        expected = span_logits(network, batch)
+        with torch.autocast("cpu", enabled=bf16), AvoidMkl():
+            torch.testing.assert_close(span_logits(network, batch), expected, atol=tolerance, rtol=0)

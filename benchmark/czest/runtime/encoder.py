@@ -14,6 +14,8 @@ import numpy.typing as npt
 import torch
 from torch import Tensor
 
+from .kernels import attention_weights
+
 Ids = npt.NDArray[np.int32]
 
 PACKED_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
@@ -135,7 +137,4 @@ def _attend(by_head: Iterable[Tensor], mask: Tensor | None, dropout: torch.nn.Dr
     if not p or queries.device.type != "cpu":
         return torch.nn.functional.scaled_dot_product_attention(queries, keys, values, attn_mask=mask, dropout_p=p)
     # With dropout a CPU has no fused kernel, and PyTorch's stand-in for it ignores bf16.
-    scores = (queries * queries.shape[-1] ** -0.5) @ keys.transpose(-1, -2)
-    if mask is not None:
-        scores += torch.where(mask, 0.0, -torch.inf).to(scores.dtype)
-    return torch.matmul(dropout(scores.softmax(dim=-1)), values)
+    return torch.matmul(dropout(attention_weights(queries, keys, mask)), values)

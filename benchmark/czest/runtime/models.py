@@ -4,12 +4,14 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
+import transformers.activations
 from transformers.models.auto import modeling_auto
 
 from czest.data.files import read_json
@@ -116,6 +118,10 @@ class Model:
             missing = [key for key in missing if key.startswith(body) and "pooler" not in key]
         if missing:
             raise InputError(f"{self.name} is not a whole {head_name} model: {missing[0]} would be random. {advice}")
+        for module in network.modules():
+            if isinstance(module, transformers.activations.NewGELUActivation):
+                # GPT-2's and T5's activation is written as eight operations; PyTorch has it as one.
+                module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
         return network.to(device).eval()
 
 

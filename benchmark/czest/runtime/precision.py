@@ -1,13 +1,13 @@
 """The fastest arithmetic that the hardware at hand really has."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
-from typing import Any
 
 import torch
-from torch.overrides import TorchFunctionMode
 
 from morph_squad import InputError
+
+from .kernels import AvoidMkl, mkl_is_slow
 
 PRECISIONS = ("auto", "float32", "bf16")
 
@@ -40,32 +40,6 @@ def device_name(device: torch.device) -> str:
 @contextmanager
 def inference(device: torch.device, bf16: bool = False) -> Iterator[None]:
     """Run a model without gradients, in float32 or with its matrix products in bf16."""
-    kernels = _OneDnnProducts() if not bf16 and _mkl_is_slow(device) else nullcontext()
+    kernels = AvoidMkl() if mkl_is_slow(device) else nullcontext()
     with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=bf16), kernels:
         yield
-
-
-def _mkl_is_slow(device: torch.device) -> bool:
-    # PyTorch's float32 products go to MKL, which leaves AVX-512 unused on AMD. Elsewhere it is the faster of the two.
-    cpu = torch.cpu.get_capabilities()
-    return (
-        device.type == "cpu"
-        and bool(cpu.get("avx512_f"))
-        and "AMD" in str(cpu.get("cpu_name"))
-        and hasattr(torch.ops.mkldnn, "_linear_pointwise")
-    )
-
-
-class _OneDnnProducts(TorchFunctionMode):
-    """Sends the float32 products of `Linear`, and of GPT-2's `Conv1D`, to oneDNN."""
-
-    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if func is torch.nn.functional.linear and len(args) == 3 and not kwargs:
-            inputs, weight, bias = args
-        elif func is torch.addmm and not kwargs and args[0].shape == args[2].shape[1:]:
-            inputs, weight, bias = args[1], args[2].t(), args[0]
-        else:
-            return func(*args, **kwargs or {})
-        if inputs.dtype != torch.float32 or not inputs.numel():
-            return func(*args)
-        return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")

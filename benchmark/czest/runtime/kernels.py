@@ -1,0 +1,54 @@
+"""Other CPU kernels for the same arithmetic, where PyTorch's own choice is slow."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.overrides import TorchFunctionMode
+
+
+def mkl_is_slow(device: torch.device) -> bool:
+    """PyTorch gives float32 products and fused attention to MKL, which on AMD uses neither AVX-512 nor bf16 units."""
+    cpu = torch.cpu.get_capabilities()
+    return (
+        device.type == "cpu"
+        and bool(cpu.get("avx512_f"))
+        and "AMD" in str(cpu.get("cpu_name"))
+        and hasattr(torch.ops.mkldnn, "_linear_pointwise")
+    )
+
+
+def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None, scale: float | None = None) -> Tensor:
+    """Attention as a plain matrix product, which runs in bf16 on any CPU that has it."""
+    scores = (queries * (scale or queries.shape[-1] ** -0.5)) @ keys.transpose(-1, -2)
+    if mask is not None:
+        scores += (torch.where(mask, 0.0, -torch.inf) if mask.dtype == torch.bool else mask).to(scores.dtype)
+    return scores.softmax(dim=-1)
+
+
+class AvoidMkl(TorchFunctionMode):
+    """Sends the float32 products of `Linear` and GPT-2's `Conv1D`, and an encoder's bf16 attention, to oneDNN."""
+
+    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        kwargs = kwargs or {}
+        if torch.is_autocast_enabled("cpu"):
+            if func is torch.nn.functional.scaled_dot_product_attention and len(args) == 3 and _is_plain(kwargs):
+                return attention_weights(args[0], args[1], kwargs.get("attn_mask"), kwargs.get("scale")) @ args[2]
+        elif func is torch.nn.functional.linear and len(args) == 3 and not kwargs and _is_float32(args[0]):
+            return _linear(*args)
+        elif func is torch.addmm and not kwargs and args[0].shape == args[2].shape[1:] and _is_float32(args[1]):
+            return _linear(args[1], args[2].t(), args[0])
+        return func(*args, **kwargs)
+
+
+def _is_plain(attention_options: dict[str, Any]) -> bool:
+    return not any(attention_options.get(name) for name in ("dropout_p", "is_causal", "enable_gqa"))
+
+
+def _is_float32(inputs: Tensor) -> bool:
+    return inputs.dtype == torch.float32 and inputs.numel() > 0
+
+
+def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Any:
+    return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
