@@ -98,3 +98,13 @@ def test_validation_documents_are_left_out_of_training(tmp_path):
     assert czest.train_lm("tiny", tmp_path / "all.txt", out=tmp_path / "run", **options)["tokens"] == 2 * len(
         ">general< aa$"
     )
+
+
+def test_an_existing_model_is_trained_further_with_its_own_tokenizer(tiny, corpus, tmp_path):
+    model = tiny("gpt2", "causal")
+    few, more = (
+        czest.train_lm(model, out=tmp_path / str(steps), max_steps=steps, context=32, learning_rate=3e-3, **corpus)
+        for steps in (1, 15)
+    )
+    assert more["scores"]["perplexity"] < few["scores"]["perplexity"] / 1.5
+    assert len({len(transformers.AutoTokenizer.from_pretrained(folder)) for folder in (model, tmp_path / "1")}) == 1

@@ -112,7 +112,7 @@ def _checked_context(base: Model, context: int | None, vocab_size: int | None) -
 
 def _network(base: Model, preset: Preset | None, tokenizer: Any, device: torch.device) -> Any:
     if preset is None:
-        return base.load("causal", device)
+        return base.load("causal", device, to_train=True)
     # A small corpus may give fewer tokens than were asked for.
     config = preset._replace(vocab_size=len(tokenizer)).config()
     return transformers.AutoModelForCausalLM.from_config(config).to(device)

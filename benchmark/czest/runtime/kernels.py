@@ -1,6 +1,7 @@
-"""Other CPU kernels for the same arithmetic, where PyTorch's own choice is slow."""
+"""Other kernels for the same arithmetic, where PyTorch's own choice is slow."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import torch
@@ -17,6 +18,19 @@ def mkl_is_slow(device: torch.device) -> bool:
         and "AMD" in str(cpu.get("cpu_name"))
         and hasattr(torch.ops.mkldnn, "_linear_pointwise")
     )
+
+
+def prepare_for_inference(network: Any, device: torch.device) -> None:
+    """Change how a model computes, not what."""
+    from transformers.activations import NewGELUActivation
+    from transformers.pytorch_utils import Conv1D
+
+    transposes = mkl_is_slow(device)
+    for module in network.modules():
+        if isinstance(module, NewGELUActivation):  # GPT-2's and T5's: eight operations, which PyTorch has as one
+            module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
+        elif isinstance(module, Conv1D) and transposes:  # or oneDNN would transpose it in every call
+            module.weight.data = module.weight.data.t().contiguous().t()
 
 
 def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None, scale: float | None = None) -> Tensor:

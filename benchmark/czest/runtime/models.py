@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-import transformers.activations
 from transformers.models.auto import modeling_auto
 
 from czest.data.files import read_json
 from czest.results.record import MEMBERS, RESULT, SETTINGS, TRAINED_ON, read_result
 from czest.storage import digest, file_digest
 from morph_squad import DownloadError, InputError
+
+from .kernels import prepare_for_inference
 
 _HEADS = {
     "qa": ("AutoModelForQuestionAnswering", "question-answering", "Fine-tune it with `czest train qa`."),
@@ -118,10 +118,8 @@ class Model:
             missing = [key for key in missing if key.startswith(body) and "pooler" not in key]
         if missing:
             raise InputError(f"{self.name} is not a whole {head_name} model: {missing[0]} would be random. {advice}")
-        for module in network.modules():
-            if isinstance(module, transformers.activations.NewGELUActivation):
-                # GPT-2's and T5's activation is written as eight operations; PyTorch has it as one.
-                module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
+        if not to_train:
+            prepare_for_inference(network, device)
         return network.to(device).eval()
 
 
