@@ -1,5 +1,7 @@
-"""Tiny models with random weights, and tokenizers trained on the sample. Nothing is downloaded."""
+"""Tiny models with random weights, and tokenizers made from the sample. Nothing is downloaded."""
 
+import re
+from collections import Counter
 from functools import cache
 from itertools import permutations
 from pathlib import Path
@@ -13,6 +15,7 @@ from czest.data.spec import load_data
 
 SPECIALS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
 SHAPE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+_VOCABULARY = 500
 HEADS = {
     "base": transformers.AutoModel,
     "qa": transformers.AutoModelForQuestionAnswering,
@@ -27,19 +30,25 @@ def _trained(kind: str) -> str:
     texts = [row[key] for row in load_data("sample_qa", "qa").rows for key in ("context", "question")]
     texts += [row[key] for row in load_data("sample_copa", "copa").rows for key in ("premise", "choice1", "choice2")]
     texts += ["sest seetõttu because abcdefghijklmnopqrstuvwxyz"] * 5
-    trainer: Any
-    options: dict[str, Any] = {"vocab_size": 500, "special_tokens": list(SPECIALS.values()), "show_progress": False}
+    specials = list(SPECIALS.values())
+    # The WordPiece and Unigram trainers give another vocabulary each time, so these two are listed directly.
+    letters = sorted(set("".join(texts)) - {" "})
+    stems = [stem for stem, _ in Counter(re.findall(r"\b\w{2,5}", " ".join(texts))).most_common(_VOCABULARY)]
     if kind == "wordpiece":
-        core, trainer = Tokenizer(models.WordPiece(unk_token="<unk>")), trainers.WordPieceTrainer(**options)
+        pieces = [*specials, *letters, *(f"##{letter}" for letter in letters), *stems][:_VOCABULARY]
+        core = Tokenizer(models.WordPiece({piece: number for number, piece in enumerate(pieces)}, unk_token="<unk>"))
         core.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     elif kind == "bpe":
         core = Tokenizer(models.BPE())
-        trainer = trainers.BpeTrainer(initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **options)
         core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
+        options: dict[str, Any] = {"vocab_size": _VOCABULARY, "special_tokens": specials, "show_progress": False}
+        core.train_from_iterator(
+            texts, trainers.BpeTrainer(initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **options)
+        )
     else:
-        core, trainer = Tokenizer(models.Unigram()), trainers.UnigramTrainer(unk_token="<unk>", **options)
+        pieces = [*specials, "▁", *letters, *(f"▁{stem}" for stem in stems)][:_VOCABULARY]
+        core = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], specials.index("<unk>")))
         core.pre_tokenizer, core.decoder = pre_tokenizers.Metaspace(), decoders.Metaspace()
-    core.train_from_iterator(texts, trainer)
     return str(core.to_str())
 
 
