@@ -8,7 +8,7 @@ import numpy.typing as npt
 import torch
 
 from czech_squad.tokens import Span
-from czest.runtime.batching import TokenBudget, map_batches
+from czest.runtime.batching import TokenBudget, map_batches, padded_inputs
 from czest.runtime.models import find_model
 from czest.runtime.precision import inference, uses_bf16
 from czest.runtime.workers import current_workers
@@ -78,11 +78,9 @@ class WordVectors:
         return [*range(0, last, max(1, self._room * 3 // 4)), last]
 
     def _encode(self, windows: list[_Window]) -> list[Vectors]:
-        rows = [torch.tensor([self._first, *window.ids, self._last]) for window in windows]
-        ids = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True, padding_value=self._tokenizer.pad_token_id)
-        mask = torch.arange(ids.shape[1]) < torch.tensor([len(row) for row in rows])[:, None]
+        rows = [[self._first, *window.ids, self._last] for window in windows]
         with inference(self._device, self.bf16):
-            output = self._network(input_ids=ids.to(self._device), attention_mask=mask.long().to(self._device))
+            output = self._network(**padded_inputs(rows, self._tokenizer.pad_token_id, self._device))
         hidden = output.last_hidden_state.float().cpu().numpy()
         return [vectors[1 : len(row) - 1] for vectors, row in zip(hidden, rows, strict=True)]
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import torch
 import transformers
 
-from czest.runtime.batching import TokenBudget, map_batches
+from czest.runtime.batching import TokenBudget, map_batches, padded_inputs
 from czest.runtime.precision import inference
 from czest.runtime.progress import progress
 from morph_squad import InputError
@@ -96,18 +96,14 @@ class LineGenerator:
         side = "right" if network.config.is_encoder_decoder else "left"
 
         def run(batch: list[Prompt]) -> list[list[int]]:
-            rows = [torch.tensor(prompt) for prompt in batch]
-            ids, mask = (
-                torch.nn.utils.rnn.pad_sequence(values, True, fill, side).to(network.device)
-                for values, fill in ((rows, self._pad), ([torch.ones_like(row) for row in rows], 0))
-            )
-            start = 1 if network.config.is_encoder_decoder else ids.shape[1]
+            inputs = padded_inputs(batch, self._pad, network.device, side)
+            start = 1 if network.config.is_encoder_decoder else inputs["input_ids"].shape[1]
 
             def line_ended(ids: torch.Tensor, scores: object) -> torch.Tensor:
                 return torch.tensor([self._stops(row) for row in ids[:, start:].tolist()], device=ids.device)
 
             stopping = transformers.StoppingCriteriaList([line_ended])
-            output = network.generate(input_ids=ids, attention_mask=mask, stopping_criteria=stopping)
+            output = network.generate(**inputs, stopping_criteria=stopping)
             return [self._until_stop(row) for row in output[:, start:].tolist()]
 
         budget = TokenBudget.on(network.device, cpu=4_096, gpu=32_768)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 
-from czest.runtime.batching import TokenBudget, map_batches
+from czest.runtime.batching import TokenBudget, map_batches, padded_inputs
 from czest.runtime.precision import inference
 from czest.runtime.progress import progress
 from morph_squad import InputError
@@ -71,12 +71,8 @@ def plain_scores(network: Any, requests: Sequence[Request], title: str | None = 
     """The path for any architecture: one right-padded row for each request."""
 
     def run(batch: list[Request]) -> list[float]:
-        rows = [torch.tensor(request.ids[:-1]) for request in batch]
-        ids, mask = (
-            torch.nn.utils.rnn.pad_sequence(values, batch_first=True).to(network.device)
-            for values in (rows, [torch.ones_like(row) for row in rows])
-        )
-        logits = network(input_ids=ids, attention_mask=mask, use_cache=False).logits
+        inputs = padded_inputs([request.ids[:-1] for request in batch], 0, network.device)
+        logits = network(**inputs, use_cache=False).logits
         return [
             math.fsum(_log_probabilities(row[start - 1 : len(ids) - 1], range(len(ids) - start), ids[start:]))
             for row, (ids, start) in zip(logits, batch, strict=True)

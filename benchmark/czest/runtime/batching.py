@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import torch
+from torch.nn.utils.rnn import pad_sequence
 
 from morph_squad import InputError
 
@@ -51,6 +52,17 @@ def _is_out_of_memory(error: Exception) -> bool:
     # Only CUDA has an exception of its own for this.
     wordings = ("out of memory", "can't allocate memory")
     return isinstance(error, MemoryError | torch.OutOfMemoryError) or any(words in str(error) for words in wordings)
+
+
+def padded_inputs(
+    rows: Sequence[Sequence[int]], pad: int, device: torch.device, side: str = "right"
+) -> dict[str, torch.Tensor]:
+    """Rows of token ids as a model's `input_ids` and `attention_mask`."""
+    ids = [torch.tensor(row) for row in rows]
+    return {
+        "input_ids": pad_sequence(ids, True, pad, side).to(device),
+        "attention_mask": pad_sequence([torch.ones_like(row) for row in ids], True, 0, side).to(device),
+    }
 
 
 def map_batches(

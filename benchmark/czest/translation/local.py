@@ -5,9 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from czest.runtime.batching import TokenBudget
+from czest.runtime.batching import TokenBudget, padded_inputs
 from czest.runtime.models import find_model, quietly
 from czest.runtime.precision import inference, uses_bf16
 from czest.runtime.workers import current_workers
@@ -91,15 +89,11 @@ class LocalModel:
         ]
 
     def _generate(self, batch: list[list[int]], room: int, beams: int, **options: Any) -> list[list[int]]:
-        longest = max(map(len, batch))
-        ids = torch.tensor([row + [self._tokenizer.pad_token_id] * (longest - len(row)) for row in batch])
-        mask = torch.arange(longest) < torch.tensor([len(row) for row in batch])[:, None]
         if self._direction.first_token:
             options["forced_bos_token_id"] = self._tokenizer.convert_tokens_to_ids(self._direction.first_token)
         with inference(self._device, self._bf16), quietly():
             outputs = self._network.generate(
-                input_ids=ids.to(self._device),
-                attention_mask=mask.long().to(self._device),
+                **padded_inputs(batch, self._tokenizer.pad_token_id, self._device),
                 max_new_tokens=min(room, self._positions - 1),
                 num_beams=beams,
                 custom_generate=decode_greedily if beams == 1 else None,
