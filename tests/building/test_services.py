@@ -196,3 +196,53 @@ def test_to_english_changes_only_what_the_model_reads(service, task, keys):
     rows = [row | {key: row[key].upper() for key in keys} for row in data.rows]
     assert pivot.to_english(data, service.name) == replace(data, rows=rows, lang="en")
     assert pivot.reverse_of(service.name) == service.name
+
+
+@pytest.mark.parametrize(("breaks", "tries"), [(2, 3), (99, 6)])
+def test_a_reply_that_breaks_off_is_asked_for_again(service, breaks, tries):
+    service.fault = lambda _: len(service.batches) <= breaks and (200, {"Content-Length": 99}, b'["HEL')
+    if breaks < tries:
+        assert in_czech(["Hello."], service) == ["HELLO."]
+    else:
+        with pytest.raises(czest.DownloadError, match="cut off"):
+            in_czech(["Hello."], service)
+    assert len(service.requests) == tries
+
+
+def test_a_request_too_slow_for_the_engine_is_halved_but_not_without_end(service):
+    service.fault = lambda batch: len("".join(batch)) > 3_000 and (408, {}, b'{"detail": "Request Timeout"}')
+    assert in_czech(LONG, service) == [text.upper() for text in LONG]
+    assert sum(len("".join(batch)) > 3_000 for batch in service.batches) == 2
+    service.fault = lambda _: (408, {}, b"")
+    with pytest.raises(czest.DownloadError, match="HTTP 408"):
+        in_czech(["One.", "Two."], service)
+    assert service.batches[-6:] == [["One.", "Two."]] * 6
+
+
+@pytest.mark.parametrize(("asked", "waits"), [("7", [7]), ("9999", [120]), ("1.5", [])])
+def test_retry_after_is_kept_to(service, monkeypatch, asked, waits):
+    slept = []
+    monkeypatch.setattr("urllib3.util.retry.time.sleep", slept.append)
+    service.fault = lambda _: len(service.batches) == 1 and (429, {"Retry-After": asked}, b"")
+    assert in_czech(["Hello."], service) == ["HELLO."]
+    assert slept == waits
+
+
+def test_a_redirect_is_named_and_a_refused_pair_is_not_called_passing(service):
+    service.fault = lambda _: (308, {"Location": f"{service.url}/api/"}, b"")
+    with pytest.raises(czest.DownloadError, match=f"points to '{service.url}/api/'"):
+        in_czech(["Hello."], service)
+    service.fault = lambda _: (404, {}, b'{"message": "Cannot translate"}')
+    with pytest.raises(czest.DownloadError, match=r"Check the address and the languages\.$"):
+        in_czech(["Hello."], service)
+
+
+def test_lindats_reply_for_a_pair_that_goes_through_english(server):
+    # Its second model reads the first one's closing line break as one more, empty line.
+    server.routes["/api"] = json.dumps(["Eins.\n", "Zwei;", "drei.\n\n"]).encode()
+    (batch,) = services.Lindat(f"{server.url}/api", "cs", "de").translate(["Jedna.", "Dva; tři."])
+    assert [each.text for each in batch.values()] == ["Eins.", "Zwei; drei."]
+    # It loses a first line that came out empty, and the extra break must not make up the count.
+    server.routes["/api"] = json.dumps(["Zwei.\n\n"]).encode()
+    with pytest.raises(czest.DownloadError, match="sent 1 translations for 2"):
+        list(services.Lindat(f"{server.url}/api", "cs", "de").translate(["Jedna.", "Dva."]))

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import requests
+from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
 from morph_squad import DownloadError, InputError
@@ -14,14 +15,8 @@ from morph_squad.download import reason
 from .interface import Translation
 
 TIMEOUT_SECONDS = (15.0, 180.0)  # to connect, and to answer
-RETRY = Retry(
-    total=5,
-    backoff_factor=2,
-    status_forcelist=(408, 429, *range(500, 600)),
-    allowed_methods=None,
-    raise_on_status=False,
-    retry_after_max=120,
-)
+RETRY = Retry(total=5, backoff_factor=2, retry_after_max=120)
+_PASSING_FAULTS = (408, 429, *range(500, 600))
 _LONGEST_SENTENCE = 1_000
 _RESUME = "What was finished is cached: repeat the command to go on."
 
@@ -45,11 +40,10 @@ class Service(ABC):
 
     def translate(self, sentences: Sequence[str]) -> Iterator[dict[str, Translation]]:
         with requests.Session() as session:
-            session.mount(self.url, requests.adapters.HTTPAdapter(max_retries=RETRY))
             start = 0
             while batch := self._batch(sentences, start):
                 response = self._post(session, batch)
-                if response.status_code == 413 and len(batch) > 1:
+                if _is_too_much(response, batch):
                     self.limit = sum(len(sentence) + 1 for sentence in batch) // 2
                     continue
                 yield dict(zip(batch, self._read(response, len(batch)), strict=True))
@@ -70,18 +64,41 @@ class Service(ABC):
         return sentences[start:end]
 
     def _post(self, session: Any, batch: Sequence[str]) -> Any:
-        try:
-            # A redirect would send the text to a host that the user did not name.
-            return session.post(self.url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **self._request(batch))
-        except requests.RequestException as error:
-            cause = "the server did not answer in time" if "timed out" in str(error) else reason(error)
-            raise DownloadError(f"Could not translate with {self.url}: {cause}. {_RESUME}") from error
+        # Not the session's own retries, which end once the headers are in and so miss a body that breaks off.
+        retry = RETRY
+        while True:
+            try:
+                # A redirect would send the text to a host that the user did not name.
+                response = session.post(
+                    self.url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **self._request(batch)
+                )
+            except requests.RequestException as error:
+                # A ValueError is a malformed address, which no wait mends.
+                if not retry.total or isinstance(error, ValueError):
+                    cause = "the server did not answer in time" if "timed out" in str(error) else reason(error)
+                    raise DownloadError(f"Could not translate with {self.url}: {cause}. {_RESUME}") from error
+                reply = None
+            else:
+                if not retry.total or response.status_code not in _PASSING_FAULTS or _is_too_much(response, batch):
+                    return response
+                reply = response.raw
+            retry = retry.increment()
+            try:
+                retry.sleep(reply)
+            except InvalidHeader:  # a Retry-After such as 1.5
+                retry.sleep()
 
     def _read(self, response: Any, expected: int) -> list[Translation]:
+        if response.is_redirect:
+            raise DownloadError(
+                f"{self.url} answered HTTP {response.status_code} and points to {response.headers['Location']!r}. "
+                f"To send the text there, write {self.name}=ADDRESS."
+            )
         if response.status_code != 200:
+            advice = _RESUME if response.status_code in _PASSING_FAULTS else "Check the address and the languages."
             raise DownloadError(
                 f"{self.url} answered HTTP {response.status_code} when asked for {self.source} to {self.target}: "
-                f"{' '.join(response.text.split())[:200]!r}. {_RESUME}"
+                f"{' '.join(response.text.split())[:200]!r}. {advice}"
             )
         try:
             lines = self._lines(response.json())
@@ -111,7 +128,9 @@ class Lindat(Service):
         # The server splits lines into sentences of its own, and ends each line's last one with a line break.
         if not _is_texts(reply):
             return None
-        return " ".join(reply).removesuffix("\n").split("\n") if reply else []
+        lines = " ".join(reply).removesuffix("\n").split("\n") if reply else []
+        # A pair without a model of its own goes through two, and the second adds one more line break at the end.
+        return lines[:-1] if reply and reply[-1].endswith("\n\n") else lines
 
 
 class TartuNlp(Service):
@@ -126,6 +145,12 @@ class TartuNlp(Service):
     def _lines(self, reply: Any) -> list[str] | None:
         result = reply.get("result") if isinstance(reply, dict) else None
         return result if _is_texts(result) else None
+
+
+def _is_too_much(response: Any, batch: Sequence[str]) -> bool:
+    """TartuNLP answers 408 when its engine needs over 30 seconds, as it would again for the same text."""
+    is_slow = response.status_code == 408 and sum(map(len, batch)) > _LONGEST_SENTENCE
+    return len(batch) > 1 and (response.status_code == 413 or is_slow)
 
 
 def _is_texts(value: Any) -> bool:
