@@ -1,6 +1,7 @@
 import hashlib
 import json
 import shutil
+from urllib.parse import parse_qs, urlsplit
 
 import datasets
 import pytest
@@ -21,6 +22,8 @@ RELEASE = {
     "__MACOSX/squad-2.0-cs/dev-v2.0.json": b"\0",
 }
 CONTENT = "/api/core/bitstreams/file/content"
+BUNDLES = "/api/core/items/item/bundles"
+FILES = "/api/core/bundles/ORIGINAL/bitstreams"
 
 
 @pytest.fixture
@@ -41,8 +44,8 @@ def repository(server, monkeypatch):
                 else (404, {}, b"")
             ),
             "/api/core/items/item": b'{"uuid": "item"}',
-            "/api/core/items/item/bundles": json.dumps({"_embedded": {"bundles": bundles}}).encode(),
-            "/api/core/bundles/ORIGINAL/bitstreams": json.dumps({"_embedded": {"bitstreams": [file]}}).encode(),
+            BUNDLES: json.dumps({"_embedded": {"bundles": bundles}}).encode(),
+            FILES: json.dumps({"_embedded": {"bitstreams": [file]}}).encode(),
             CONTENT: archive,
         }
     )
@@ -71,7 +74,8 @@ def test_downloads_by_handle_and_then_needs_no_network(repository):
         (CONTENT, lambda good: (200, {}, good[:100]), "MD5 hash"),
         (CONTENT, lambda good: (503, {}, b""), "503"),
         ("/api/core/items/item", lambda good: (200, {}, b"<html></html>"), "web page"),
-        ("/api/core/items/item/bundles", lambda good: (200, {}, b"{}"), "not the expected record"),
+        (BUNDLES, lambda good: (200, {}, b"{}"), "not the expected record"),
+        (FILES, lambda good: (200, {}, b'{"_embedded": {"bitstreams": []}}'), "not the expected record"),
     ],
 )
 def test_a_bad_reply_is_explained_and_not_cached(repository, path, reply, cause):
@@ -155,3 +159,23 @@ def test_an_archive_that_expands_too_far_is_refused(tmp_path, monkeypatch):
 def test_real_fragment_of_the_release(shared):
     row = czech_squad.load("v1.1", shared / "czech_squad_fragments")["train"][2]
     assert (row["answers"]["text"], row["answers_translated"]) == (["hlavní budovy"], ["hlavní budova"])
+
+
+def test_every_page_of_the_repositorys_listings_is_read(repository):
+    def paged(path, kind, entries):
+        def page(request):
+            number = int(parse_qs(urlsplit(request.path).query).get("page", [0])[0])
+            links = {"next": {"href": f"{repository.url}{path}?page={number + 1}&size=1"}}
+            record = {"_embedded": {kind: [entries[number]]}, "_links": links if entries[number + 1 :] else {}}
+            return 200, {}, json.dumps(record).encode()
+
+        repository.routes[path] = page
+
+    files = []
+    for number, (name, content) in enumerate(list(RELEASE.items())[:4]):
+        checksum = {"checkSumAlgorithm": "MD5", "value": hashlib.md5(content).hexdigest()}
+        files.append({"uuid": str(number), "name": name, "checkSum": checksum})
+        repository.routes[f"/api/core/bitstreams/{number}/content"] = content
+    paged(BUNDLES, "bundles", json.loads(repository.routes[BUNDLES])["_embedded"]["bundles"])
+    paged(FILES, "bitstreams", files)
+    assert czech_squad.load("v1.1").num_rows == {"train": 2, "validation": 1}
