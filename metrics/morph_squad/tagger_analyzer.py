@@ -5,6 +5,7 @@ from itertools import pairwise
 from .analyzers import Analyzer
 from .czech import guess_lemmas, irregular_lemmas, is_abbreviation, is_invariant, looks_like_name, with_gender
 from .derinet import DeriNet
+from .errors import InputError
 from .tagging import Tagger
 from .words import fold
 
@@ -16,6 +17,11 @@ class TaggerAnalyzer(Analyzer):
     """Takes every analysis of a word, not the tagger's pick: an answer is too short a context to pick from."""
 
     def __init__(self, tagger: Tagger, *, roots: bool, derinet: DeriNet | None = None) -> None:
+        if any(len(each.tag) <= _STYLE for form in (",", "je") for each in tagger.analyses(form)):
+            raise InputError(
+                f"the tagger {tagger.path} has no 15-position Prague tags, so negation and degree would be lost; "
+                "use a full Czech model, not a pos_only one"
+            )
         super().__init__("cs", f"{tagger.name}+{derinet.name}" if derinet else tagger.name)
         self._tagger = tagger
         self._roots = roots

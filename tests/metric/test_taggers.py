@@ -214,3 +214,12 @@ def test_a_changed_download_is_refused_and_nothing_stands_in(upstream, match, na
     upstream.routes[path] += b"changed"
     with pytest.raises(DownloadError, match="--tagger"):
         one("je", "být", match, tagger=name)
+
+
+@pytest.mark.parametrize("match", ["lemma", "root"])
+def test_a_pos_only_tagger_is_refused_since_it_cannot_tell_negation(tagger, monkeypatch, match):
+    # By MorphoDiTa's manual, such a model is the same dictionary with each tag cut to two positions.
+    full = Tagger.analyses
+    monkeypatch.setattr(Tagger, "analyses", lambda *call: [each._replace(tag=each.tag[:2]) for each in full(*call)])
+    with pytest.raises(InputError, match="pos_only"):
+        same("možný", "nemožný", match, tagger=tagger)
