@@ -216,7 +216,9 @@ def test_a_dry_run_lists_the_files_and_needs_no_token(hub, cli, trained, monkeyp
     assert hub.requests == []
 
 
-@pytest.mark.parametrize(("status", "advice"), [(401, "not valid"), (402, "--static"), (403, "write access")])
+@pytest.mark.parametrize(
+    ("status", "advice"), [(401, "not valid"), (402, "--static"), (403, "write access"), (429, "later")]
+)
 def test_a_refusal_is_one_clear_message(hub, cli, status, advice):
     hub.refusal = status
     refused = cli("push", "metric", "you/morph_squad")
@@ -236,3 +238,42 @@ def test_bad_arguments_and_a_token_in_a_record_stop_before_the_hub(hub, made):
         with pytest.raises(InputError, match=message):
             czest.push(what, repo)
     assert hub.requests == []
+
+
+def test_files_that_the_repositorys_gitignore_would_drop_stop_the_push(hub, made, monkeypatch):
+    def answer(method, path, headers, body, plain=hub.answer):
+        status, headers, reply = plain(method, path, headers, body)
+        for file in reply["files"] if "/preupload/" in path else ():
+            file["shouldIgnore"] = file["path"].startswith(repo.files[".gitignore"].decode())
+        return status, headers, reply
+
+    czest.push(made.evaluation("first", made.items([0]), [0]), "you/results")
+    repo, second = hub.repos["datasets/you/results"], made.evaluation("second", made.items([0]), [1])
+    monkeypatch.setattr(hub, "answer", answer)
+    repo.files[".gitignore"] = b"runs/"
+    with pytest.raises(InputError, match=r"excludes runs/.*second/result\.json"):
+        czest.push(second, "you/results")
+    assert len(repo.commits) == 1
+    repo.files[".gitignore"] = b"logs/"
+    czest.push(second, "you/results")
+    assert any(name.endswith("second/result.json") for name in repo.commits[1])
+
+
+def test_a_large_files_failed_upload_is_one_message(hub, cli, monkeypatch):
+    def answer(method, path, headers, body, plain=hub.answer):
+        if path == "/storage":
+            return 400, {}, {"error": "Storage says no"}
+        if path.endswith("/info/lfs/objects/batch"):
+            upload = {"actions": {"upload": {"href": f"{hub.url}/storage"}}}
+            return 200, {}, {"objects": [each | upload for each in json.loads(body)["objects"]]}
+        status, headers, reply = plain(method, path, headers, body)
+        if "/preupload/" in path:
+            reply["files"][0]["uploadMode"] = "lfs"
+        return status, headers, reply
+
+    monkeypatch.setattr(hub, "answer", answer)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_XET", True)
+    failed = cli("push", "metric", "you/morph_squad")
+    assert failed.code == 2
+    assert "Storage says no" in failed.err
+    assert hub.repos["spaces/you/morph_squad"].commits == []

@@ -13,6 +13,7 @@ from czest.data.manifest import read_manifest
 from czest.qa.scoring import File
 from czest.results.runs import find_runs
 from morph_squad import InputError
+from morph_squad.errors import some_of
 
 from .bundle import Bundle, Packer, Remote
 from .dataset import RELEASES, pack_dataset
@@ -27,6 +28,9 @@ _ADVICE = {
     402: "The account's plan does not allow this. For the metric, --static needs no paid Space.",
     403: "The token needs write access to that owner's repositories.",
     412: "The repository changed during the push; push again.",
+    413: "That is too much for one commit; push fewer runs at a time.",
+    429: "The Hub limits requests and commits per hour; push again later.",
+    504: "The commit may have been made all the same; push again, which sends only what is missing.",
 }
 
 
@@ -127,13 +131,18 @@ def _send(pack: Packer, draft: Bundle, repo: str, public: bool, downloads: Path)
     )
     bundle = _checked(pack(remote))
     deleted = [path for path in bundle.obsolete if path in remote.files]
+    additions = [CommitOperationAdd(path, content) for path, content in bundle.files.items()]
+    if ".gitignore" in remote.files:
+        # The client would leave out what it matches without a word, and tells which only by this attribute.
+        api.preupload_lfs_files(**where, additions=additions, free_memory=False)
+        if ignored := [each.path_in_repo for each in additions if each._should_ignore]:
+            raise InputError(
+                f"The .gitignore of {repo} excludes {some_of(ignored)}. Change it, or choose another name."
+            )
     # The client leaves out the files that have not changed, and makes no commit if none has.
     commit = api.create_commit(
         **where,
-        operations=[
-            *(CommitOperationAdd(path, content) for path, content in bundle.files.items()),
-            *(CommitOperationDelete(path) for path in deleted),
-        ],
+        operations=[*additions, *(CommitOperationDelete(path) for path in deleted)],
         commit_message="Push with czest",
         parent_commit=before.sha,
     )
@@ -158,6 +167,8 @@ def _refusals(repo: str) -> Iterator[None]:
         ) from error
     except httpx.TransportError as error:
         raise OSError(f"Could not reach the Hub to push {repo}: {error}") from error
+    except RuntimeError as error:  # how the client reports a large file's failed upload
+        raise OSError(f"Could not push {repo}: {error} {error.__cause__ or ''}".strip()) from error
     except InputError:
         raise
     except ValueError as error:  # the Hub's verdict on a card's metadata
