@@ -1,22 +1,133 @@
 """Datasets that `load_dataset` reads: repositories on the Hub, and folders that czest did not export."""
 
+import os.path
+import pickle
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
 from morph_squad import InputError
 from morph_squad.errors import DownloadError
 
 from .files import Columns, Record, as_records
 
+_CARD = "README.md"
+_PROBE_SECONDS = 5
+
 
 def read_hub(repo: str, config: str | None, split: str, columns: Columns) -> list[Record]:
     """One split's records."""
     import datasets
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+    folder = Path(os.path.expanduser(repo))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    is_local = folder.is_dir()
+    try:
+        rows = _from_folder(folder, config, split) if is_local else _from_hub(repo, config, split)
+    except (InputError, DownloadError):
+        raise
+    except pickle.UnpicklingError as error:
+        raise InputError(f"{repo} holds a pickle with more than tensors, which could run code.") from error
+    except (OSError, ValueError, RuntimeError, httpx.HTTPError, datasets.exceptions.DatasetsError) as error:
+        if not is_local and isinstance(error, OSError | httpx.HTTPError):
+            raise _not_sent(repo, str(error)) from error
+        raise InputError(f"Could not load {repo}: {error}") from error
+    return as_records(rows, repo, columns)
+
+
+def hub_file(repo: str, name: str) -> Path | None:
+    """A file of a Hub dataset, or None if it has none or, offline, if the file is not cached."""
+    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     try:
-        rows = datasets.load_dataset(repo, config, split=split)
-    except OSError as error:
-        raise DownloadError(
-            f"Could not load {repo}, which is neither a local file nor a dataset that the Hub would send ({error}). "
-            "To use a local copy, pass its path."
-        ) from error
-    except (ValueError, RuntimeError, datasets.exceptions.DatasetsError) as error:
-        raise InputError(f"Could not load {repo}: {error}") from error
-    return as_records(rows.to_list(), repo, columns)
+        with cached_if_unreachable(repo, "dataset"):
+            return Path(hf_hub_download(repo, name, repo_type="dataset"))
+    except errors.EntryNotFoundError:
+        return None
+    except errors.HfHubHTTPError as error:
+        status = error.response.status_code
+        raise _not_sent(repo, f"status {status}; a private or gated one needs `hf auth login`") from error
+    except httpx.TransportError as error:
+        raise _not_sent(repo, str(error)) from error
+
+
+@contextmanager
+def cached_if_unreachable(repo: str, repo_type: str) -> Iterator[bool]:
+    """Go offline for a repository that was used before, if the Hub is down. Gives whether the client is offline.
+
+    Left to itself, the client retries for over 20 seconds on each optional file that the repository lacks.
+    """
+    from huggingface_hub import constants
+
+    before = constants.HF_HUB_OFFLINE
+    is_cached = Path(constants.HF_HUB_CACHE, f"{repo_type}s--{repo.replace('/', '--')}").is_dir()
+    constants.HF_HUB_OFFLINE = before or (is_cached and not _answers(repo, repo_type))
+    try:
+        yield constants.HF_HUB_OFFLINE
+    finally:
+        constants.HF_HUB_OFFLINE = before
+
+
+def _answers(repo: str, repo_type: str) -> bool:
+    from huggingface_hub import get_session, hf_hub_url
+    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
+
+    url = hf_hub_url(repo, _CARD, repo_type=repo_type)
+    try:
+        return get_session().head(url, timeout=_PROBE_SECONDS, follow_redirects=False).status_code < 500
+    except httpx.TransportError:
+        return False
+
+
+def _from_folder(folder: Path, config: str | None, split: str) -> Any:
+    # The shared cache would serve old rows for a rewritten file, and a bare `json` or `csv` is not read as a folder.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        return _rows(str(folder.absolute()), config, split=split, cache_dir=cache)
+
+
+def _from_hub(repo: str, config: str | None, split: str) -> Any:
+    import datasets
+
+    with cached_if_unreachable(repo, "dataset") as is_offline:
+        before = datasets.config.HF_HUB_OFFLINE
+        datasets.config.HF_HUB_OFFLINE = before or is_offline
+        try:
+            return _rows(repo, config or _default_config(repo), split=split)
+        finally:
+            datasets.config.HF_HUB_OFFLINE = before
+
+
+def _rows(path: str, config: str | None, **options: Any) -> Any:
+    import datasets
+
+    rows = datasets.load_dataset(path, config, **options)
+    if rows.builder_name == "csv":
+        # pandas has read NA as no answer, and 007 as 7.
+        rows = datasets.load_dataset(
+            path, config, converters=dict.fromkeys(rows.column_names, str), na_filter=False, **options
+        )
+    return rows.to_list()
+
+
+def _default_config(repo: str) -> str | None:
+    """When a request fails, `datasets` takes whichever config it has cached for the default, unless it is named."""
+    from datasets.utils.metadata import MetadataConfigs
+    from huggingface_hub import DatasetCard, try_to_load_from_cache
+
+    card = try_to_load_from_cache(repo, _CARD, repo_type="dataset") and hub_file(repo, _CARD)
+    configs = MetadataConfigs.from_dataset_card_data(DatasetCard.load(card).data) if card else None
+    if not configs:
+        return None
+    if default := configs.get_default_config_name():
+        return str(default)
+    raise InputError(f"{repo} has no default config. Write {repo}:CONFIG, with one of {', '.join(configs)}.")
+
+
+def _not_sent(repo: str, cause: str) -> DownloadError:
+    return DownloadError(
+        f"Could not load {repo}, which is neither a local file nor a dataset that the Hub would send ({cause}). "
+        "To use a local copy, pass its path."
+    )
