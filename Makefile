@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
+LOWEST := .venv/lowest
 
-.PHONY: demo test test-downloads lint install
+.PHONY: demo test test-downloads test-lowest lint install
 
 demo: $(READY)
 	$(BIN)/czest demo
@@ -12,6 +13,14 @@ test: $(READY)
 
 test-downloads: $(READY)
 	$(BIN)/pytest -m network
+
+# The tests, with each direct dependency at its lower bound in setup.cfg.
+test-lowest:
+	$(PYTHON) -m venv --clear $(LOWEST)
+	sed -n '/setuptools/!s/^ \{4\}\([^ ]*\)>=\([^,]*\).*/\1==\2/p' setup.cfg > $(LOWEST)/pins.txt
+	$(LOWEST)/bin/pip install --quiet -c $(LOWEST)/pins.txt torch
+	$(LOWEST)/bin/pip install --quiet -c $(LOWEST)/pins.txt -e '.[dev]'
+	$(LOWEST)/bin/pytest
 
 lint: $(READY)
 	$(BIN)/ruff check .

@@ -5,6 +5,7 @@ import pytest
 import czest
 import morph_squad
 from czest.data.builtin import BUILTINS
+from czest.translation import pivot
 
 pytestmark = pytest.mark.network
 
@@ -20,3 +21,11 @@ def test_every_split_has_its_published_size(name):
 @pytest.mark.parametrize("match", ["root", "paper"])
 def test_the_taggers_find_roots(match):
     assert morph_squad.score({"q": "brněnský"}, [{"id": "q", "answers": {"text": ["Brnem"]}}], match)["exact"] == 100
+
+
+@pytest.mark.parametrize(
+    ("service", "lang", "stems"), [("lindat", "cs", ("pes", "vod")), ("tartunlp", "et", ("koer", "vesi"))]
+)
+def test_the_services_keep_sentences_in_order(service, lang, stems):
+    found = pivot.from_english(["The dog is big.", "The water is cold."], service, lang)
+    assert all(stem in text.lower() for stem, text in zip(stems, found, strict=True))
