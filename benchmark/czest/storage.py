@@ -1,10 +1,15 @@
 """Writing files so that a reader sees the old one or the whole new one, never a part."""
 
+import errno
 import hashlib
 import json
 import os
+import re
+import secrets
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -15,33 +20,119 @@ from morph_squad import InputError
 PARTIAL = ".partial"
 LOCK = ".czest.lock"
 
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_digests: ContextVar[dict[Path, str]] = ContextVar("digests")
+
+
+class DiskFull(OSError):
+    """A write found no room: on the disk, in a quota or under a limit on file size."""
+
+    def __str__(self) -> str:
+        return f"Could not write {self.filename}: {self.strerror}. Make room, and repeat the command."
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """An error and those that led to it. Libraries wrap a failed write, and even Ctrl-C, in errors of their own."""
+    while error is not None:
+        yield error
+        error = error.__context__
+
+
+def lack_of_room(error: BaseException) -> OSError | None:
+    """The system's error, if a full disk is behind this one."""
+    for cause in causes(error):
+        if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
+            return cause
+        # safetensors and tokenizers give only Rust's text.
+        if (found := re.search(r"\(os error (\d+)\)", str(cause))) and (number := int(found[1])) in _NO_ROOM:
+            return OSError(number, os.strerror(number))
+    return None
+
+
+def raise_if_interrupted(error: BaseException) -> None:
+    if any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
+        raise KeyboardInterrupt from None
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Give a temporary path, which becomes `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
+def writing(path: Path | str) -> Iterator[None]:
+    """Report a full disk under `path`'s name, whichever library meets it."""
     try:
-        yield temporary
-        with temporary.open("r+b") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-@contextmanager
-def locked(folder: Path) -> Iterator[None]:
-    """Keep other processes from writing to `folder`, and clear what a killed one left half-written."""
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        held = FileLock(folder / LOCK).acquire(blocking=False)
-    except Timeout:
-        raise InputError(f"Another czest process is writing to {folder}.") from None
-    with held:
-        for leftover in folder.glob(f".*{PARTIAL}"):
-            leftover.unlink()
         yield
+    except Exception as error:
+        raise_if_interrupted(error)
+        if cause := lack_of_room(error):
+            raise DiskFull(cause.errno, cause.strerror, str(path)) from error
+        raise
+
+
+def check_absent(path: Path) -> None:
+    if path.exists():
+        raise InputError(f"{path} exists. Choose another name, or pass --overwrite.")
+
+
+@contextmanager
+def replacing(path: Path, overwrite: bool = True) -> Iterator[Path]:
+    """Give a temporary path, which becomes `path` if the block succeeds."""
+    temporary = _temporary(path)
+    with writing(path):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield temporary
+            _flush(temporary)
+            if not overwrite:
+                check_absent(path)  # another process may have finished first
+            temporary.replace(path)
+        finally:
+            temporary.unlink(missing_ok=True)
+
+
+@contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """Give a temporary folder, which becomes `path` if the block succeeds. A full disk is named by the parent."""
+    temporary = _temporary(path)
+    with writing(path.parent):
+        try:
+            temporary.mkdir(parents=True)
+            yield temporary
+            for file in temporary.iterdir():
+                _flush(file)
+            temporary.rename(path)
+        finally:
+            shutil.rmtree(temporary, ignore_errors=True)
+
+
+def _temporary(path: Path) -> Path:
+    # Not the process id, which containers that share a folder have in common.
+    return path.with_name(f".{path.name}.{secrets.token_hex(4)}{PARTIAL}")
+
+
+def _flush(path: Path) -> None:
+    with path.open("r+b") as file:
+        os.fsync(file.fileno())
+
+
+@contextmanager
+def locked(folder: Path, stands_for: Path | None = None) -> Iterator[None]:
+    """Keep other processes from writing to `folder`, and clear what a killed one left half-written."""
+    with writing(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(folder / LOCK).acquire(blocking=False)
+        except Timeout:
+            raise InputError(f"Another czest process is writing to {stands_for or folder}.") from None
+    with held:
+        remove(folder.glob(f".*{PARTIAL}"))
+        yield
+
+
+def remove(paths: Iterable[Path]) -> None:
+    """Delete those of the files and folders that exist."""
+    for path in list(paths):
+        if path.is_dir() and not path.is_symlink():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
 
 
 def visible_files(folder: Path) -> list[str]:
@@ -51,17 +142,18 @@ def visible_files(folder: Path) -> list[str]:
     return sorted(path.name for path in folder.glob("[!.]*"))
 
 
-def write_text(path: Path, text: str) -> None:
-    with replacing(path) as temporary:
+def write_text(path: Path, text: str, *, overwrite: bool = True) -> None:
+    with replacing(path, overwrite) as temporary:
         temporary.write_text(text, encoding="utf-8", newline="\n")
 
 
-def write_json(path: Path, value: Any, indent: int | None = 2) -> None:
-    write_text(path, json.dumps(value, ensure_ascii=False, indent=indent, allow_nan=False) + "\n")
+def write_json(path: Path, value: Any, indent: int | None = 2, *, overwrite: bool = True) -> None:
+    write_text(path, json.dumps(value, ensure_ascii=False, indent=indent, allow_nan=False) + "\n", overwrite=overwrite)
 
 
-def write_jsonl(path: Path, rows: Iterable[Any]) -> None:
-    write_text(path, "".join(json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows))
+def write_jsonl(path: Path, rows: Iterable[Any], *, overwrite: bool = True) -> None:
+    lines = (json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows)
+    write_text(path, "".join(lines), overwrite=overwrite)
 
 
 def digest(value: Any) -> str:
@@ -71,5 +163,18 @@ def digest(value: Any) -> str:
 
 def file_digest(path: Path) -> str:
     """A short hash of a file's content."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    known = _digests.get({})
+    if path not in known:
+        with path.open("rb") as file:
+            known[path] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
+    return known[path]
+
+
+@contextmanager
+def hashing_once() -> Iterator[None]:
+    """Keep each file's hash for the block, in which the files must not change."""
+    token = _digests.set({})
+    try:
+        yield
+    finally:
+        _digests.reset(token)

@@ -14,6 +14,7 @@ from czest.recipes.recipe import SHIPPED, read_recipe
 from czest.recipes.sources import specs
 from czest.reporting.papers import Published, published_on
 from czest.results.runs import Run
+from support.files import copa, write_tree
 
 OWN = """
 [models]
@@ -194,3 +195,39 @@ def test_a_change_that_touches_nothing_is_refused(recipe, cli, option):
     refused = cli("run", recipe, "--dry-run", *option)
     assert refused.code == 2
     assert "none" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "changed", "name"),
+    [
+        ("eval copa", 'data = "test.jsonl"\nshots = 1\nshots_from = "train.jsonl"', "train.jsonl", "shots_from"),
+        (
+            "eval copa",
+            'data = "test.jsonl"\nsweep_tags = true\nvalidation = "validation.jsonl"',
+            "validation.jsonl",
+            "validation",
+        ),
+        ("eval copa", 'data = "estcopa:human:validation=copy"\nshots = 1', "copy/human/train.jsonl", "shots_from"),
+        (
+            "eval copa",
+            'data = "estcopa:human:train=copy"\nsweep_tags = true',
+            "copy/human/validation.jsonl",
+            "validation",
+        ),
+        ("eval qa", 'data = "sample_qa"\nprompt = "prompt.txt"\nmatch = "squad"', "prompt.txt", "prompt"),
+        ("train copa", 'train = "train.jsonl"\nmax_steps = 1', "train.jsonl", "train"),
+    ],
+)
+def test_a_changed_file_beside_the_scored_one_is_noticed(tiny, tmp_path, monkeypatch, command, options, changed, name):
+    monkeypatch.chdir(tmp_path)
+    items = {split: copa(2).replace(b"Eeldus", split.encode()) for split in ("train", "validation", "test")}
+    files = {f"{folder}{split}.jsonl": items[split] for folder in ("", "copy/human/") for split in items}
+    model = json.dumps(str(tiny("bert", "base") if command == "train copa" else tiny("gpt2", "causal")))
+    run = f'[[runs]]\nname = "one"\ncommand = "{command}"\nmodel = {model}\nlimit = 2\n{options}'
+    write_tree(tmp_path, {**files, "prompt.txt": b"{context}\n{question}\n", "own.toml": run.encode()})
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"]
+    assert statuses(czest.run_recipe("own.toml", "out", dry_run=True)) == ["finished earlier"]
+    # Only the order of the lines, which decides the examples that a seed draws.
+    (tmp_path / changed).write_text("\n".join(reversed((tmp_path / changed).read_text().splitlines())))
+    with pytest.raises(InputError, match=f"what it reads as `{name}` has changed"):
+        czest.run_recipe("own.toml", "out")

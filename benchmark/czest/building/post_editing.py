@@ -18,10 +18,10 @@ def export_sheet(
     english: Spec, translated: Spec, out: str | PathLike[str], *, overwrite: bool = False
 ) -> dict[str, Any]:
     """Write a CSV or TSV sheet of English COPA items and their translations for a post-editor, without labels."""
-    path = new_file(out, (".csv", ".tsv"), overwrite)
+    path = new_file(out, (".csv", ".tsv"), overwrite, [english, translated])
     original, machine = load_data(english, "copa", "en"), load_data(translated, "copa")
     pairs = pair_items(original.rows, machine.rows, original.name, machine.name)
-    write_text(path, sheet_text(pairs, "\t" if path.suffix.lower() == ".tsv" else ","))
+    write_text(path, sheet_text(pairs, "\t" if path.suffix.lower() == ".tsv" else ","), overwrite=overwrite)
     return {"out": str(path), "total": len(pairs), "notes": [*original.notes, *machine.notes]}
 
 
@@ -29,7 +29,7 @@ def import_sheet(
     sheet: str | PathLike[str], translated: Spec, out: str | PathLike[str], *, overwrite: bool = False
 ) -> dict[str, Any]:
     """Write the post-edited items as JSON Lines, with the labels of `translated`. Returns TER and label agreement."""
-    path = new_file(out, (".jsonl", ".json"), overwrite)
+    path = new_file(out, (".jsonl", ".json"), overwrite, [sheet, translated])
     machine = load_data(translated, "copa")
     edited, chosen = read_sheet(Path(sheet).expanduser(), machine.rows)
     result = edit_rate(list(zip(machine.rows, edited, strict=True))) | label_agreement(edited, chosen)
@@ -37,7 +37,7 @@ def import_sheet(
     if not result["annotated"]:
         cause = f"{machine.name} has no labels" if chosen else f"the sheet has nothing under `{CHOSEN}`"
         notes.append(f"There is no label agreement, since {cause}.")
-    write_jsonl(path, edited)
+    write_jsonl(path, edited, overwrite=overwrite)
     return {"out": str(path), **result, "notes": notes}
 
 

@@ -40,11 +40,11 @@ def translate(
     loaded = _load_either(data, source).head(limit)
     if loaded.lang != source:
         raise InputError(f"{loaded.name} is in the language {loaded.lang!r}, not {source!r}. Set --from.")
-    path = new_file(out, _SUFFIXES[loaded.task], overwrite)
+    path = new_file(out, _SUFFIXES[loaded.task], overwrite, [data])
     engine = open_translator(translator, source, target, beams=beams, precision=precision)
     texts = TextTranslator(engine)
     if loaded.task == "copa":
-        write_jsonl(path, translate_items(loaded.rows, texts))
+        write_jsonl(path, translate_items(loaded.rows, texts), overwrite=overwrite)
     else:
         if bare := [row["id"] for row in loaded.rows if not (row["context"].strip() and row["question"].strip())]:
             raise InputError(f"{loaded.name}, question {bare[0]}: there is no `context` or no `question`.")
@@ -54,7 +54,7 @@ def translate(
             for answers in [row["answers"]["text"]]
         ]
         document = {"lang": target, "translator": engine.identity, **squad_document(questions, loaded.version)}
-        write_json(path, document, indent=None)
+        write_json(path, document, indent=None, overwrite=overwrite)
     return {
         "data": loaded.name,
         "task": loaded.task,

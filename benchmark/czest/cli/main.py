@@ -3,9 +3,11 @@
 import io
 import sys
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from typer import Typer
 
+from czest.storage import DiskFull, causes, lack_of_room, writing
 from morph_squad import InputError
 
 from . import building, demo, evaluate, export, publishing, score, train
@@ -28,21 +30,45 @@ app.add_typer(publishing.app)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    """Run a command. A fault that the user can mend exits with 2 and one message."""
+    """Run a command. A fault that the user can mend exits with 2 and one message, and Ctrl-C with 130."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a redirect on Windows cannot spell Czech
     try:
-        app(list(_with_repeated_options(sys.argv[1:] if arguments is None else arguments)), prog_name="czest")
-    except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
-        sys.exit(2)
-    except RuntimeError as error:
-        if "out of memory" not in str(error):
+        try:
+            app(list(_with_repeated_options(sys.argv[1:] if arguments is None else arguments)), prog_name="czest")
+        finally:
+            _flush_output()
+    except (Exception, KeyboardInterrupt) as error:
+        if any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
+            sys.exit(130)
+        if (message := _message(error)) is None:
             raise
-        print(
-            "Error: The model does not fit in the GPU's memory. For a generator, try --precision bf16.", file=sys.stderr
-        )
+        print(f"Error: {message}", file=sys.stderr)
         sys.exit(2)
+
+
+def _flush_output() -> None:
+    """A redirected result may not fit on the disk, which Python would find only as it exits."""
+    try:
+        with writing("the standard output"):
+            sys.stdout.flush()
+    except OSError:
+        with suppress(OSError):
+            sys.stdout.close()  # or it is tried again then
+        raise
+
+
+def _message(error: BaseException) -> str | None:
+    """What to tell the user; None for a bug, which keeps its traceback."""
+    if not isinstance(error, DiskFull) and (cause := lack_of_room(error)):
+        # A library's own write, which it or czest has wrapped in advice on something else.
+        where = cause.filename or "to a cache ($CZEST_CACHE, $HF_HOME), a temporary folder or the standard output"
+        return str(DiskFull(cause.errno, cause.strerror, where))
+    if isinstance(error, InputError | OSError):
+        return str(error)
+    if isinstance(error, RuntimeError) and "out of memory" in str(error):
+        return "The model does not fit in the GPU's memory. For a generator, try --precision bf16."
+    return None
 
 
 def _with_repeated_options(arguments: Sequence[str]) -> Iterator[str]:

@@ -1,7 +1,8 @@
 """A dataset as Parquet files and a card, which plain `load_dataset` reads."""
 
+import hashlib
+import io
 import re
-import tempfile
 from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Any
 import czech_squad.release
 import estcopa.release
 from czest.notes import warnings_as_notes
-from czest.storage import file_digest, locked, replacing, write_text
+from czest.storage import PARTIAL, locked, remove, replacing, write_text
 from morph_squad import InputError
 from morph_squad.releases import size_note
 
@@ -33,22 +34,30 @@ def export(dataset: str, folder: str | PathLike[str], source: str | PathLike[str
     folder, builtin = Path(folder), BUILTINS[dataset]
     copy = None if source is None else Path(source).expanduser()
     tables = _read_tables(dataset, copy)
-    _check_replaceable(folder, dataset, tables.keys())
     declared = read_questions(copy).lang if copy and copy.suffix.lower() == ".json" else None
     manifest = Manifest(folder, dataset, builtin.task, declared or next(iter(builtin.langs.values())), {})
+    files = {}
+    for (config, split), (table, notes) in tables.items():
+        content = io.BytesIO()
+        table.to_parquet(content)
+        # The name follows the content: `load_dataset` would serve old rows for a changed file under an old name.
+        name = f"{config}/{split}-{hashlib.sha256(content.getvalue()).hexdigest()[:16]}.parquet"
+        files[name] = content.getvalue()
+        manifest.configs.setdefault(config, {})[split] = {"file": name, "rows": len(table), "notes": notes}
     with locked(folder):
-        for (config, split), (table, notes) in tables.items():
-            manifest.configs.setdefault(config, {})[split] = {
-                "file": _write_parquet(table, folder, config, split),
-                "rows": len(table),
-                "notes": notes,
-            }
-        write_text(folder / "README.md", dataset_card(manifest, _RELEASES[dataset]))
-        manifest.write()
+        _check_replaceable(folder, dataset, tables.keys())
+        # Without a card, `load_dataset` takes whatever files it finds for the whole, and mixes the configs.
+        if not read_manifest(folder):
+            _describe(manifest, folder)
+        for name, parquet in files.items():
+            with replacing(folder / name) as temporary:
+                temporary.write_bytes(parquet)
+        _describe(manifest, folder)
         for config in builtin.langs:
             for path in (folder / config).glob("*.parquet"):
                 if _OWN_FILE.fullmatch(path.name) and f"{config}/{path.name}" not in manifest.files():
                     path.unlink()
+            remove((folder / config).glob(f".*{PARTIAL}"))
     return {"folder": str(folder), "dataset": dataset, "configs": manifest.configs}
 
 
@@ -86,12 +95,6 @@ def _read_tables(dataset: str, source: Path | None) -> dict[tuple[str, str], tup
     return tables
 
 
-def _write_parquet(table: Any, folder: Path, config: str, split: str) -> str:
-    # The name follows the content: `load_dataset` would serve old rows for a changed file under an old name.
-    with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch) / "draft.parquet"
-        table.to_parquet(draft)
-        name = f"{config}/{split}-{file_digest(draft)}.parquet"
-        with replacing(folder / name) as temporary:
-            temporary.write_bytes(draft.read_bytes())
-    return name
+def _describe(manifest: Manifest, folder: Path) -> None:
+    write_text(folder / "README.md", dataset_card(manifest, _RELEASES[manifest.dataset]))
+    manifest.write()

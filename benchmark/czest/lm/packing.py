@@ -44,7 +44,8 @@ def write_tokens(documents: Iterable[str], tokenizer: Any, path: Path) -> None:
         for chunk in _chunks(documents):
             # A document that spells out a special token has text there, not that token.
             encoded = tokenizer(chunk, add_special_tokens=False, split_special_tokens=True, verbose=False)["input_ids"]
-            np.fromiter(chain.from_iterable((*ids, tokenizer.eos_token_id) for ids in encoded), _ID).tofile(file)
+            tokens = np.fromiter(chain.from_iterable((*ids, tokenizer.eos_token_id) for ids in encoded), _ID)
+            file.write(tokens.tobytes())  # `tofile` does not say why a write failed
             bar.update(len(chunk))
 
 

@@ -17,6 +17,7 @@ from czest.results.training_run import SCRATCH, TrainingRun, save_model, trainin
 from czest.runtime.models import Model, find_model, quietly
 from czest.runtime.training import SAVE_EVERY_MINUTES, Trainer
 from czest.runtime.workers import current_workers
+from czest.storage import writing
 from morph_squad import InputError
 
 from .packing import Blocks, tagged, train_tokenizer, write_tokens
@@ -140,7 +141,7 @@ def _prepare(run: TrainingRun, preset: Preset | None) -> None:
         tokenizer = train_tokenizer(islice(documents(False), 0, None, stride), preset.vocab_size, preset.context)
     else:
         tokenizer = run.base.tokenizer()
-    with quietly():
+    with writing(folder), quietly():
         tokenizer.save_pretrained(folder)
     write_tokens(documents(True), tokenizer, folder / "held-out")
     write_tokens(documents(False), tokenizer, folder / "train")

@@ -1,19 +1,29 @@
 """What each run in a recipe's folder was asked to be, so that a finished one is never taken for another."""
 
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from czest.data.files import read_json
-from czest.results.record import RESULT
+from czest.results.record import is_finished
 from czest.results.runs import is_release, read_run
-from czest.storage import write_json
+from czest.storage import locked, write_json
 from morph_squad import InputError
 
 from .recipe import Step
 from .sources import specs, with_data, without_copy
 
+FORMAT = 1
 _WITHOUT_EFFECT = ("save_every", "report_to")
 _LOCAL = "local data"
+_INPUTS = "local inputs"
+
+
+class Local(NamedTuple):
+    """What a run reads on this machine: its `local_hashes` and its `input_digests`."""
+
+    data: set[str]
+    inputs: dict[str, str]
 
 
 class Ledger:
@@ -22,18 +32,27 @@ class Ledger:
     def __init__(self, out: Path, smoke: bool) -> None:
         self._out, self._smoke = out, smoke
 
-    def record(self, step: Step, data_hashes: set[str]) -> None:
-        write_json(self._path(step), {**self._definition(step), _LOCAL: sorted(data_hashes)})
+    def claim(self, step: Step) -> AbstractContextManager[None]:
+        """Keep other processes from the run, and from changing its entry."""
+        return locked(self._out / ".recipe" / "locks" / step.name, stands_for=self._out / step.name)
 
-    def is_finished(self, step: Step, data_hashes: set[str]) -> bool:
+    def record(self, step: Step, local: Local) -> None:
+        entry = {"format": FORMAT, **self._definition(step), _LOCAL: sorted(local.data), _INPUTS: local.inputs}
+        write_json(self._path(step), entry)
+
+    def is_finished(self, step: Step, local: Local) -> bool:
         """Whether nothing is left to do. A result that this step would not have made is an error."""
         folder = self._out / step.name
-        if not (folder / RESULT).exists():
+        if not is_finished(folder):
             return False
         if not self._path(step).exists():
             raise InputError(f"{folder} holds a run that no recipe made. Use another --out.")
         before, now, run = read_json(self._path(step)), self._definition(step), read_run(folder)
-        no_longer_local = set(before.pop(_LOCAL, ())) - data_hashes
+        # The first release wrote neither a format nor the inputs.
+        if not isinstance(before, dict) or before.pop("format", FORMAT) != FORMAT:
+            raise InputError(f"{self._path(step)} is damaged, or from a newer czest.")
+        inputs = before.pop(_INPUTS, local.inputs)
+        no_longer_local = set(before.pop(_LOCAL, ())) - local.data
         changes = [
             f"{key} was {before.get(key)}, now {now.get(key)}"
             for key in before | now
@@ -41,13 +60,16 @@ class Ledger:
         ]
         data = run.result["data"]
         recorded = [each for sets in data.values() for each in sets] if run.is_training else [data]
-        if not changes and not data_hashes <= {each["hash"] for each in recorded}:
+        if not changes and not local.data <= {each["hash"] for each in recorded}:
             changes.append("its data has changed")
         if not changes and any(each["hash"] in no_longer_local and not is_release(each) for each in recorded):
             changes.append("it used a local copy that is not known to be the release")
+        if not changes:
+            changed = [name for name in inputs | local.inputs if inputs.get(name) != local.inputs.get(name)]
+            changes = [f"what it reads as `{name}` has changed" for name in changed]
         if step.start:
             source = self._out / step.start
-            if not (source / RESULT).exists() or read_run(source).result["finished"] > run.result["finished"]:
+            if not is_finished(source) or read_run(source).result["finished"] > run.result["finished"]:
                 changes.append(f"its model, {step.start}, is gone or was trained again")
         if changes:
             raise InputError(f"{folder} was finished otherwise: {'; '.join(changes)}. Delete it, or use another --out.")

@@ -13,12 +13,13 @@ import torch
 
 from czest.qa.scoring import File
 from czest.reporting.documents import report
+from czest.storage import hashing_once, lack_of_room, raise_if_interrupted
 from morph_squad import InputError
 
 from .commands import check_files, check_options, function_of, typed, with_options
-from .ledger import Ledger
+from .ledger import Ledger, Local
 from .recipe import Recipe, Step, chosen, read_recipe
-from .sources import local_hashes, specs, with_copies, with_data, without_copy
+from .sources import input_digests, local_hashes, specs, with_copies, with_data, without_copy
 
 _REPORTS = ("report.md", "report.tex", "report.csv", "report.html")
 
@@ -48,12 +49,14 @@ def run_recipe(
     steps = _checked_steps(plan, [only] if isinstance(only, str) else only, data or {}, changes)
     ledger, rows = Ledger(folder, smoke), {}
     hashes: dict[Any, str | None] = {}
-    local: dict[str, set[str]] = {}
+    local: dict[str, Local] = {}
+    with hashing_once():
+        for step in steps:
+            with _about(plan, step):
+                check_files(step)
+                found = local_hashes(step, hashes)
+                local[step.name] = Local(set(), {}) if smoke else Local(found, input_digests(step, hashes))
     for step in steps:
-        with _about(plan, step):
-            check_files(step)
-            found = local_hashes(step, hashes)
-        local[step.name] = set() if smoke else found
         status = "finished earlier" if ledger.is_finished(step, local[step.name]) else "to do"
         rows[step.name] = {"name": step.name, "command": step.command, "summary": _summary(step), "status": status}
 
@@ -63,8 +66,7 @@ def run_recipe(
         if step.start and "error" in rows[step.start]:
             rows[step.name] |= {"status": "not started", "error": f"It needs {step.start}, which did not finish."}
         else:
-            ledger.record(step, local[step.name])
-            rows[step.name] |= _attempt(step, folder, smoke)
+            rows[step.name] |= _attempt(step, folder, smoke, ledger, local[step.name])
     failed = [name for name, row in rows.items() if "error" in row]
     notes: list[str] = []
     finished = [] if dry_run else [folder / name for name in rows if name not in failed]
@@ -100,16 +102,24 @@ def _summary(step: Step) -> str:
     return f"{step.model or step.start} on {used}{translated}"
 
 
-def _attempt(step: Step, out: Path, smoke: bool) -> dict[str, str]:
+def _attempt(step: Step, out: Path, smoke: bool, ledger: Ledger, local: Local) -> dict[str, str]:
     try:
-        if smoke:
-            from .smoke import shrunk
+        with ledger.claim(step):
+            if ledger.is_finished(step, local):  # by another process, since this one began
+                return {"status": "finished earlier"}
+            ledger.record(step, local)
+            if smoke:
+                from .smoke import shrunk
 
-            step = shrunk(step, out)
-        # An evaluation that was killed while writing has some files but no result.
-        again = {"overwrite": True} if step.command.startswith("eval") else {}
-        function_of(step.command)(step.model or out / str(step.start), out=out / step.name, **step.options, **again)
+                step = shrunk(step, out)
+            # An evaluation whose result was deleted still has its other files.
+            again = {"overwrite": True} if step.command.startswith("eval") else {}
+            model = step.model or out / str(step.start)
+            function_of(step.command)(model, out=out / step.name, **step.options, **again)
     except Exception as error:
+        raise_if_interrupted(error)
+        if lack_of_room(error):
+            raise  # each later run would do its work only to lose it
         expected = isinstance(error, InputError | OSError)
         message = str(error) if expected else f"{type(error).__name__}: {error}"
         print(f"{step.name} failed: {message if expected else traceback.format_exc()}", file=sys.stderr)

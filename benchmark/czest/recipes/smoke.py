@@ -1,12 +1,14 @@
 """A run, shrunk to tiny models and the embedded sample. Nothing is downloaded, and no service is called."""
 
-import tempfile
 from dataclasses import replace
 from pathlib import Path
+
+from filelock import FileLock
 
 from czest.data.spec import load_data
 from czest.results.names import last_part
 from czest.runtime.models import quietly
+from czest.storage import LOCK, PARTIAL, new_folder, remove
 
 from .recipe import Step
 from .sources import task_of, with_data
@@ -51,13 +53,12 @@ def shrunk(step: Step, out: Path) -> Step:
 def _tiny(out: Path, model_type: str, head: str) -> str:
     """Made once for a folder, since a training resumes only from the same weights and vocabulary."""
     folder = out / ".smoke" / f"tiny-{model_type}-{head}"
-    if not folder.exists():
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch, quietly():
-            draft = Path(scratch) / "model"
-            if head == "translator":
-                save_tiny_translator(draft)
-            else:
-                save_tiny(draft, model_type, head, max_position_embeddings=_POSITIONS)
-            draft.rename(folder)
+    with FileLock(folder.parent / LOCK):  # processes with their own --only share the models
+        remove(folder.parent.glob(f".*{PARTIAL}"))
+        if not folder.exists():
+            with new_folder(folder) as draft, quietly():
+                if head == "translator":
+                    save_tiny_translator(draft)
+                else:
+                    save_tiny(draft, model_type, head, max_position_embeddings=_POSITIONS)
     return str(folder)

@@ -7,8 +7,10 @@ from pathlib import Path
 from typing import Any, cast
 
 from czest.data.builtin import BUILTINS
-from czest.data.dataset import Task
-from czest.data.spec import load_data
+from czest.data.dataset import Data, Task
+from czest.data.spec import load_data, load_other_split
+from czest.results.runs import is_release
+from czest.storage import digest, file_digest
 from morph_squad import InputError
 
 from .recipe import Step
@@ -69,7 +71,51 @@ def local_hashes(step: Step, cache: dict[Any, str | None]) -> set[str]:
     return hashes
 
 
+def input_digests(step: Step, cache: dict[Any, str | None]) -> dict[str, str]:
+    """By option, a hash of the local files that shape the result in ways that `local_hashes` does not show."""
+    task, options = task_of(step), step.options
+
+    def content(spec: str, split: str, beside: tuple[str, ...] = (), option: str = "") -> str | None:
+        """Of the spec's rows in their order, or of the first of the splits `beside` it."""
+        key = (spec, task, split, beside, "content")
+        if key not in cache and _is_local(spec, task):
+            data = load_data(spec, task, split=None if beside else split)
+            cache[key] = _content(load_other_split(spec, data, beside, option) if beside else data)
+        return cache.get(key)
+
+    def helping(role: str, *splits: str) -> str | None:
+        if role in options:
+            return content(options[role], splits[0])
+        return content(options["data"], splits[0], splits, f"`{role}`")
+
+    found = {}
+    if any(trained_on := [content(spec, "train") for spec in specs(step, "train")]):
+        found["train"] = digest(trained_on)
+    if options.get("shots") and (shots := helping("shots_from", "train", "validation")):
+        found["shots_from"] = shots
+    if (
+        options.get("sweep_tags")
+        and options.get("pick_on") != "test"
+        and (items := helping("validation", "validation"))
+    ):
+        found["validation"] = items
+    for name in ("prompt", "tagger") if task == "qa" else ():
+        if name in options and (path := Path(options[name]).expanduser()).is_file():
+            found[name] = file_digest(path)
+    return found
+
+
+def _content(data: Data) -> str | None:
+    """None for a copy of a release, which is the same as its download."""
+    return None if is_release(data.describe()) else digest(data.rows)
+
+
 def _local_hash(spec: str, task: Task, split: str | None, limit: int | None) -> str | None:
+    return str(load_data(spec, task, split=split).head(limit).describe()["hash"]) if _is_local(spec, task) else None
+
+
+def _is_local(spec: str, task: Task) -> bool:
+    """Whether the spec is read without a download. A built-in name is checked on the way."""
     name, *parts = re.sub(r"@[a-z]{2,3}$", "", spec).split(":")
     if name in BUILTINS and "=" not in spec and not name.startswith("sample_"):
         dataset = BUILTINS[name]
@@ -80,7 +126,6 @@ def _local_hash(spec: str, task: Task, split: str | None, limit: int | None) -> 
             raise InputError(
                 f"{spec} is not {task} data that czest knows; {name} is {dataset.task} data with {listed}."
             )
-        return None
-    if re.fullmatch(r"\w[\w.-]*/\w[\w-]*(\.\d[\w.-]*)?", name) and not Path(name).exists():
-        return None  # a Hub id
-    return str(load_data(spec, task, split=split).head(limit).describe()["hash"])
+        return False
+    is_hub_id = re.fullmatch(r"\w[\w.-]*/\w[\w-]*(\.\d[\w.-]*)?", name) and not Path(name).exists()
+    return not is_hub_id

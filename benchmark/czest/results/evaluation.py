@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
+from czest.building.outputs import check_not_input
 from czest.data.dataset import Data
 from czest.runtime.models import find_model
 from czest.runtime.precision import device_name
 from czest.runtime.workers import current_workers
 from morph_squad import InputError
 
-from .record import EXAMPLES, Stopwatch, check_free, new_result, overlap_notes, summary, write_run
+from .record import EXAMPLES, RUN_FILES, Stopwatch, check_free, new_result, overlap_notes, summary, write_run
 
 
 def refuse_options(model_is: str, **given: Any) -> None:
@@ -26,6 +28,9 @@ class Evaluation:
         self, model: str | PathLike[str], data: Data, out: str | PathLike[str] | None, overwrite: bool
     ) -> None:
         self.clock = Stopwatch()
+        if out is not None:
+            for name in RUN_FILES:
+                check_not_input(Path(out, name), [data])
         check_free(out, overwrite)
         self._out, self._overwrite = out, overwrite
         self.data = data

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from czest.data.files import read_json
-from czest.storage import locked, visible_files, write_json, write_jsonl
+from czest.storage import locked, new_folder, remove, visible_files, write_json, write_jsonl, writing
 from morph_squad import InputError
 
 FORMAT = 1
@@ -21,7 +21,7 @@ SETTINGS = "czest_training.json"
 TRAINED_ON = "trained_on.json"
 MEMBERS = "members"
 
-_RUN_FILES = (
+RUN_FILES = (
     RESULT,
     EXAMPLES,
     "predictions.json",
@@ -30,6 +30,7 @@ _RUN_FILES = (
     "null_odds.json",
     "outputs.jsonl",
 )
+_READY = ".czest.ready"  # a whole new run, on its way into the folder
 _LIBRARIES = ("czest", "torch", "transformers", "tokenizers", "accelerate", "datasets", "simplemma")
 
 
@@ -57,10 +58,10 @@ def check_free(out: str | PathLike[str] | None, overwrite: bool) -> None:
     """Refuse a folder where an evaluation would replace something. Call it before the work, to fail early."""
     if out is None:
         return
-    present = visible_files(Path(out))
+    present = visible_files(Path(out)) + visible_files(Path(out, _READY))
     if SETTINGS in present:
         raise InputError(f"{out} is a training run; choose another folder.")
-    if not overwrite and (taken := [name for name in _RUN_FILES if name in present]):
+    if not overwrite and (taken := [name for name in RUN_FILES if name in present]):
         what = "a finished run" if RESULT in taken else f"a file {taken[0]}"
         raise InputError(f"{out} already holds {what}. Choose another folder, or pass --overwrite.")
 
@@ -75,27 +76,51 @@ def new_result(task: str, kind: str, **fields: Any) -> dict[str, Any]:
 def write_run(
     out: str | PathLike[str] | None, overwrite: bool, result: dict[str, Any], files: Mapping[str, Any]
 ) -> Path:
-    """Write an evaluation's files and then its result, to `out` or to a new folder under `runs/`."""
-    folder = _new_folder(result) if out is None else Path(out)
+    """Write an evaluation to `out` or to a new folder under `runs/`. An earlier run stays until this one is whole."""
+    folder = _dated_folder(result) if out is None else Path(out)
     with locked(folder):
+        _move_in(folder)
         check_free(folder, overwrite)
-        for name in _RUN_FILES:
-            (folder / name).unlink(missing_ok=True)
-        for name, content in files.items():
-            if name.endswith(".jsonl"):
-                write_jsonl(folder / name, content)
-            else:
-                write_json(folder / name, content, indent=None)
-        write_json(folder / RESULT, result)
+        try:
+            with new_folder(folder / _READY) as draft:
+                for name, content in files.items():
+                    if name.endswith(".jsonl"):
+                        write_jsonl(draft / name, content)
+                    else:
+                        write_json(draft / name, content, indent=None)
+                write_json(draft / RESULT, result)
+        finally:
+            _move_in(folder)
     return folder
 
 
-def _new_folder(result: dict[str, Any]) -> Path:
+def is_finished(folder: Path) -> bool:
+    """Whether the folder holds a whole run. One that a kill caught on its way in is moved in first."""
+    if (folder / _READY).is_dir():
+        with locked(folder):
+            _move_in(folder)
+    return (folder / RESULT).is_file()
+
+
+def _move_in(folder: Path) -> None:
+    """The old result goes first and the new one comes last. Cut off at any point, this can be repeated."""
+    ready = folder / _READY
+    if not ready.is_symlink():  # a folder from someone else must not draw in files from outside
+        if (ready / EXAMPLES).exists():  # nothing has moved yet
+            remove(folder / name for name in RUN_FILES)
+        for name in (*RUN_FILES[1:], RESULT):
+            if (ready / name).exists():
+                (ready / name).replace(folder / name)
+    remove([ready])
+
+
+def _dated_folder(result: dict[str, Any]) -> Path:
     stem = f"{datetime.now():%Y%m%d-%H%M%S}-{slug(result['model']['name'])}-{slug(result['data']['name'])}"
     folder, number = Path("runs", stem), 1
     while True:
         try:
-            folder.mkdir(parents=True)
+            with writing(folder):
+                folder.mkdir(parents=True)
         except FileExistsError:
             number += 1
             folder = Path("runs", f"{stem}-{number}")
@@ -106,7 +131,7 @@ def _new_folder(result: dict[str, Any]) -> Path:
 def read_result(folder: str | PathLike[str]) -> dict[str, Any]:
     """A finished run's `result.json`."""
     path = Path(folder) / RESULT
-    if not path.is_file():
+    if not is_finished(Path(folder)):
         raise InputError(f"{folder} is not a finished run: it has no {RESULT}.")
     result = read_json(path)
     if not isinstance(result, dict) or result.get("format") != FORMAT:

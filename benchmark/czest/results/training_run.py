@@ -1,6 +1,5 @@
 """A training run's folder: claimed by one command, resumed by the same one, and finished with scores."""
 
-import shutil
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -16,13 +15,26 @@ from czest.runtime.precision import device_name
 from czest.runtime.tracking import tracking
 from czest.runtime.training import CHECKPOINT, Log
 from czest.runtime.workers import Workers
-from czest.storage import PARTIAL, locked, replacing, visible_files, write_json
+from czest.storage import PARTIAL, hashing_once, locked, new_folder, remove, visible_files, write_json
 from morph_squad import InputError
 
-from .record import FORMAT, RESULT, SETTINGS, TRAINED_ON, Stopwatch, new_result, read_result, slug, summary
+from .record import (
+    FORMAT,
+    MEMBERS,
+    RESULT,
+    SETTINGS,
+    TRAINED_ON,
+    Stopwatch,
+    is_finished,
+    new_result,
+    read_result,
+    slug,
+    summary,
+)
 
 BEST_WEIGHTS = "best.pt"
 SCRATCH = "scratch"
+SWEEP = "sweep"
 
 
 @dataclass
@@ -58,10 +70,12 @@ class TrainingRun:
 
     def evaluate(self, run: Callable[..., object]) -> dict[str, Any]:
         """Call `run(folder, data, out=…)` for each set without a finished evaluation, and return the run's summary."""
+        self.workers.on_main(lambda: _drop_scaffolding(self.folder))  # the model is whole, and the room may be needed
         names = self.scored_sets()
-        for name, data in names.items():
-            if not self.workers.on_main(partial(self._has_scored, self.folder / name, data)):
-                run(self.folder, data, out=self.folder / name, overwrite=True)
+        with hashing_once():  # each evaluation records the same weights, which may be gigabytes
+            for name, data in names.items():
+                if not self.workers.on_main(partial(self._has_scored, self.folder / name, data)):
+                    run(self.folder, data, out=self.folder / name, overwrite=True)
 
         def write() -> dict[str, Any]:
             result = read_result(self.folder)
@@ -74,7 +88,7 @@ class TrainingRun:
         return self.workers.on_main(write)
 
     def _has_scored(self, folder: Path, data: Data) -> bool:
-        if not (folder / RESULT).exists():
+        if not is_finished(folder):
             return False
         result, own = read_result(folder), find_model(self.folder).describe()
         if (result["model"]["revision"], result["data"]["hash"]) != (own["revision"], data.describe()["hash"]):
@@ -106,8 +120,10 @@ def training_run(
 
         def claim() -> dict[str, Any]:
             identity = {"model": base.describe(), "data": described, "settings": settings}
+            is_finished(folder)  # brings to light an evaluation that a kill left hidden here
             held.enter_context(locked(folder))
             _check_same(folder, identity)
+            remove(path for part in (SWEEP, SCRATCH, MEMBERS) for path in (folder / part).rglob(f".*{PARTIAL}"))
             write_json(folder / SETTINGS, {"format": FORMAT, **identity})
             return identity
 
@@ -120,11 +136,9 @@ def training_run(
 
 
 def _drop_scaffolding(folder: Path) -> None:
-    """Delete what only served to resume."""
-    for pattern in (CHECKPOINT, BEST_WEIGHTS, f".*{PARTIAL}"):
-        for path in folder.rglob(pattern):
-            path.unlink()
-    shutil.rmtree(folder / SCRATCH, ignore_errors=True)
+    """Delete what only served to resume. Other subfolders may hold the user's own trainings."""
+    kept_by_sweep = [path for name in (CHECKPOINT, BEST_WEIGHTS) for path in (folder / SWEEP).rglob(name)]
+    remove([folder / CHECKPOINT, folder / SCRATCH, *kept_by_sweep])
 
 
 def _check_same(folder: Path, identity: dict[str, Any]) -> None:
@@ -133,7 +147,10 @@ def _check_same(folder: Path, identity: dict[str, Any]) -> None:
         if present:
             raise InputError(f"{folder} is not empty and is not a training run; choose another folder.")
         return
-    before, now = _comparable(read_json(folder / SETTINGS)), _comparable(identity)
+    began = read_json(folder / SETTINGS)
+    if not isinstance(began, dict) or began.get("format") != FORMAT:
+        raise InputError(f"{folder / SETTINGS} is damaged, or from a newer czest.")
+    before, now = _comparable(began), _comparable(identity)
     changes = [
         f"{name} was {before.get(name)}, now {value}" for name, value in now.items() if before.get(name) != value
     ]
@@ -154,14 +171,13 @@ def _comparable(identity: dict[str, Any]) -> dict[str, Any]:
 
 def save_model(network: Any, tokenizer: Any, folder: Path) -> None:
     """Save for plain Transformers. Each file appears whole, and `config.json` last."""
-    draft = folder / ".saving"
-    shutil.rmtree(draft, ignore_errors=True)
+    saved = folder / ".saving"
+    remove([saved])
     # Transformers writes only in the first process, but in a sweep each one saves its own runs.
     network.should_save_on_this_rank = lambda is_main_process: True
-    with quietly():
+    with new_folder(saved) as draft, quietly():
         network.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
-    for path in [*(path for path in draft.iterdir() if path.name != "config.json"), draft / "config.json"]:
-        with replacing(folder / path.name) as temporary:
-            path.replace(temporary)
-    draft.rmdir()
+    for path in sorted(saved.iterdir(), key=lambda path: path.name == "config.json"):
+        path.replace(folder / path.name)
+    saved.rmdir()

@@ -1,10 +1,12 @@
 """`--report-to`: losses sent to TensorBoard and the like, through Accelerate's trackers."""
 
+import threading
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
+from czest.storage import lack_of_room, writing
 from morph_squad import InputError
 
 from .training import Log
@@ -24,16 +26,31 @@ def tracking(names: Sequence[str], folder: Path, settings: dict[str, Any]) -> It
         )
     kinds = [LOGGER_TYPE_TO_CLASS[name] for name in names]
     trackers = [kind("logs", str(folder)) if kind.requires_logging_directory else kind("czest") for kind in kinds]
-    for tracker in trackers:
-        tracker.start()
-        tracker.store_init_configuration({name: str(value) for name, value in settings.items()})
 
     def log(values: dict[str, float], step: int) -> None:
-        for tracker in trackers:
-            tracker.log(values, step=step)
+        with writing(folder / "logs"):
+            for tracker in trackers:
+                tracker.log(values, step=step)
 
-    try:
-        yield log
-    finally:
-        for tracker in trackers:
+    def finish(tracker: Any) -> None:
+        with writing(folder / "logs"):
             tracker.finish()
+
+    with _without_thread_reports_of_a_full_disk(), ExitStack() as started:
+        with writing(folder / "logs"):
+            for tracker in trackers:
+                tracker.start()
+                started.callback(finish, tracker)
+                tracker.store_init_configuration({name: str(value) for name, value in settings.items()})
+        yield log
+
+
+@contextmanager
+def _without_thread_reports_of_a_full_disk() -> Iterator[None]:
+    """TensorBoard's writing thread prints a traceback, and then hands the same error to the next call."""
+    usual = threading.excepthook
+    threading.excepthook = lambda died: None if died.exc_value and lack_of_room(died.exc_value) else usual(died)
+    try:
+        yield
+    finally:
+        threading.excepthook = usual

@@ -1,6 +1,7 @@
 """The one training loop. A task supplies an `Objective`; resuming, memory and processes are handled here."""
 
 import math
+import pickle
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import nullcontext
@@ -174,7 +175,12 @@ class Trainer:
         if any(found) != all(found):
             raise InputError(f"Only some processes see {path}. Training needs a folder that all machines share.")
         if all(found):
-            state = torch.load(path, map_location="cpu", weights_only=True)
+            with path.open("rb") as file:
+                try:
+                    state = torch.load(file, map_location="cpu", weights_only=True)
+                except (RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
+                    cause = str(error).partition(".")[0] or "it is empty"
+                    raise InputError(f"Could not read {path}: {cause}. Without it, training starts anew.") from error
             self.network.load_state_dict(state["weights"])
             self._optimizer.load_state_dict(state["optimizer"])
             self._history, self._budget.tokens = state["history"], state["budget"]
@@ -185,8 +191,6 @@ class Trainer:
 
 
 def save_tensors(state: dict[str, Any], path: Path) -> None:
-    with replacing(path) as temporary:
-        try:
-            torch.save(state, temporary)
-        except RuntimeError as error:  # PyTorch's own writer reports a full disk this way
-            raise OSError(f"Could not write {path}; is the disk full?") from error
+    # Given a path, PyTorch's own writer would not say why a write failed.
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        torch.save(state, file)

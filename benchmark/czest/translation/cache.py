@@ -1,10 +1,11 @@
 """Finished translations on disk, so that a killed job loses nothing."""
 
+import errno
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 
-from czest.storage import digest
+from czest.storage import DiskFull, digest, writing
 from morph_squad import InputError
 from morph_squad.download import cache_dir
 
@@ -20,7 +21,8 @@ class Cache:
     def __init__(self, translator: Translator) -> None:
         name = f"{translator.source}-{translator.target}-{digest(translator.identity)}.sqlite"
         self.path = cache_dir() / "translations" / name
-        self.path.parent.mkdir(parents=True, exist_ok=True)
+        with writing(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
         with self._database() as database:
             database.execute("BEGIN IMMEDIATE")
             (version,) = database.execute("PRAGMA user_version").fetchone()
@@ -50,6 +52,10 @@ class Cache:
             with closing(sqlite3.connect(self.path, timeout=_LOCK_WAIT_SECONDS)) as database, database:
                 yield database
         except sqlite3.Error as error:
-            raise InputError(
-                f"The translation cache {self.path} is unusable: {error}. If damaged, delete it."
-            ) from None
+            kind = getattr(error, "sqlite_errorname", None)
+            # SQLite tells only a full disk apart; a quota is just a failed write.
+            if kind in ("SQLITE_FULL", "SQLITE_IOERR_WRITE"):
+                cause = "the disk is full" if kind == "SQLITE_FULL" else "the disk is full, over a quota or failing"
+                raise DiskFull(errno.ENOSPC, cause, str(self.path)) from None
+            advice = " It is damaged; delete it." if kind in ("SQLITE_CORRUPT", "SQLITE_NOTADB") else ""
+            raise InputError(f"The translation cache {self.path} is unusable: {error}.{advice}") from None
