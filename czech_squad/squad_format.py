@@ -54,12 +54,12 @@ def contradiction(is_impossible: object, answers: list[Any]) -> str | None:
 
 def _offset(answer: Row) -> int:
     written = str(answer.get("answer_start")).removesuffix(".0")
-    return int(written) if written.isdecimal() else -1
+    return int(written) if written.isdecimal() and len(written) < 19 else -1
 
 
 def _typed(record: Any, key: str, kind: Any, default: Any = None) -> Any:
     value = record.get(key, default) if isinstance(record, dict) else None
-    if not isinstance(value, kind):
+    if not isinstance(value, kind) or isinstance(value, bool):
         raise InputError(f"has no `{key}`" if value is None else f"has an unusable `{key}`: {value!r:.40}")
     return value
 

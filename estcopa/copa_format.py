@@ -1,9 +1,11 @@
 """SuperGLUE's JSON Lines, the format of both EstCOPA and XCOPA."""
 
+import io
 import json
 from typing import Any
 
 from morph_squad import InputError
+from morph_squad.archives import decode
 
 Row = dict[str, Any]
 
@@ -14,11 +16,11 @@ HIDDEN = -1
 def read_items(content: bytes, origin: str) -> list[Row]:
     """The file's items with exactly SuperGLUE's columns. A missing label is `HIDDEN`."""
     items: dict[int, Row] = {}
-    for number, line in enumerate(content.splitlines(), 1):
+    for number, line in enumerate(io.StringIO(decode(content, origin), newline=None), 1):
         if not line.strip():
             continue
         try:
-            item = _item(json.loads(line))
+            item = _item(json.loads(line.removeprefix("\ufeff")))
         except (ValueError, RecursionError) as error:
             raise InputError(f"{origin}, line {number}, is not a COPA item: {error}.") from error
         if items.setdefault(item["idx"], item) is not item:
@@ -35,11 +37,12 @@ def _item(record: Any) -> Row:
     for key, text in item.items():
         if not isinstance(text, str) or not text.strip():
             raise ValueError(f"`{key}` has no text")
+        text.encode()  # refuses half of a surrogate pair
     if item["question"] not in QUESTIONS:
-        raise ValueError(f"`question` is {item['question']!r}, not cause or effect")
+        raise ValueError(f"`question` is {item['question']!r:.40}, not cause or effect")
     label = record.get("label", HIDDEN)
     if label not in (HIDDEN, 0, 1):
-        raise ValueError(f"`label` is {label!r}, not 0, 1 or -1")
-    if not isinstance(record.get("idx"), int):
-        raise ValueError("`idx` is not a whole number")
+        raise ValueError(f"`label` is {label!r:.40}, not 0, 1 or -1")
+    if type(record.get("idx")) is not int or abs(record["idx"]) >= 2**31:
+        raise ValueError("`idx` is not a whole number of 32 bits")
     return {**item, "label": int(label), "idx": record["idx"]}

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeGuard
 
@@ -57,9 +58,10 @@ def read_references(references: Rows) -> list[Question]:
 
 
 def read_number(value: Any, what: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, Real) or math.isnan(value):
-        raise InputError(f"{what} must be a number, not {value!r}")
-    return float(value)
+    with suppress(OverflowError):
+        if isinstance(value, Real) and not isinstance(value, bool) and not math.isnan(value):
+            return float(value)
+    raise InputError(f"{what} must be a number, not {value!r:.80}")
 
 
 def _is_list(value: Any) -> TypeGuard[Iterable[Any]]:
