@@ -75,6 +75,8 @@ def test_language_comes_from_the_suffix_then_the_option_then_the_task(tmp_path):
         ("estcopa", "COPA data"),
         ("czech-squad", "built-in name"),
         ("data/absent.json", "does not exist"),
+        ("", "is empty"),
+        ("squad=~no-such-user/x.zip", "does not exist"),
         ("sample_qa@en", "'cs', not 'en'"),
     ],
 )
@@ -89,3 +91,10 @@ def test_a_local_copy_is_known_by_its_checksum(shared, tmp_path):
     write_tree(tmp_path, {"data/et/test.et.jsonl": copa(500)})
     copies = [czest.load_data(f"xcopa:et:test={folder}", "copa") for folder in (shared / "xcopa_et", tmp_path)]
     assert [is_release(data.describe()) for data in copies] == [True, False]
+
+
+def test_a_local_copy_in_one_table_is_not_also_its_other_splits(tmp_path):
+    write_tree(tmp_path, {"q.csv": b"id,answer\na,Brno"})
+    name = f"sqad:test={tmp_path / 'q.csv'}"
+    with pytest.raises(InputError, match="no validation split beside it"):
+        spec.load_other_split(name, czest.load_data(name, "qa"), ["validation"], "--other")

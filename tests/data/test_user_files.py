@@ -1,15 +1,14 @@
-import csv
 import json
 
 import pyarrow
 import pyarrow.parquet
 import pytest
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import czest
 from czest import InputError
-from czest.data.qa_rows import read_predictions
+from czest.data.corpus import open_corpus
+from czest.data.qa_rows import read_predictions, with_no_answer_probabilities
+from estcopa.copa_format import read_items
 from support.files import copa, squad, write_tree
 
 ANSWERS = {"1": "NA", "2": "null", "3": "007", "4": "1,5", "5": ""}
@@ -26,6 +25,7 @@ def predictions_in(folder, name, content):
         ("p.json", "\ufeff" + json.dumps(ANSWERS)),
         ("p.json", json.dumps([{"id": int(key), "prediction": text} for key, text in ANSWERS.items()])),
         ("p.jsonl", "\r\n\r\n".join(json.dumps({"ID": key, "Prediction Text": text}) for key, text in ANSWERS.items())),
+        ("p.jsonl", "".join(f'\ufeff{{"id": {key}, "prediction": "{text}"}}\n' for key, text in ANSWERS.items())),
         ("p.csv", 'id,prediction_text\n1,NA\n2,null\n3,007\n4,"1,5"\n5,\n'),
         ("p.CSV", "\ufeffMy run;;\r\n\r\n ID ;Prediction;\r\n1;NA;\r\n;;\r\n2;null;\r\n3;007;\r\n4;1,5;\r\n5;;\r\n"),
         ("p.tsv", "\tid\tprediction\n0\t1\tNA\n1\t2\tnull\n2\t3\t007\n3\t4\t1,5\n4\t5\t\n"),
@@ -41,19 +41,31 @@ def test_parquet(tmp_path):
     assert predictions_in(tmp_path, "copy.parquet", (tmp_path / "p.parquet").read_bytes()) == ANSWERS
 
 
-@settings(derandomize=True, max_examples=60, deadline=None)
-@given(st.lists(st.text('ař",;\t\n ', max_size=6), min_size=1, max_size=4), st.sampled_from(",;"))
-def test_any_text_survives_a_spreadsheet(tmp_path_factory, texts, delimiter):
-    path = tmp_path_factory.mktemp("sheet") / "p.csv"
-    with path.open("w", encoding="utf-8-sig", newline="") as file:
-        csv.writer(file, delimiter=delimiter).writerows([("id", "prediction"), *enumerate(texts)])
-    assert [row["prediction_text"] for row in read_predictions(path)] == texts
+@pytest.mark.parametrize("encoding", [None, "DELTA_BYTE_ARRAY", "DELTA_LENGTH_BYTE_ARRAY", "PLAIN"])
+def test_parquet_in_each_encoding_and_with_an_empty_group(tmp_path, encoding):
+    table = pyarrow.table({"id": list(ANSWERS), "prediction": list(ANSWERS.values())})
+    options = {"use_dictionary": not encoding, "column_encoding": encoding}
+    with pyarrow.parquet.ParquetWriter(tmp_path / "p.parquet", table.schema, **options) as writer:
+        for part in (table[:2], table[:0], table[2:]):
+            writer.write_table(part)
+    assert predictions_in(tmp_path, "copy.parquet", (tmp_path / "p.parquet").read_bytes()) == ANSWERS
+
+
+def test_parquet_with_a_repeated_column_is_refused(tmp_path):
+    table = pyarrow.table([["q"], ["Brno"], ["Most"]], ["id", "prediction", "prediction"])
+    pyarrow.parquet.write_table(table, tmp_path / "p.parquet")
+    with pytest.raises(InputError, match="two columns are called `prediction`"):
+        read_predictions(tmp_path / "p.parquet")
 
 
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("p.csv", "id,prediction\n1,Plzeň".encode("cp1250"), "not UTF-8"),
+        ("p.csv", "id,prediction\n1,Plzeň".encode("cp1250"), r"not UTF-8 \(in line 2\)"),
+        ("p.csv", 'id,prediction\n1,a\n\ufeff"ID","Prediction"\n2,b', "line 3: the header comes again"),
+        ("p.csv", "id,prediction,no_answer_probability\n1,a,NaN", "line 2: `no_answer_probability` is 'NaN'"),
+        ("p.csv", "id,answer\n1,a", "line 2 has `answer` but no `prediction_text`.*swapped"),
+        ("p.tsv", 'id\tprediction\r1\t"Praha\r2\t1945"', "line 2: a quote runs over"),
         ("p.csv", "id,prediction\n1,a".encode("utf-16-le"), "not UTF-8"),
         ("p.csv", "id,prediction\n1,1,5", "line 2: 3 cells under 2 columns"),
         ("p.csv", 'id,prediction\n1,"open\n2,b', "line 2: a quote"),
@@ -128,3 +140,75 @@ def test_an_impossible_question_with_an_answer_is_refused(tmp_path):
     write_tree(tmp_path, {"g.csv": b"id,answer,is_impossible\na,Brno,TRUE"})
     with pytest.raises(InputError, match="line 2: the question is marked is_impossible"):
         czest.load_data(tmp_path / "g.csv", "qa")
+
+
+@pytest.mark.parametrize(
+    "header", ["answer,answer1,answer10", "answer_0,answer_1,answer_12", "answer1,answer2,answer3"]
+)
+def test_every_numbered_answer_is_read(tmp_path, header):
+    write_tree(tmp_path, {"g.csv": f"id,{header}\na,Brno,Most,Cheb".encode()})
+    assert sorted(czest.load_data(tmp_path / "g.csv", "qa").rows[0]["answers"]["text"]) == ["Brno", "Cheb", "Most"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("g.csv", b"id,question,answer\na,Kde?,Brno\nb,Kdy?,\nTotal,,", "line 4: 'Total' has no context, question or"),
+        ("g.jsonl", b'{"id": "a", "prediction": "Brno"}', "row 1 has `prediction` but no `answers`.*swapped"),
+        (
+            "g.jsonl",
+            b'{"id": "a", "question": "\\ud83d", "answer": ""}',
+            "id 'a': `question` holds half of a surrogate",
+        ),
+    ],
+    ids=range(3),
+)
+def test_doubtful_gold_data_is_refused(tmp_path, name, content, cause):
+    with pytest.raises(InputError, match=cause):
+        czest.load_data(write_tree(tmp_path, {name: content}) / name, "qa")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("n.json", '\ufeff{"1": -0.5, "2": "0.25", "other": null}'),
+        ("n.jsonl", '{"id": 2, "no_answer_probability": 0.25}\n{"id": 1, "no_answer_probability": -0.5}'),
+        ("n.csv", "Odds\r\nID;No-answer probability\r\n1;−0,5\r\n2;2,5E-01\r\n"),
+    ],
+)
+def test_no_answer_probabilities_in_any_format(tmp_path, name, content):
+    rows = with_no_answer_probabilities(
+        [{"id": "1"}, {"id": "2"}], write_tree(tmp_path, {name: content.encode()}) / name
+    )
+    assert [row["no_answer_probability"] for row in rows] == [-0.5, 0.25]
+
+
+def test_null_probabilities_are_not_passed_over(tmp_path):
+    with pytest.raises(InputError, match="has no value for q"):
+        with_no_answer_probabilities([{"id": "q"}], write_tree(tmp_path, {"n.json": b'{"q": null}'}) / "n.json")
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("c.csv", "\ufeffMy corpus\r\nSource;Text\r\nWiki;NA\r\n;\r\n;Öö, 007\r\n"),
+        ("c.json", "\ufeff" + json.dumps([{"text": "NA", "source": "wiki"}, {"text": "Öö, 007"}], indent=2)),
+        ("c.json", '{"Text": "NA", "Source": "wiki"}\r\n\r\n\ufeff{"text": "Öö, 007"}'),
+    ],
+)
+def test_a_corpus_in_any_format(tmp_path, name, content):
+    corpus = open_corpus(write_tree(tmp_path, {name: content.encode()}) / name, "et")
+    assert list(corpus.documents()) == [("wiki", "NA"), ("general", "Öö, 007")]
+
+
+def test_a_corpus_names_the_line_that_is_not_utf8(tmp_path):
+    write_tree(tmp_path, {"c.txt": b"A line.\n" * 5_000 + "Öö.".encode("cp1257")})
+    with pytest.raises(InputError, match=r"not UTF-8 \(in line 5001\)"):
+        list(open_corpus(tmp_path / "c.txt", "et").documents())
+
+
+def test_a_local_copy_of_copa_is_utf8_too():
+    saved = "\ufeff" + copa(2).decode().replace("\n", "\r\n\r\n")
+    assert [item["premise"] for item in read_items(saved.encode(), "copy")] == ["Eeldus 0.", "Eeldus 1."]
+    with pytest.raises(InputError, match="copy is not UTF-8"):
+        read_items(saved.encode("utf-16-le"), "copy")

@@ -14,7 +14,7 @@ from morph_squad import InputError
 
 CHOSEN = "likelier_choice"
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
-_NOT_TEXT = re.compile(r"'*\s*(?:[-=+@#＝＋－＠]|\W*\d|\w+\W+\d+$|true$|false$)", re.IGNORECASE)
+_NOT_TEXT = re.compile(r"'*+\s*+(?:[-=+@#＝＋－＠]|\W*\d|\w+\W+\d+$|true$|false$)", re.IGNORECASE)
 _FORMULA_ERROR = re.compile(r"#[\w/]+[?!]|#N/A|Err:\d+")
 # An edit may match another item's sentence by chance. This many in one column, within this many rows, is a shift.
 _SHIFTED_CELLS, _SHIFTED_WITHIN = 3, 10

@@ -1,5 +1,6 @@
 """A text corpus of any size, as documents that begin with their source's tag."""
 
+import os.path
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +11,8 @@ from typing import Any
 from czest.storage import digest, file_digest
 from morph_squad import InputError
 
-from .files import JSON_SUFFIXES, stream_lines, stream_records
+from .files import MAX_LINE_CHARACTERS, SUFFIXES, stream_lines, stream_records
+from .texts import text_fault
 
 DEFAULT_SOURCE = "general"
 _SOURCE = re.compile(r"[\w-]{1,40}")
@@ -18,7 +20,7 @@ _SOURCE = re.compile(r"[\w-]{1,40}")
 
 @dataclass(frozen=True)
 class Corpus:
-    """A text file with a document on each line, or JSON Lines with `text` and optionally `source`."""
+    """A text file with a document on each line, or rows with `text` and optionally `source`."""
 
     path: Path
     source: str  # of documents that name none
@@ -27,14 +29,17 @@ class Corpus:
 
     def documents(self) -> Iterator[tuple[str, str]]:
         """Each document's source and text."""
-        if self.path.suffix.lower() not in JSON_SUFFIXES:
+        if self.path.suffix.lower() not in set(SUFFIXES) - {".txt"}:
             yield from ((self.source, line) for _, line in stream_lines(self.path))
             return
         for record in stream_records(self.path, [("text",)]):
             source = record.text("source", default="").strip().strip("><").lower() or self.source
             if not _SOURCE.fullmatch(source):
                 raise record.error(f"`source` is {source!r:.50}, but a source is one word, such as wiki or news")
-            if text := record.text("text").strip():
+            text = record.text("text").strip()
+            if fault := text_fault(text, MAX_LINE_CHARACTERS):
+                raise record.error(f"`text` {fault}")
+            if text:
                 yield source, text
 
     def describe_for_training(self) -> dict[str, Any]:
@@ -48,13 +53,13 @@ class Corpus:
 
 def open_corpus(spec: str | PathLike[str], lang: str) -> Corpus:
     """`FILE`, or `FILE@SOURCE`."""
-    path, source = Path(spec).expanduser(), DEFAULT_SOURCE
+    path, source = Path(os.path.expanduser(spec)), DEFAULT_SOURCE  # noqa: PTH111 (pathlib's raises for an unknown user)
     if not path.exists() and (tagged := re.fullmatch(rf"(.+)@({_SOURCE.pattern})", str(path))):
         path, source = Path(tagged[1]), tagged[2].lower()
     if not path.is_file():
-        raise InputError(f"{path} is not a file. A corpus is a text or JSON Lines file.")
-    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".gz", ".zip", ".xz", ".zst", ".bz2"):
-        raise InputError(f"{path} cannot be a corpus; save it as text with a document on each line, or as JSON Lines.")
+        raise InputError(f"{path} is not a file. A corpus is a text file, or rows with `text`.")
+    if path.suffix.lower() in (".gz", ".zip", ".xz", ".zst", ".bz2"):
+        raise InputError(f"{path} is compressed. Unpack the corpus first.")
     corpus = Corpus(path, source, lang)
     if next(corpus.documents(), None) is None:
         raise InputError(f"{path} has no documents.")

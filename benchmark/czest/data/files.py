@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import lru_cache
@@ -12,12 +13,16 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from morph_squad import InputError
+from morph_squad.archives import check_file, decode, not_utf8
 
-MAX_FILE_BYTES = 2 * 1024**3
+MAX_DEPTH = 100
 MAX_LINE_CHARACTERS = 20_000_000
 HEADER_SEARCH_ROWS = 20
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
+SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, ".parquet")
+# Files that were joined keep their byte order marks.
+_BLANK = re.compile(r"[\s\ufeff]*")
 
 # Each wanted column, as the names that it may have.
 Columns = Collection[tuple[str, ...]]
@@ -57,58 +62,80 @@ class Record(NamedTuple):
 
 def read_text(path: Path) -> str:
     """A UTF-8 file's text, with its line ends as they are."""
-    _check_size(path)
-    try:
-        text = path.read_bytes().decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise InputError(f"{path} is not UTF-8 (at byte {error.start}). Save it as UTF-8.") from None
-    if "\0" in text:
-        raise InputError(f"{path} is not UTF-8 text (it has NUL bytes, as UTF-16 does). Save it as UTF-8.")
-    return text
+    return decode(check_file(path).read_bytes(), path)
 
 
 def stream_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The numbered, non-blank lines of a UTF-8 file of any size."""
+    number = 0
     with path.open(encoding="utf-8-sig") as file:
         try:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), ""), 1):
-                if len(line) > MAX_LINE_CHARACTERS:
-                    raise InputError(f"{path}, line {number}, is over {MAX_LINE_CHARACTERS:,} characters.")
                 if "\0" in line:
                     raise InputError(f"{path}, line {number}, has NUL bytes, as UTF-16 does. Save it as UTF-8.")
+                if len(line) > MAX_LINE_CHARACTERS and not line.endswith("\n"):
+                    raise InputError(f"{path}, line {number}, is over {MAX_LINE_CHARACTERS:,} characters.")
                 if line.strip():
                     yield number, line.strip()
-        except UnicodeDecodeError:
-            raise InputError(f"{path} is not UTF-8. Save it as UTF-8.") from None
+        except UnicodeDecodeError as error:
+            raise not_utf8(error, path, number) from None
 
 
 def stream_records(path: Path, columns: Columns) -> Iterator[Record]:
-    """The records of a JSON Lines file of any size."""
+    """A file's records. JSON Lines may have any size; the other formats are read whole."""
+    if path.suffix.lower() not in JSON_SUFFIXES or _opens_a_list(path):
+        yield from read_records(path, columns)
+        return
     for number, line in stream_lines(path):
-        try:
-            row = json.loads(line)
-        except (ValueError, RecursionError):
-            raise InputError(f"{path}, line {number}, is not valid JSON.") from None
-        yield from as_records([row], str(path), columns, number)
+        yield from as_records(parse_json(line, path, number), str(path), columns, number)
+
+
+def _opens_a_list(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(1024).removeprefix(BOM_UTF8).lstrip().startswith(b"[")
 
 
 def read_json(path: Path) -> Any:
     """A file's one JSON value or, for JSON Lines, the list of its values."""
-    text = read_text(path)
-    decoder = json.JSONDecoder(object_pairs_hook=_object_without_repeats)
-    blank = re.compile(r"\s*")
+    values = parse_json(read_text(path), path)
+    return values[0] if len(values) == 1 else values
+
+
+def parse_json(text: str, origin: object, first_line: int = 1) -> list[Any]:
+    """The JSON values that follow one another in a text."""
     values, position = [], 0
     try:
-        while (position := blank.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-            value, position = decoder.raw_decode(text, position)
+        while (position := _BLANK.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+            value, position = _JSON.raw_decode(text, position)
             values.append(value)
     except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}, is not valid JSON: {error.msg}.") from None
+        raise InputError(f"{origin}, line {first_line + error.lineno - 1}, is not valid JSON: {error.msg}.") from None
     except RecursionError:
-        raise InputError(f"{path} is nested too deeply.") from None
+        raise too_deep(origin) from None
     except ValueError as error:
-        raise InputError(f"{path}: {error}.") from None
-    return values[0] if len(values) == 1 else values
+        line = first_line + text.count("\n", 0, position)
+        raise InputError(f"{origin}, from line {line}: {error}.") from None
+    check_depth(values, origin)
+    return values
+
+
+def check_depth(values: list[Any], origin: object) -> None:
+    """Refuse values that the parser could still read, but that would overflow the stack of whatever prints them."""
+    level: list[Any] = [values]
+    for _ in range(MAX_DEPTH + 1):
+        level = [
+            inner
+            for outer in level
+            for inner in (outer.values() if type(outer) is dict else outer)
+            if type(inner) is dict or type(inner) is list
+        ]
+        if not level:
+            return
+    raise too_deep(origin)
+
+
+def too_deep(origin: object) -> InputError:
+    return InputError(f"{origin} is nested too deeply; the limit is {MAX_DEPTH} levels.")
 
 
 def read_document(path: Path, columns: Columns) -> dict[str, Any] | list[Record]:
@@ -120,7 +147,11 @@ def read_document(path: Path, columns: Columns) -> dict[str, Any] | list[Record]
             return value
         return as_records(value if isinstance(value, list) else [value], str(path), columns)
     if suffix == ".parquet":
-        return as_records(_parquet_rows(path), str(path), columns)
+        from .parquet import read_parquet  # imports pyarrow
+
+        names, rows = read_parquet(path)
+        _column_names(names, str(path))  # the rows hold only one of two columns with the same name
+        return as_records(rows, str(path), columns)
     if suffix in TABLE_SUFFIXES:
         return list(_table_records(path, columns))
     raise InputError(f"{path} is not a .json, .jsonl, .csv, .tsv or .parquet file.")
@@ -135,16 +166,19 @@ def read_records(path: Path, columns: Columns) -> list[Record]:
 def as_records(rows: Iterable[Any], origin: str, columns: Columns, first: int = 1) -> list[Record]:
     """Records from dictionaries, leaving out the empty ones."""
     records = []
+    keys: tuple[str, ...] = ()
+    names: list[str] = []
     for number, row in enumerate(rows, first):
         place = f"{origin}, row {number}"
         if not isinstance(row, dict):
             raise InputError(f"{place}: expected an object with {_listed(columns)}, found {row!r:.40}.")
         if all(value is None or value == "" for value in row.values()):
             continue
-        values = dict(zip(_column_names(row, place), row.values(), strict=True))
-        if lacking := _lacking(values, columns):
-            raise InputError(f"{place}: no {_listed(lacking)}; it has {', '.join(values):.200}.")
-        records.append(Record(place, values))
+        if tuple(row) != keys:
+            keys, names = tuple(row), _column_names(row, place)
+            if lacking := _lacking(names, columns):
+                raise InputError(f"{place}: no {_listed(lacking)}; it has {', '.join(names):.200}.")
+        records.append(Record(place, dict(zip(names, row.values(), strict=True))))
     return records
 
 
@@ -166,13 +200,23 @@ def _table_records(path: Path, columns: Columns) -> Iterator[Record]:
             return
         if not "".join(cells).strip():
             continue
-        if delimiter == "\t" and any(re.search(r"\n.*\t", cell) for cell in cells):
+        if len(cells) == len(header) > 1 and _repeats(header, cells):
+            raise InputError(f"{place}: the header comes again, as where files were joined. Delete the line.")
+        if delimiter == "\t" and any("\t" in cell and re.search(r"[\r\n][^\r\n]*\t", cell) for cell in cells):
             raise InputError(f'{place}: a quote runs over the next row. Quote the cell and write " as "".')
         if len(cells) < width or "".join(cells[width:]).strip():
             raise InputError(
                 f"{place}: {len(cells)} cells under {width} columns. A cell that holds {delimiter!r} needs quotes."
             )
         yield Record(place, dict(zip(header, cells, strict=False)))
+
+
+def _repeats(header: list[str], cells: list[str]) -> bool:
+    for name, cell in zip(header, cells, strict=True):
+        # Rows are many, so the cheap test comes first.
+        if cell.strip('\ufeff" ')[:1].lower() != name[:1] or _column_name(cell.replace('"', "")) != name:
+            return False
+    return True
 
 
 def _find_header(lines: list[str], path: Path, columns: Columns) -> tuple[int, str, list[str]]:
@@ -187,23 +231,6 @@ def _find_header(lines: list[str], path: Path, columns: Columns) -> tuple[int, s
     raise InputError(f"{path} has no header row with {_listed(columns)}; it starts with {start!r:.100}.")
 
 
-def _parquet_rows(path: Path) -> list[Any]:
-    import pyarrow.parquet
-
-    _check_size(path)
-    try:
-        return list(pyarrow.parquet.ParquetFile(path).read().to_pylist())
-    except pyarrow.ArrowException as error:
-        raise InputError(f"{path} is not a readable Parquet file: {error}") from None
-
-
-def _check_size(path: Path) -> None:
-    if not path.exists():
-        raise InputError(f"{path} does not exist.")
-    if path.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over the limit of {MAX_FILE_BYTES >> 30} GiB.")
-
-
 def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     merged = dict(pairs)
     if len(merged) < len(pairs):
@@ -211,9 +238,12 @@ def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return merged
 
 
+_JSON = json.JSONDecoder(object_pairs_hook=_object_without_repeats)
+
+
 @lru_cache(maxsize=256)
 def _column_name(name: str) -> str:
-    return re.sub(r"_(?=\d$)", "", re.sub(r"[\s-]+", "_", name.strip().lower()))
+    return re.sub(r"_(?=\d{1,3}$)", "", re.sub(r"[\s-]+", "_", re.sub("[\u200b\ufeff]", "", name).strip().lower()))
 
 
 def _column_names(names: Iterable[str], place: str) -> list[str]:

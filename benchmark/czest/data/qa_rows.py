@@ -1,21 +1,24 @@
 """Questions and predictions out of users' records."""
 
-import json
+import math
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from czech_squad.squad_format import check_unique, contradiction, flatten
 from morph_squad.errors import InputError, some_of
+from morph_squad.rows import MAX_ANSWER_CHARS
 
 from .dataset import Row
-from .files import Record, as_records, read_document, read_json
+from .files import Record, as_records, parse_json, read_document
 
 _ANSWERS = ("answers", "answer", "answer_text", "answers.text", "answer1")
 _PREDICTION = ("prediction_text", "prediction")
+_NUMBERED_ANSWER = re.compile(r"answer(_text)?\d{1,3}")
+_PROBABILITY = "no_answer_probability"
 QUESTION_COLUMNS = (("id",), _ANSWERS)
-_PREDICTION_COLUMNS = (("id",), _PREDICTION)
-_ORDER = "Predictions come first and the gold data second; are they swapped?"
+ORDER = "Predictions come first and the gold data second; are they swapped?"
 
 
 class Questions(NamedTuple):
@@ -27,11 +30,13 @@ class Questions(NamedTuple):
 
 
 def read_questions(path: Path) -> Questions:
-    document = read_document(path, QUESTION_COLUMNS)
+    # Either kind's column is taken at first, so that swapped files can be told from broken ones.
+    document = read_document(path, (("id",), _ANSWERS + _PREDICTION))
     if isinstance(document, list):
+        _check_kind(document, _ANSWERS, _PREDICTION, "predictions, not gold data")
         return Questions(question_rows(document, str(path)))
     if document and all(isinstance(value, str) for value in document.values()):
-        raise InputError(f"{path} looks like predictions, not gold data. {_ORDER}")
+        raise InputError(f"{path} looks like predictions, not gold data. {ORDER}")
     lang = document.get("lang")
     declared = str(document.get("version")), lang if isinstance(lang, str) else None
     flat = document.get("data")
@@ -40,9 +45,16 @@ def read_questions(path: Path) -> Questions:
     return Questions(flatten(document, str(path)), *declared)
 
 
+def _check_kind(records: list[Record], wanted: tuple[str, ...], other: tuple[str, ...], kind: str) -> None:
+    for record in records:
+        if record.values.keys().isdisjoint(wanted):
+            found = next(name for name in other if name in record.values)
+            raise InputError(f"{record.place} has `{found}` but no `{wanted[0]}`, so it looks like {kind}. {ORDER}")
+
+
 def question_rows(records: list[Record], origin: str) -> list[Row]:
     """Rows with the columns of `rajpurkar/squad_v2`. An empty answer means that there is none."""
-    rows = [
+    rows: list[Row] = [
         {
             "id": _id(record),
             **{name: record.text(name, default="") for name in ("title", "context", "question")},
@@ -51,21 +63,30 @@ def question_rows(records: list[Record], origin: str) -> list[Row]:
         for record in records
     ]
     check_unique((row["id"] for row in rows), origin)
+    # A total or a remark under a table would count as an unanswerable question.
+    bare = [number for number, row in enumerate(rows) if not row["answers"]["text"] and not _has_text(row)]
+    if bare and all(_has_text(row) for row in rows if row["answers"]["text"]) and any(map(_has_text, rows)):
+        raise records[bare[0]].error(f"{rows[bare[0]]['id']!r:.40} has no context, question or answer, unlike the rest")
     return rows
 
 
+def _has_text(row: Row) -> bool:
+    return bool(row["question"].strip() or row["context"].strip())
+
+
 def _answers(record: Record) -> dict[str, list[Any]]:
-    value = record.first(*_ANSWERS)
+    column = next(name for name in _ANSWERS if name in record.values)
+    value = record.values[column]
     if isinstance(value, str) and re.match(r"""\s*(\{\s*['"]|\[\s*['"{\]])""", value):
         try:
-            value = json.loads(value)
-        except (ValueError, RecursionError):
+            (value,) = parse_json(value, record.place)
+        except ValueError:
             raise record.error("the answers are a printed Python object; save the data as JSON or Parquet") from None
     if isinstance(value, dict):
         texts, starts = _listed(value.get("text", {})), _listed(value.get("answer_start"))
     else:
         texts, starts = _listed(value), _listed(record.first("answer_start", "answers.answer_start"))
-    further = [name for name in record.values if re.fullmatch(r"answer(_text)?[2-9]", name)]
+    further = [name for name in record.values if name != column and _NUMBERED_ANSWER.fullmatch(name)]
     texts = [*texts, *(record.text(name, default="") for name in further)]
     if texts and all(isinstance(answer, dict) and answer for answer in texts):
         texts, starts = [answer.get("text") for answer in texts], [answer.get("answer_start") for answer in texts]
@@ -96,11 +117,13 @@ def read_predictions(path: Path) -> list[Row]:
     """Rows in the shape of `evaluate`'s squad metrics, from `{id: text}`, from rows, or from a run's folder."""
     if path.is_dir():
         path = path / "predictions.json"
-    document = read_document(path, _PREDICTION_COLUMNS)
-    if isinstance(document, dict):
+    document = read_document(path, (("id",), _PREDICTION + _ANSWERS))
+    if isinstance(document, list):
+        _check_kind(document, _PREDICTION, _ANSWERS, "gold data, not predictions")
+    else:
         if isinstance(document.get("data"), list):
-            raise InputError(f"{path} looks like gold data, not predictions. {_ORDER}")
-        document = [Record(f"{path}, id {key}", {"id": key, "prediction": text}) for key, text in document.items()]
+            raise InputError(f"{path} looks like gold data, not predictions. {ORDER}")
+        document = _by_id(document, path, "prediction")
     rows = [_prediction(record) for record in document]
     if not rows:
         raise InputError(f"{path} has no predictions.")
@@ -109,21 +132,32 @@ def read_predictions(path: Path) -> list[Row]:
 
 
 def with_no_answer_probabilities(rows: list[Row], path: Path) -> list[Row]:
-    """Add the values of an `{id: number}` file, as the official 2.0 script takes."""
-    values = read_json(path)
-    if not isinstance(values, dict):
-        raise InputError(f"{path} is not a JSON object of ids and numbers.")
-    if lacking := [row["id"] for row in rows if row["id"] not in values]:
+    """Add the values of an `{id: number}` file, as the official 2.0 script takes, or of rows."""
+    document = read_document(path, (("id",), (_PROBABILITY,)))
+    records = document if isinstance(document, list) else _by_id(document, path, _PROBABILITY)
+    check_unique(map(_id, records), str(path))
+    given = {_id(record): record for record in records if record.values[_PROBABILITY] not in (None, "")}
+    if lacking := [row["id"] for row in rows if row["id"] not in given]:
         raise InputError(f"{path} has no value for {some_of(lacking)}.")
-    return [{**row, "no_answer_probability": values[row["id"]]} for row in rows]
+    return [{**row, _PROBABILITY: _probability(given[row["id"]])} for row in rows]
+
+
+def _by_id(values: dict[str, Any], path: Path, column: str) -> list[Record]:
+    return [Record(f"{path}, id {key:.100}", {"id": key, column: value}) for key, value in values.items()]
 
 
 def _prediction(record: Record) -> Row:
     row: Row = {"id": _id(record), "prediction_text": record.text(*_PREDICTION)}
-    probability = record.first("no_answer_probability")
-    if probability not in (None, ""):
-        try:
-            row["no_answer_probability"] = float(str(probability).replace(",", "."))
-        except ValueError:
-            raise record.error(f"`no_answer_probability` is {probability!r:.40}, not a number") from None
+    if len(row["prediction_text"]) > MAX_ANSWER_CHARS:
+        raise record.error(f"the prediction is over the limit of {MAX_ANSWER_CHARS:,} characters")
+    if record.values.get(_PROBABILITY) not in (None, ""):
+        row[_PROBABILITY] = _probability(record)
     return row
+
+
+def _probability(record: Record) -> float:
+    value = record.values[_PROBABILITY]
+    with suppress(ValueError):
+        if math.isfinite(number := float(str(value).replace(",", ".").replace("−", "-"))):
+            return number
+    raise record.error(f"`{_PROBABILITY}` is {value!r:.40}, not a number")

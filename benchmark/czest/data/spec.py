@@ -16,10 +16,11 @@ from morph_squad.releases import size_note
 from .builtin import BUILTINS
 from .copa_rows import ITEM_COLUMNS, item_rows
 from .dataset import Data, Row, Task
-from .files import JSON_SUFFIXES, TABLE_SUFFIXES, read_records
+from .files import SUFFIXES, read_records
 from .hub import read_hub
 from .manifest import Manifest, read_manifest
 from .qa_rows import QUESTION_COLUMNS, question_rows, read_questions
+from .texts import checked
 
 Spec = str | PathLike[str] | Data
 Roles = dict[str, list[Data]]
@@ -67,26 +68,39 @@ def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | N
     notes = found.notes
     if found.lang and lang and lang != found.lang:
         notes += (f"{found.name} is in the language {found.lang!r}, so {lang!r} was not applied to it.",)
-    return Data(found.name, task, found.rows, found.lang or suffix or lang or DEFAULT_LANG[task], version, notes)
+    lang = found.lang or suffix or lang or DEFAULT_LANG[task]
+    return checked(Data(found.name, task, found.rows, lang, version, notes))
 
 
 def load_other_split(spec: Spec, scored: Data, splits: Sequence[str], option: str) -> Data:
     """The first of `splits` that the scored data's dataset has, apart from the scored one."""
     if not isinstance(spec, Data):
         parts = _parse(_split_lang(spec)[0])
-        one_file = Path(parts.name).is_file() or (parts.source and parts.source.suffix in JSON_SUFFIXES)
+        one_file = _path(parts.name).is_file() or (parts.source and parts.source.suffix.lower() in SUFFIXES)
         for split in () if one_file else splits:
             try:
                 found = _find(parts._replace(split=split), scored.task, None)
             except NoSuchSplit:
                 continue
             if found.name != scored.name:
-                return Data(found.name, scored.task, found.rows, scored.lang, scored.version, found.notes)
+                return checked(Data(found.name, scored.task, found.rows, scored.lang, scored.version, found.notes))
     raise InputError(f"{scored.name} has no {' or '.join(splits)} split beside it. Name other data with {option}.")
 
 
+def _path(name: str | PathLike[str]) -> Path:
+    """The path that `name` would be, such that asking the file system about it cannot fail."""
+    if not str(name):
+        raise InputError("The name of the data is empty.")  # as a path, it would be the current folder
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    try:
+        path.exists()
+    except OSError as error:
+        raise InputError(f"{name!s:.100} cannot be read: {error.strerror}.") from None
+    return path
+
+
 def _split_lang(spec: str | PathLike[str]) -> tuple[str, str | None]:
-    tagged = None if Path(spec).exists() else re.fullmatch(r"(.+)@([a-z]{2,3})", str(spec))
+    tagged = None if _path(spec).exists() else re.fullmatch(r"(.+)@([a-z]{2,3})", str(spec))
     return (tagged[1], tagged[2]) if tagged else (str(spec), None)
 
 
@@ -115,26 +129,26 @@ def load_roles(
 
 
 def _parse(text: str) -> _Parts:
-    if Path(text).is_file():
+    if _path(text).is_file():
         return _Parts(text)
     head, _, source = text.partition("=")
     if head.partition(":")[0] not in BUILTINS:
         head, source = text, ""
     # At most two trailing parts, none with a slash, so that a Windows drive or an odd folder name stays whole.
-    name, *rest = [head] if Path(head).exists() else re.split(r":(?=[^:/\\]+(?::[^:/\\]+)?$)", head)
+    name, *rest = [head] if _path(head).exists() else re.split(r":(?=[^:/\\]+(?::[^:/\\]+)?$)", head)
     split = rest.pop() if len(rest) == 2 or (rest and rest[0] in _SPLITS) else None
-    return _Parts(name, rest[0] if rest else None, split, Path(source).expanduser() if source else None)
+    return _Parts(name, rest[0] if rest else None, split, _path(source) if source else None)
 
 
 def _find(parts: _Parts, task: Task, default_split: str | None) -> _Found:
-    path = Path(os.path.expanduser(parts.name))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    path = _path(parts.name)
     if parts.name in BUILTINS and (parts.source or not read_manifest(path)):
         return _builtin(parts, task, default_split)
     if path.is_file():
         if parts.config or parts.split:
             raise InputError(f"{path} is one file, so it has no configs or splits.")
         return _file(path, task)
-    if path.suffix.lower() in (*JSON_SUFFIXES, *TABLE_SUFFIXES, ".parquet") and not path.is_dir():
+    if path.suffix.lower() in SUFFIXES and not path.is_dir():
         raise InputError(f"{path} does not exist.")
     if not path.is_dir() and not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", parts.name):
         raise InputError(f"{parts.name} is not a file, a folder, a Hub id or a built-in name ({', '.join(BUILTINS)}).")
@@ -164,7 +178,7 @@ def _builtin(parts: _Parts, task: Task, default_split: str | None) -> _Found:
             rows = dataset.read(config, split, parts.source)
     except InputError:
         raise
-    except (ValueError, LookupError, TypeError, ParseError) as error:
+    except (ValueError, LookupError, TypeError, RecursionError, ParseError) as error:
         raise InputError(
             f"{parts.source or 'The download'} is not in the upstream format of {name}: {error}"
         ) from error

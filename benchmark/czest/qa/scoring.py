@@ -1,12 +1,14 @@
 """Scoring a file of predictions. Nothing here imports a model library, so the command starts at once."""
 
+import re
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import morph_squad
+from czest.data.builtin import BUILTINS
 from czest.data.dataset import Data
-from czest.data.qa_rows import read_predictions, with_no_answer_probabilities
+from czest.data.qa_rows import ORDER, read_predictions, with_no_answer_probabilities
 from czest.data.spec import Spec, load_data
 from czest.notes import warnings_as_notes
 from morph_squad import InputError
@@ -49,6 +51,8 @@ def score(
     Returns the keys of `morph_squad.score`, with `data`, `lang` and `notes`. `explain` adds each answer's word-by-word
     `explanations`. `against` names a baseline's predictions, and adds a `paired_test` of these against them.
     """
+    if re.split("[:=@]", str(predictions))[0] in BUILTINS and not Path(predictions).exists():
+        raise InputError(f"{predictions} names gold data, not predictions. {ORDER}")
     rows = read_predictions(Path(predictions))
     if no_answer_probabilities is not None:
         if against is not None:

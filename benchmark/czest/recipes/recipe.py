@@ -1,6 +1,7 @@
 """A recipe's file, and the user's changes to it, as a list of runs."""
 
 import itertools
+import os.path
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -9,12 +10,15 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
-from czest.data.files import read_text
+from czest.data.files import MAX_DEPTH, check_depth, read_text, too_deep
 from morph_squad import InputError
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _MOST_RUNS = 10_000
+_MOST_CHARACTERS = 1_000_000
+# tomllib's time and memory grow with the square of a key's parts.
+_DEEP_KEY = re.compile(rf"(?:\.[^.,=#\n]++){{{MAX_DEPTH}}}")
 
 
 @dataclass(frozen=True)
@@ -38,13 +42,10 @@ class Recipe:
 
 def read_recipe(name: str, models: Mapping[str, str], values: Mapping[str, Any]) -> Recipe:
     """Read a file or a shipped recipe. `models` and `values` replace entries of its tables of those names."""
-    path = Path(name).expanduser()
+    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
     if not path.is_file() and (path := SHIPPED.get(name.removesuffix(".toml"), path)) not in SHIPPED.values():
         raise InputError(f"{name} is not a file or a shipped recipe ({', '.join(SHIPPED)}).")
-    try:
-        document = tomllib.loads(read_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    document = _read_toml(path)
     kinds = {"title": str, "models": dict, "values": dict, "runs": list}
     for key, value in document.items():
         if not isinstance(value, kinds.get(key, ())):
@@ -55,18 +56,37 @@ def read_recipe(name: str, models: Mapping[str, str], values: Mapping[str, Any])
     known_models, filling = own_models | dict(models), {key: values.get(key, own) for key, own in own_values.items()}
 
     steps: dict[str, Step] = {}
+    taken = set()  # in lower case, since some file systems ignore it
     for number, table in enumerate(document.get("runs", []), 1):
         place = f"{path}, [[runs]] {number}"
         for fields in _expanded(table, filling, place):
             step = _step(fields, known_models, place)
-            if step.name.lower() in map(str.lower, steps):  # some file systems ignore case
+            if step.name.lower() in taken:
                 raise InputError(f"{place}: two runs are called {step.name}.")
             if step.start and not (step.start in steps and steps[step.start].command.startswith("train")):
                 raise InputError(f"{place}: `from` is {step.start!r}, which is not an earlier training.")
             steps[step.name] = step
+            taken.add(step.name.lower())
+        if len(steps) > _MOST_RUNS:
+            raise InputError(f"{path} makes more than {_MOST_RUNS:,} runs.")
     if not steps:
         raise InputError(f"{path} has no [[runs]].")
     return Recipe(path, document.get("title", path.stem), list(steps.values()), list(own_values))
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if len(text := read_text(path)) > _MOST_CHARACTERS:
+        raise InputError(f"{path} is over a recipe's limit of {_MOST_CHARACTERS:,} characters.")
+    if _DEEP_KEY.search(text):
+        raise too_deep(path)
+    try:
+        document = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep(path) from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    check_depth([document], path)
+    return document
 
 
 def chosen(steps: list[Step], patterns: Sequence[str]) -> list[Step]:
