@@ -76,6 +76,7 @@ def test_language_comes_from_the_suffix_then_the_option_then_the_task(tmp_path):
         ("czech-squad", "built-in name"),
         ("data/absent.json", "does not exist"),
         ("", "is empty"),
+        ("~a\0", "NUL"),
         ("squad=~no-such-user/x.zip", "does not exist"),
         ("sample_qa@en", "'cs', not 'en'"),
     ],

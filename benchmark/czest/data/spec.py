@@ -89,8 +89,8 @@ def load_other_split(spec: Spec, scored: Data, splits: Sequence[str], option: st
 
 def _path(name: str | PathLike[str]) -> Path:
     """The path that `name` would be, such that asking the file system about it cannot fail."""
-    if not str(name):
-        raise InputError("The name of the data is empty.")  # as a path, it would be the current folder
+    if not str(name) or "\0" in str(name):  # an empty one would be the current folder
+        raise InputError("The name of the data is empty, or holds a NUL.")
     path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
     try:
         path.exists()
