@@ -14,7 +14,7 @@ from czest.data.files import read_json, read_records
 from czest.results.record import MEMBERS
 from czest.results.training_run import BEST_WEIGHTS, TrainingRun, save_model
 from czest.runtime.schedule import Schedule
-from czest.runtime.training import CHECKPOINT, LOSSES, Trainer, save_tensors
+from czest.runtime.training import CHECKPOINT, LOSSES, Trainer, load_tensors, save_tensors
 from czest.runtime.workers import Workers
 from czest.storage import write_json
 
@@ -129,7 +129,7 @@ class Sweep:
         """The kept weights if they are that epoch's; otherwise the run is repeated up to it."""
         folder = self.folder(schedule)
         trainer = self._trainer(schedule, folder / "repeat", workers)
-        kept = torch.load(folder / BEST_WEIGHTS, map_location="cpu", weights_only=True, mmap=True)
+        kept = load_tensors(folder / BEST_WEIGHTS, f"Without {folder}, that run is trained anew.")
         if kept["epoch"] == epoch:
             trainer.network.load_state_dict(kept["weights"])
         else:

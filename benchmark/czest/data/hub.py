@@ -3,18 +3,16 @@
 import os.path
 import pickle
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from czest.offline import must_use_cache, offline_if
 from morph_squad import InputError
 from morph_squad.errors import DownloadError
 
 from .files import Columns, Record, as_records
 
 _CARD = "README.md"
-_PROBE_SECONDS = 5
 
 
 def read_hub(repo: str, config: str | None, split: str, columns: Columns) -> list[Record]:
@@ -43,7 +41,7 @@ def hub_file(repo: str, name: str) -> Path | None:
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
     try:
-        with cached_if_unreachable(repo, "dataset"):
+        with offline_if(must_use_cache(repo, "dataset")):
             return Path(hf_hub_download(repo, name, repo_type="dataset"))
     except errors.EntryNotFoundError:
         return None
@@ -52,34 +50,6 @@ def hub_file(repo: str, name: str) -> Path | None:
         raise _not_sent(repo, f"status {status}; a private or gated one needs `hf auth login`") from error
     except httpx.TransportError as error:
         raise _not_sent(repo, str(error)) from error
-
-
-@contextmanager
-def cached_if_unreachable(repo: str, repo_type: str) -> Iterator[bool]:
-    """Go offline for a repository that was used before, if the Hub is down. Gives whether the client is offline.
-
-    Left to itself, the client retries for over 20 seconds on each optional file that the repository lacks.
-    """
-    from huggingface_hub import constants
-
-    before = constants.HF_HUB_OFFLINE
-    is_cached = Path(constants.HF_HUB_CACHE, f"{repo_type}s--{repo.replace('/', '--')}").is_dir()
-    constants.HF_HUB_OFFLINE = before or (is_cached and not _answers(repo, repo_type))
-    try:
-        yield constants.HF_HUB_OFFLINE
-    finally:
-        constants.HF_HUB_OFFLINE = before
-
-
-def _answers(repo: str, repo_type: str) -> bool:
-    from huggingface_hub import get_session, hf_hub_url
-    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
-
-    url = hf_hub_url(repo, _CARD, repo_type=repo_type)
-    try:
-        return get_session().head(url, timeout=_PROBE_SECONDS, follow_redirects=False).status_code < 500
-    except httpx.TransportError:
-        return False
 
 
 def _from_folder(folder: Path, config: str | None, split: str) -> Any:
@@ -91,7 +61,7 @@ def _from_folder(folder: Path, config: str | None, split: str) -> Any:
 def _from_hub(repo: str, config: str | None, split: str) -> Any:
     import datasets
 
-    with cached_if_unreachable(repo, "dataset") as is_offline:
+    with offline_if(is_offline := must_use_cache(repo, "dataset")):
         before = datasets.config.HF_HUB_OFFLINE
         datasets.config.HF_HUB_OFFLINE = before or is_offline
         try:

@@ -6,10 +6,10 @@ from typing import Any
 
 from czest.storage import write_json
 from morph_squad import InputError
-from morph_squad.errors import DownloadError
 
 from .dataset import Task
 from .files import read_json
+from .hub import hub_file
 
 NAME = "czest_export.json"
 FORMAT = 1
@@ -32,7 +32,8 @@ class Manifest:
     def path_of(self, config: str, split: str) -> Path:
         path = _local(self.location, self.configs[config][split]["file"])
         if path is None:
-            raise InputError(f"{self.location} lacks the file of {config}:{split}; export it again.")
+            or_offline = "" if isinstance(self.location, Path) else " Or the Hub is out of reach, and it is not cached."
+            raise InputError(f"{self.location} lacks the file of {config}:{split}; export it again.{or_offline}")
         return path
 
     def write(self) -> None:
@@ -54,16 +55,4 @@ def read_manifest(location: Path | str) -> Manifest | None:
 def _local(location: Path | str, name: str) -> Path | None:
     if isinstance(location, Path):
         return location / name if (location / name).is_file() else None
-    from huggingface_hub import errors, hf_hub_download
-
-    try:
-        return Path(hf_hub_download(location, name, repo_type="dataset"))
-    except errors.RemoteEntryNotFoundError:
-        return None
-    except errors.LocalEntryNotFoundError:
-        return None  # offline: `load_dataset` may still have the rows in its own cache, or will say that it has not
-    except errors.HfHubHTTPError as error:
-        raise DownloadError(
-            f"{location} is neither a local folder nor a dataset that the Hub would send "
-            f"(status {error.response.status_code}). To use a local copy, pass its path."
-        ) from error
+    return hub_file(location, name)

@@ -1,5 +1,7 @@
 """`MODEL`, resolved: a Hub id, a folder, or a training run, loaded with Transformers' own classes."""
 
+import os
+import pickle
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,6 +15,8 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from czest.data.files import read_json
+from czest.imports import importing
+from czest.offline import must_use_cache, offline_if
 from czest.results.record import MEMBERS, RESULT, SETTINGS, TRAINED_ON, read_result
 from czest.storage import digest, file_digest
 from morph_squad import DownloadError, InputError
@@ -27,6 +31,9 @@ _HEADS = {
 }
 _NO_LIMIT = 1_000_000
 
+# For .bin weights, Transformers would have a bot open a pull request on the model's repository.
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+
 
 @dataclass(frozen=True)
 class Model:
@@ -36,6 +43,7 @@ class Model:
     members: tuple[str, ...]
     config: Any
     revision: str | None = None  # the Hub commit
+    offline: bool = False  # the Hub was out of reach
 
     @property
     def is_generator(self) -> bool:
@@ -84,7 +92,7 @@ class Model:
         return int(config.max_position_embeddings - (config.pad_token_id + 1 if shifted else 0))
 
     def tokenizer(self) -> Any:
-        with _loading(self.name):
+        with _loading(self.name, self.offline):
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 self.members[0], revision=self.revision, trust_remote_code=False
             )
@@ -104,12 +112,15 @@ class Model:
     ) -> Any:
         """The network with a `qa`, `choice`, `causal` or `seq2seq` head. Only one `to_train` may get a new head."""
         auto_class, head_name, advice = _HEADS[head]
-        with _loading(self.name):
+        attention = self.config._attn_implementation
+        with _loading(self.name, self.offline):
             network, report = getattr(transformers, auto_class).from_pretrained(
                 self.members[member],
                 revision=self.revision,
                 dtype=dtype,
                 trust_remote_code=False,
+                # Any other kind that a config names can be a kernel, which would be fetched from the Hub and run.
+                attn_implementation=attention if attention in ("eager", "sdpa") else None,
                 output_loading_info=True,
             )
         missing = sorted(report["missing_keys"])
@@ -144,14 +155,15 @@ def find_model(model: str | PathLike[str]) -> Model:
     else:
         repo, _, revision = name.partition("@")
         members = (repo,)
-    with _loading(name):
+    offline = not folder.is_dir() and must_use_cache(members[0], "model")
+    with _loading(name, offline):
         config = transformers.AutoConfig.from_pretrained(members[0], revision=revision or None, trust_remote_code=False)
         if not folder.is_dir():
             # The snapshot's folder is named for its commit, which keeps all later files at the same one.
             revision = Path(
                 transformers.utils.cached_file(members[0], "config.json", revision=revision or None)
             ).parent.name
-    return Model(name, members, config, revision)
+    return Model(name, members, config, revision, offline)
 
 
 @contextmanager
@@ -172,12 +184,15 @@ def _short_lived_bar(factory: Any, args: Any, options: dict[str, Any]) -> Any:
 
 
 @contextmanager
-def _loading(name: str) -> Iterator[None]:
+def _loading(name: str, offline: bool) -> Iterator[None]:
     from safetensors import SafetensorError
 
     try:
-        with quietly():
+        # Transformers imports each class on first use.
+        with importing(), quietly(), offline_if(offline):
             yield
+    except pickle.UnpicklingError as error:
+        raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error
     except (OSError, ValueError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
         if isinstance(error, OSError) and not Path(name).exists():

@@ -175,12 +175,7 @@ class Trainer:
         if any(found) != all(found):
             raise InputError(f"Only some processes see {path}. Training needs a folder that all machines share.")
         if all(found):
-            with path.open("rb") as file:
-                try:
-                    state = torch.load(file, map_location="cpu", weights_only=True)
-                except (RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
-                    cause = str(error).partition(".")[0] or "it is empty"
-                    raise InputError(f"Could not read {path}: {cause}. Without it, training starts anew.") from error
+            state = load_tensors(path, "Without it, training starts anew.")
             self.network.load_state_dict(state["weights"])
             self._optimizer.load_state_dict(state["optimizer"])
             self._history, self._budget.tokens = state["history"], state["budget"]
@@ -188,6 +183,15 @@ class Trainer:
     def _write_losses(self) -> None:
         if self._workers.is_main:
             write_jsonl(self._folder / LOSSES, self._history)
+
+
+def load_tensors(path: Path, advice: str) -> Any:
+    with path.open("rb") as file:
+        try:
+            return torch.load(file, map_location="cpu", weights_only=True)
+        except (RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
+            cause = str(error).partition(".")[0] or "it is empty"
+            raise InputError(f"Could not read {path}: {cause}. {advice}") from error
 
 
 def save_tensors(state: dict[str, Any], path: Path) -> None:
