@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from morph_squad import InputError, lindat
-from morph_squad.archives import read_member
+from morph_squad.archives import check_file, decode, read_member
 
 from .squad_format import Row, check_offsets, flatten, squad_version
 
@@ -43,7 +43,7 @@ def find_splits(config: str, source: str | PathLike[str] | None = None) -> dict[
     release_names = {file_name(version, split) for version, splits in QUESTIONS.items() for split in splits}
     lone = paths[0]
     if source is not None and lone.suffix.lower() == ".json" and lone.name not in release_names:
-        content = lone.read_bytes()
+        content = check_file(lone).read_bytes()
         split = "train" if "train" in lone.name.lower() else "validation"
         return {split: content} if _config_of(content, lone.name) == config else {}
     found = {split: read_member(paths, file_name(config, split)) for split in QUESTIONS[config]}
@@ -51,10 +51,11 @@ def find_splits(config: str, source: str | PathLike[str] | None = None) -> dict[
 
 
 def _parse(content: bytes, origin: str) -> Any:
+    text = decode(content, origin)
     try:
-        return json.loads(content)
+        return json.loads(text)
     except (ValueError, RecursionError) as error:
-        raise InputError(f"{origin} is not JSON in UTF-8: {error}.") from error
+        raise InputError(f"{origin} is not valid JSON: {error}.") from error
 
 
 def _config_of(content: bytes, origin: str) -> str:

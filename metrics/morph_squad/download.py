@@ -1,5 +1,6 @@
 """Checked, cached downloads."""
 
+import errno
 import hashlib
 import os
 from collections.abc import Callable
@@ -48,6 +49,8 @@ def fetch(
     try:
         return Path(pooch.retrieve(url, None if is_blob else checksum, file_name, folder, downloader=download))
     except (OSError, ValueError) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise OSError(error.errno, error.strerror, str(folder)) from error  # a local copy would not help
         raise DownloadError(f"Could not download {url}: {reason(error)}. {hint}") from error
 
 

@@ -27,7 +27,7 @@ data = {pair}
 """
 
 
-@pytest.fixture(scope="package", autouse=True)
+@pytest.fixture(scope="module", autouse=True)
 def like_the_children():
     """One thread, so that weights can be compared bit for bit."""
     threads = torch.get_num_threads()

@@ -119,7 +119,7 @@ def test_a_result_that_is_redirected_to_a_full_disk_is_an_error(given, monkeypat
 def test_a_download_survives_each_fault(server, tmp_path):
     server.routes["/items.jsonl"] = copa(50)
     fetching = partial(fetch, f"{server.url}/items.jsonl", None, hint="")
-    assert "File too large" in only_error(run_apart(fetching, tmp_path, room=1_000))
+    assert "write cache/downloads/" in only_error(run_apart(fetching, tmp_path, room=1_000))
     for sent, code in ((signal.SIGINT, 130), (signal.SIGKILL, -9)):
         assert run_apart(fetching, tmp_path, signal=sent, at=0).code == code
     assert not list(tmp_path.rglob("items.jsonl"))
@@ -175,11 +175,12 @@ def test_a_file_that_another_process_finished_meanwhile_stays(given, tmp_path, m
         "sheet import {sheet} items.jsonl copy/../items.jsonl",
         "sheet import {sheet} estcopa:mtee:train=copy copy/mtee/train.jsonl",
         "sheet export items.jsonl sheet.csv sheet.csv",
+        "locate {questions} cs.json cs.json",
         "eval copa {generator} run/examples.jsonl --limit 1 --out run",
     ],
 )
 def test_overwrite_never_replaces_an_input(given, tmp_path, line):
-    files = dict.fromkeys(("items.jsonl", "copy/mtee/train.jsonl", "run/examples.jsonl"), copa(1))
+    files = dict.fromkeys(("items.jsonl", "cs.json", "copy/mtee/train.jsonl", "run/examples.jsonl"), copa(1))
     write_tree(tmp_path, files)
     shutil.copy(given["sheet"], tmp_path)
     (tmp_path / "link.jsonl").symlink_to("items.jsonl")
@@ -213,3 +214,13 @@ def test_a_training_leaves_the_checkpoint_of_another_inside_its_folder(given, tm
     write_tree(tmp_path, {"out/further/checkpoint.pt": b"hours of work"})
     assert run(arguments, tmp_path).code == 0
     assert (tmp_path / "out/further/checkpoint.pt").exists()
+
+
+def test_a_report_says_that_a_trainings_evaluations_are_unfinished(given, tmp_path):
+    pair = f"{given['pair']}@en"
+    arguments = ["train", "copa", given["encoder"], "--train", pair, "--test", pair, pair, *QUICK]
+    (tmp_path / "whole").mkdir()
+    moments = run_apart(arguments, tmp_path / "whole").moments
+    run_apart(arguments, tmp_path, signal=signal.SIGKILL, at=moments.index("out/test-2-pair.jsonl/.czest.ready"))
+    notes = [czest.report(folder / "out", tmp_path / "r.md")["notes"] for folder in (tmp_path, tmp_path / "whole")]
+    assert ["not finished its evaluations" in " ".join(each) for each in notes] == [True, False]

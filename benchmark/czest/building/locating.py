@@ -16,6 +16,7 @@ from czech_squad.squad_format import check_offsets, flatten
 from czest.data.dataset import Data, Row
 from czest.data.files import read_json
 from czest.data.spec import DEFAULT_LANG, Spec, load_data
+from czest.data.texts import checked
 from czest.runtime.progress import progress
 from czest.storage import write_json, write_text
 from czest.translation.languages import check_code
@@ -60,7 +61,7 @@ def locate(
         raise InputError(f"Unknown method {method!r}; choose best or paper.")
     if not 0 <= min_confidence <= 1:
         raise InputError(f"--min-confidence runs from 0 to 1; {min_confidence} is outside that.")
-    path = new_file(out, (".json",), overwrite)
+    path = new_file(out, (".json",), overwrite, [english, translated, gold])
     page = None if review is None else new_file(review, (".html", ".htm"), overwrite)
     original, translation = load_data(english, "qa", "en").head(limit), _load_translation(translated, lang)
     if limit:
@@ -92,9 +93,9 @@ def locate(
         )
     settings = {"method": method, **settings, "ignore_answers": ignore_answers, "min_confidence": min_confidence}
     document = squad_document(kept, original.version, [row["title"] for row in original.rows])
-    write_json(path, {"lang": translation.lang, "locator": settings, **document}, indent=None)
+    write_json(path, {"lang": translation.lang, "locator": settings, **document}, indent=None, overwrite=overwrite)
     if page:
-        write_text(page, review_page(questions, translation.lang, min_confidence))
+        write_text(page, review_page(questions, translation.lang, min_confidence), overwrite=overwrite)
     return {
         "data": original.name,
         "version": original.version,
@@ -126,7 +127,7 @@ def _load_translation(spec: Spec, lang: str | None) -> Data:
         data = load_data(spec, "qa", lang)
     else:
         declared = str(document.get("lang") or lang or DEFAULT_LANG["qa"])  # type: ignore[union-attr]
-        data = Data(str(spec), "qa", flatten(document, str(spec)), declared)
+        data = checked(Data(str(spec), "qa", flatten(document, str(spec)), declared))
     if lang and lang != data.lang:
         raise InputError(f"{data.name} is in the language {data.lang!r}, not {lang!r}.")
     return replace(data, lang=check_code(data.lang))

@@ -7,6 +7,7 @@ from contextlib import redirect_stdout
 from typing import Any
 
 from czest.runtime.progress import is_first_process
+from czest.storage import writing
 
 Result = dict[str, Any]
 
@@ -17,10 +18,11 @@ def report(work: Callable[..., Result], show: Callable[[Result], None], /, *, as
         result = work(**arguments)
     if not is_first_process():
         return
-    if as_json:
-        print(json.dumps(result, indent=2))
-    else:
-        show(result)
+    with writing("the standard output"):
+        if as_json:
+            print(json.dumps(result, indent=2))
+        else:
+            show(result)
 
 
 def show_table(rows: Sequence[Sequence[str]], indent: str = "  ") -> None:

@@ -21,7 +21,7 @@ def score(
     tagger: Tagger = None,
     derinet: Annotated[Path | None, Option(help="A DeriNet 2.x TSV to replace the tagger's derivations.")] = None,
     version: Annotated[str | None, Option("--squad-version", help="The official script to follow: 1.1 or 2.0.")] = None,
-    no_answer_probabilities: Annotated[Path | None, Option("--na-probs", help="An {id: number} JSON file.")] = None,
+    no_answer_probabilities: Annotated[Path | None, Option("--na-probs", help="{id: number} JSON, or rows.")] = None,
     no_answer_threshold: Annotated[float, Option(help="Abstain above this no_answer_probability.")] = 1.0,
     per_question: Annotated[bool, Option("--per-question", help="Give each question's scores.")] = False,
     explain: Annotated[bool, Option("--explain", help="Show why each answer matched or not, word by word.")] = False,

@@ -11,7 +11,7 @@ import estcopa.release
 from czech_squad.squad_format import flatten
 from estcopa import xcopa
 from morph_squad import InputError
-from morph_squad.archives import read_member
+from morph_squad.archives import check_file, decode, read_member
 from morph_squad.download import fetch
 from morph_squad.releases import warn_if_altered
 
@@ -64,7 +64,7 @@ def _czech_squad(config: str, split: str, source: Path | None) -> list[Row] | No
 def _squad(config: str, split: str, source: Path | None) -> list[Row] | None:
     name = czech_squad.release.file_name(config, split)
     content = _content(source, SQUAD_URL, name)
-    return None if content is None else flatten(json.loads(content), name)
+    return None if content is None else flatten(json.loads(decode(content, name)), name)
 
 
 def _sqad(config: str, split: str, source: Path | None) -> list[Row]:
@@ -76,7 +76,7 @@ def _sqad(config: str, split: str, source: Path | None) -> list[Row]:
 def _xcopa(config: str, split: str, source: Path | None) -> list[Row] | None:
     name = f"{xcopa.FOLDERS[config]}/{xcopa.FILES[split]}"
     path = source or xcopa.download(config, split, _HINT)
-    content = path.read_bytes() if path.suffix == ".jsonl" else read_member([path], name)
+    content = check_file(path).read_bytes() if path.suffix == ".jsonl" else read_member([path], name)
     return None if content is None else xcopa.read_split(content, config, split)
 
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from czest.data.dataset import Row
+from czest.data.texts import MAX_CONTEXT_CHARACTERS
 from czest.runtime.encoder import Ids, Tokens
 from morph_squad import InputError
 from morph_squad.errors import some_of
 
-MAX_CONTEXT_CHARACTERS = 1_000_000
 _TEXTS_AT_ONCE = 1_000
 
 

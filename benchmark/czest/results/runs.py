@@ -14,7 +14,7 @@ from czest.data.files import read_json
 from morph_squad import InputError
 
 from .names import last_part, without_paths
-from .record import EXAMPLES, MEMBERS, RESULT, SETTINGS, read_result
+from .record import EXAMPLES, MEMBERS, RESULT, SETTINGS, is_finished, read_result
 
 Folders = str | PathLike[str] | Iterable[str | PathLike[str]]
 
@@ -188,8 +188,14 @@ def _training_at(folder: Path) -> Run | None:
 
 
 def _under(folder: Path, notes: list[str]) -> Iterator[Run]:
-    if (folder / RESULT).is_file():
-        yield read_run(folder)
+    if is_finished(folder):
+        run = read_run(folder)
+        data = run.result["data"]
+        if run.is_training and run.result["task"] != "lm":
+            asked = len(data.get("validation", ())) + len(data.get("test", ()))
+            if len(run.result["evaluations"]) < asked:
+                notes.append(f"The training {run.name} has not finished its evaluations. Repeat its command.")
+        yield run
     elif (folder / SETTINGS).is_file():
         notes.append(f"The training {folder.resolve().name} is unfinished, and was left out.")
         return
