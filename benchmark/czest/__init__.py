@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 from morph_squad import DownloadError, InputError
 
+from .imports import importing
+
 if TYPE_CHECKING:
     from .building.locating import locate
     from .building.post_editing import export_sheet, import_sheet, ter
@@ -72,7 +74,8 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'czest' has no attribute {name!r}")
-    return getattr(import_module(f"czest.{_MODULES[name]}"), name)
+    with importing():
+        return getattr(import_module(f"czest.{_MODULES[name]}"), name)
 
 
 def __dir__() -> list[str]:

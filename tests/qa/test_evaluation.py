@@ -1,3 +1,4 @@
+import copy
 import json
 
 import pytest
@@ -65,14 +66,33 @@ def test_near_ties_in_bf16_are_settled_in_float32(tiny, tmp_path, monkeypatch):
         if not torch.is_autocast_enabled("cpu"):
             return span_logits(network, batch)
         with torch.autocast("cpu", enabled=False):
-            return span_logits(network, batch).mul(8).round().div(8)
+            return span_logits(network, batch).mul(32).round().div(32)
 
     czest.evaluate_qa(tiny("bert", "qa"), "sample_qa", out=tmp_path / "float32", precision="float32")
     monkeypatch.setattr(extractive, "uses_bf16", lambda precision, device: True)
+    monkeypatch.setattr(extractive, "in_bf16", copy.copy)
     monkeypatch.setattr(extractive, "span_logits", coarse)
     for precision in ("auto", "bf16"):
         czest.evaluate_qa(tiny("bert", "qa"), "sample_qa", out=tmp_path / precision, precision=precision)
     assert saved(tmp_path / "auto") == saved(tmp_path / "float32") != saved(tmp_path / "bf16")
+
+
+def test_int8_keeps_a_real_models_answers(shared, tmp_path):
+    def best(name, **options):
+        czest.evaluate_qa(DISTILBERT, f"{shared}/xquad/xquad.en.json@en", out=tmp_path / name, **options)
+        return [spans[0] for spans in saved(tmp_path / name, "nbest.json").values()]
+
+    exact, rounded = best("a", limit=8, precision="float32"), best("b", limit=8, precision="int8")
+    assert [span["text"] for span in rounded] == [span["text"] for span in exact]
+    assert 1e-3 < max(abs(a["score"] - b["score"]) for a, b in zip(exact, rounded, strict=True)) < 1.5
+    assert saved(tmp_path / "b", "result.json")["settings"]["precision"] == "int8"
+
+
+def test_int8_is_refused_where_it_would_be_ignored(tiny, tmp_path):
+    with pytest.raises(InputError, match="int8 is only for"):
+        czest.evaluate_qa(tiny("gpt2", "causal"), "sample_qa", precision="int8", out=tmp_path)
+    with pytest.raises(InputError, match="int8 is only for"):
+        czest.train_qa(tiny("bert", "base"), "sample_qa", precision="int8", out=tmp_path)
 
 
 def test_a_model_without_a_trained_head_is_refused(tiny, tmp_path):

@@ -28,7 +28,9 @@ def qa(
     out: Out = None,
     overwrite: Overwrite = False,
     abstain: Annotated[bool | None, Option(help="Whether no answer is allowed. Default: on SQuAD 2.0 data.")] = None,
-    precision: Precision = "auto",
+    precision: Annotated[
+        str, Option(help="auto, float32 or bf16; for an extractive model on a CPU also int8.")
+    ] = "auto",
     translator: Translator = None,
     back_translator: Annotated[str | None, Option(help="For the answers, if T goes one way only.", metavar="T")] = None,
     max_length: MaxLength = None,

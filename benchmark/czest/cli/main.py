@@ -1,5 +1,7 @@
 """The `czest` command."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Iterator, Sequence
@@ -33,6 +35,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A fault that the user can mend exits with 2 and one message, and Ctrl-C with 130."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a redirect on Windows cannot spell Czech
+    atexit.register(gc.freeze)  # or Python spends half a second on taking torch and Transformers apart
     try:
         try:
             app(list(_with_repeated_options(sys.argv[1:] if arguments is None else arguments)), prog_name="czest")

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from czest.runtime.batching import TokenBudget, map_batches
-from czest.runtime.encoder import Tokens, choice_scores
+from czest.runtime.encoder import Tokens, choice_scores, lanes_device
 from czest.runtime.models import Model
 from czest.runtime.precision import inference
 from czest.runtime.workers import Workers
@@ -44,14 +44,16 @@ def probabilities(network: Any, items: Sequence[Choices], workers: Workers, titl
     """Each choice's probability, in float32: a weak model's choices are too close for bf16."""
 
     def run(batch: list[Choices]) -> list[list[float]]:
-        values = log_probabilities(network, batch).cpu().double().softmax(dim=1)
+        with inference(network.device):
+            values = log_probabilities(network, batch).cpu().double().softmax(dim=1)
         if values.isnan().any():
             raise InputError("The model's scores are not finite numbers; its weights may be damaged.")
         return [row[: len(item)] for row, item in zip(values.tolist(), batch, strict=True)]
 
-    budget = TokenBudget.on(network.device, cpu=1_024, gpu=32_768)
-    with inference(network.device):
-        return workers.map(lambda share: map_batches(run, share, list(map(item_length, share)), budget, title), items)
+    budget, lanes = TokenBudget.on(network.device, cpu=512, gpu=32_768), lanes_device(network)
+    return workers.map(
+        lambda share: map_batches(run, share, list(map(item_length, share)), budget, title, lanes), items
+    )
 
 
 def ensemble_probabilities(model: Model, items: Sequence[list[Sentence]], workers: Workers) -> list[list[float]]:

@@ -1,12 +1,13 @@
 """Greedy decoding of one line for each prompt."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
 import transformers
 
 from czest.runtime.batching import TokenBudget, map_batches, padded_inputs
+from czest.runtime.lanes import in_lanes
 from czest.runtime.precision import inference
 from czest.runtime.progress import progress
 from morph_squad import InputError
@@ -62,14 +63,18 @@ class LineGenerator:
         budget = TokenBudget.on(self._network.device, cpu=1_024, gpu=4_096)
         done: dict[int, list[int]] = {}
 
-        def finish() -> None:
-            while len(done) < len(prompts):
+        def trees(start: int) -> Iterator[tuple[Tree, dict[int, int]]]:
+            while start < len(prompts):
                 tree, tips = Tree(self._network, prefix), dict[int, int]()
-                while len(tree) + len(tips) < budget.tokens and len(done) + len(tips) < len(prompts):
-                    position = order[len(done) + len(tips)]
-                    tips[position] = tree.add(prompts[position])[-1]
-                done.update(self._grow(tree, tips))
-                bar.update(len(tips))
+                while len(tree) + len(tips) < budget.tokens and start < len(prompts):
+                    tips[order[start]] = tree.add(prompts[order[start]])[-1]
+                    start += 1
+                yield tree, tips
+
+        def finish() -> None:
+            for written in in_lanes(lambda job: self._grow(*job), trees(len(done)), self._network.device):
+                done.update(written)
+                bar.update(len(written))
 
         with progress(title, len(prompts), "questions") as bar:
             budget.fit(finish)
@@ -78,7 +83,8 @@ class LineGenerator:
     def _grow(self, tree: Tree, tips: dict[int, int]) -> dict[int, list[int]]:
         written: dict[int, list[int]] = {position: [] for position in tips}
         while tips:
-            best = tree.logits(list(tips.values())).max(dim=-1)
+            with inference(self._network.device):
+                best = tree.logits(list(tips.values())).max(dim=-1)
             if not best.values.isfinite().all():
                 raise InputError("The model's logits are not finite numbers; its weights may be damaged.")
             for position, token in zip(tips, best.indices.tolist(), strict=True):

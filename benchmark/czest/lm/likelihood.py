@@ -1,18 +1,21 @@
 """Log-likelihoods of continuations under a causal language model."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from czest.runtime.batching import TokenBudget, map_batches, padded_inputs
+from czest.runtime.lanes import in_lanes
 from czest.runtime.precision import inference
 from czest.runtime.progress import progress
 from morph_squad import InputError
 
 from .tree import Tree, cache_prefix, common_length, takes_trees
+
+_Targets = list[list[tuple[int, int]]]  # by request: each node, and the token that follows it
 
 
 class Request(NamedTuple):
@@ -85,22 +88,31 @@ def plain_scores(network: Any, requests: Sequence[Request], title: str | None = 
 def tree_scores(network: Any, requests: Sequence[Request], title: str | None = None) -> list[float]:
     """The fast path, on which no prefix is computed twice and nothing is padded. Sorted requests share the most."""
     prefix = cache_prefix(network, [request.ids[: request.start] for request in requests])
-    budget = TokenBudget.on(network.device, cpu=384, gpu=4_096)
+    budget = TokenBudget.on(network.device, cpu=192, gpu=4_096)
     scores: list[float] = []
 
-    def finish() -> None:
-        while len(scores) < len(requests):
-            tree = Tree(network, prefix)
-            targets: list[list[tuple[int, int]]] = []  # by request: each node, and the token that follows it
-            while len(tree) < budget.tokens and len(scores) + len(targets) < len(requests):
-                ids, start = requests[len(scores) + len(targets)]
+    def trees(start: int) -> Iterator[tuple[Tree, _Targets]]:
+        while start < len(requests):
+            tree, targets = Tree(network, prefix), _Targets()
+            while len(tree) < budget.tokens and start < len(requests):
+                ids, first = requests[start]
                 nodes = tree.add(ids[:-1])  # the last token predicts nothing
-                targets.append(list(zip(nodes[start - len(ids) :], ids[start:], strict=True)))
-            predicting, tokens = zip(*(pair for pairs in targets for pair in pairs), strict=True)
-            kept, rows = np.unique(predicting, return_inverse=True)
+                targets.append(list(zip(nodes[first - len(ids) :], ids[first:], strict=True)))
+                start += 1
+            yield tree, targets
+
+    def read(job: tuple[Tree, _Targets]) -> list[float]:
+        tree, targets = job
+        predicting, tokens = zip(*(pair for pairs in targets for pair in pairs), strict=True)
+        kept, rows = np.unique(predicting, return_inverse=True)
+        with inference(network.device):
             values = iter(_log_probabilities(tree.logits(kept.tolist()), rows.tolist(), tokens))
-            scores.extend([math.fsum(next(values) for _ in pairs) for pairs in targets])
-            bar.update(len(targets))
+        return [math.fsum(next(values) for _ in pairs) for pairs in targets]
+
+    def finish() -> None:
+        for done in in_lanes(read, trees(len(scores)), network.device):
+            scores.extend(done)
+            bar.update(len(done))
 
     with progress(title, len(requests), "choices") as bar:
         budget.fit(finish)

@@ -9,11 +9,10 @@ from czest.data.shots import pick_shots
 from czest.data.spec import Spec, load_data
 from czest.notes import warnings_as_notes
 from czest.results.evaluation import Evaluation, refuse_options
-from czest.runtime.precision import uses_bf16
 from czest.translation import pivot
 from morph_squad import InputError
 
-from .extractive import Reading, answer_questions
+from .extractive import Reading, answer_questions, reads_in_bf16
 from .generative import MAX_NEW_TOKENS, generate_replies
 from .prompts import Prompt, load_prompt
 from .scoring import File, check_scorer, scorer_options
@@ -115,7 +114,7 @@ def _extract(run: Evaluation, shown: Data, reading: Reading, scorer: dict[str, A
     predictions = {key: answer.text(reading.null_threshold) for key, answer in by_id.items()}
     answers = _Answers(
         predictions,
-        {**asdict(reading), "bf16": uses_bf16(reading.precision, run.workers.device)},
+        {**asdict(reading), "bf16": reads_in_bf16(reading.precision, run.workers.device)},
         {"nbest.json": nbest},
     )
     if reading.null_threshold is not None:

@@ -1,25 +1,36 @@
 """An extractive model's answers."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import torch
 
 from czest.data.dataset import Row
 from czest.runtime.batching import TokenBudget, map_batches
-from czest.runtime.encoder import span_logits
+from czest.runtime.encoder import Tokens, lanes_device, span_logits
 from czest.runtime.models import Model
 from czest.runtime.precision import inference, uses_bf16
+from czest.runtime.rounding import in_bf16, in_int8
 from czest.runtime.workers import Workers
 from morph_squad import InputError
 
 from .decode import Answer, Logits, decode
 from .windows import Window, Windower
 
-# Answers closer than this to another one in bf16 are computed again in float32.
-NEAR_TIE = 0.25
+# int8 takes its scales from this text, so that no answer depends on which other questions are asked.
+_SAMPLES = [
+    {
+        "id": "sample",
+        "question": "Kdy byl most dostavěn, and how long is it?",
+        "context": "The bridge over the river was begun in 1357, after a flood had destroyed an older one. It is 516 "
+        "metres long (about 1,700 ft), and carries thirty statues; most of them are copies. Stavba skončila na "
+        "začátku 15. století. Až do roku 1841 to byl jediný most v Praze, a proto přes něj vedla „královská cesta“.",
+    }
+]
 
 
 @dataclass(frozen=True)
@@ -50,11 +61,17 @@ def answer_questions(
     for window in windower.windows(rows):
         by_row[window.example].append(window)
     notes += windower.notes
-    bf16 = uses_bf16(reading.precision, workers.device)
     network = model.load("qa", workers.device)
+    bf16 = reads_in_bf16(reading.precision, workers.device)
+    if reading.precision == "int8":
+        samples = [window.tokens for window in windower.windows(_SAMPLES)]
+        quick = in_int8(network, lambda twin: _logits(twin, samples, False, None))
+    else:
+        quick = in_bf16(network) if bf16 else network
 
-    def read(positions: Sequence[int], bf16: bool, title: str) -> dict[int, Answer]:
-        logits = iter(_logits(network, [window for position in positions for window in by_row[position]], bf16, title))
+    def read(positions: Sequence[int], network: Any, bf16: bool, title: str) -> dict[int, Answer]:
+        inputs = [window.tokens for position in positions for window in by_row[position]]
+        logits = iter(_logits(network, inputs, bf16, title))
         return {
             position: decode(
                 rows[position]["context"],
@@ -66,23 +83,36 @@ def answer_questions(
         }
 
     def answer(positions: Sequence[int]) -> list[Answer]:
-        answers = read(positions, bf16, "Reading")
-        close = [position for position in positions if answers[position].margin(reading.null_threshold) < NEAR_TIE]
-        if bf16 and close and reading.precision == "auto":
-            answers |= read(close, False, "Settling near ties in float32")
+        answers = read(positions, quick, bf16, "Reading")
+        near = near_tie(model.config)
+        close = [position for position in positions if answers[position].margin(reading.null_threshold) < near]
+        if close and quick is not network and reading.precision != "bf16":
+            answers |= read(close, network, False, "Settling near ties in float32")
         return list(answers.values())
 
     return workers.map(answer, range(len(rows)))
 
 
-def _logits(network: Any, windows: list[Window], bf16: bool, title: str) -> list[Logits]:
-    def run(batch: list[Window]) -> list[Logits]:
-        padded = span_logits(network, [window.tokens for window in batch]).cpu().numpy()
-        logits = [values[: len(window.tokens.ids)].copy() for window, values in zip(batch, padded, strict=True)]
+def reads_in_bf16(precision: str, device: torch.device) -> bool:
+    """Beside int8's products, attention runs as it would by default."""
+    if precision == "int8" and device.type != "cpu":
+        raise InputError("int8 is for CPUs. On a GPU, leave --precision at auto.")
+    return uses_bf16("auto" if precision == "int8" else precision, device)
+
+
+def near_tie(config: Any) -> float:
+    """The lead below which an answer is computed again in float32. Rounding errors add up over the layers."""
+    return 0.04 * math.sqrt(max(6, getattr(config, "num_hidden_layers", 24)))
+
+
+def _logits(network: Any, inputs: list[Tokens], bf16: bool, title: str | None) -> list[Logits]:
+    def run(batch: list[Tokens]) -> list[Logits]:
+        with inference(network.device, bf16):
+            padded = span_logits(network, batch).cpu().numpy()
+        logits = [values[: len(tokens.ids)].copy() for tokens, values in zip(batch, padded, strict=True)]
         if not all(np.isfinite(values).all() for values in logits):
             raise InputError("The model's logits are not finite numbers; its weights may be damaged.")
         return logits
 
-    budget = TokenBudget.on(network.device, cpu=1_024, gpu=32_768)
-    with inference(network.device, bf16):
-        return map_batches(run, windows, [len(window.tokens.ids) for window in windows], budget, title)
+    budget = TokenBudget.on(network.device, cpu=640, gpu=32_768)
+    return map_batches(run, inputs, [len(tokens.ids) for tokens in inputs], budget, title, lanes_device(network))

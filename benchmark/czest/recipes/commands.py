@@ -75,7 +75,8 @@ def check_options(step: Step) -> None:
         if not _fits(value, types[name]):
             raise InputError(f"`{name}` cannot be {value!r}.")
         is_template = (step.command, name) == ("eval qa", "prompt")
-        if name in _CHOICES and not is_template and value not in _CHOICES[name]:
+        is_int8 = (step.command, name, value) == ("eval qa", "precision", "int8")
+        if name in _CHOICES and not (is_template or is_int8) and value not in _CHOICES[name]:
             raise InputError(f"`{name}` is {value!r}; choose from {', '.join(_CHOICES[name])}.")
         if name in ("limit", "seeds", "ensemble") and value < 1:
             raise InputError(f"`{name}` must be at least 1, not {value}.")

@@ -9,6 +9,7 @@ from torch.nn.utils.rnn import pad_sequence
 
 from morph_squad import InputError
 
+from .lanes import in_lanes
 from .progress import progress
 
 Item = TypeVar("Item")
@@ -71,15 +72,20 @@ def map_batches(
     lengths: Sequence[int],
     budget: TokenBudget,
     title: str | None,
+    lanes_on: torch.device | None = None,
 ) -> list[Result]:
-    """One result for each item, in the items' order. Progress shows under `title`, if there is one."""
+    """One result for each item, in the items' order. Progress shows under `title`, if there is one.
+
+    Give `lanes_on` if `work` meets the terms of `in_lanes`.
+    """
     results: dict[int, Result] = {}
 
     def finish() -> None:
         left = [position for position in range(len(items)) if position not in results]
-        for batch in budget.batches([lengths[position] for position in left]):
-            positions = [left[index] for index in batch]
-            results.update(zip(positions, work([items[position] for position in positions]), strict=True))
+        batches = [[left[index] for index in batch] for batch in budget.batches([lengths[each] for each in left])]
+        jobs = ([items[position] for position in positions] for positions in batches)
+        for done, positions in zip(in_lanes(work, jobs, lanes_on), batches, strict=True):
+            results.update(zip(positions, done, strict=True))
             bar.update(sum(lengths[position] for position in positions))
 
     with progress(title, sum(lengths), "tokens") as bar:

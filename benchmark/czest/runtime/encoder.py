@@ -69,6 +69,11 @@ def choice_scores(network: Any, batch: Sequence[Tokens]) -> Tensor:
     return torch.cat(scores)[np.argsort(order)]
 
 
+def lanes_device(network: Any) -> torch.device | None:
+    """For `in_lanes`. Some architectures, such as BigBird, change their own state in a forward pass."""
+    return network.device if network.config.model_type in (*PACKED_TYPES, "distilbert") else None
+
+
 def _runs_packed(network: Any) -> bool:
     return network.config.model_type in PACKED_TYPES and not network.config.is_decoder
 

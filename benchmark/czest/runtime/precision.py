@@ -21,6 +21,8 @@ def has_bf16(device: torch.device) -> bool:
 
 
 def uses_bf16(precision: str, device: torch.device) -> bool:
+    if precision == "int8":
+        raise InputError("int8 is only for evaluating extractive QA models; choose auto, float32 or bf16.")
     if precision not in PRECISIONS:
         raise InputError(f"Unknown precision {precision!r}; choose from {', '.join(PRECISIONS)}.")
     return precision == "bf16" or (precision == "auto" and has_bf16(device))

@@ -8,6 +8,8 @@ from typing import TypeVar
 
 import torch
 
+from .cpu import tune_process
+
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -57,6 +59,7 @@ class Workers:
 
 def current_workers() -> Workers:
     """All launched processes, each on a GPU if there is one."""
+    tune_process()
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         from accelerate import PartialState
 
