@@ -1,6 +1,5 @@
 """`czest eval copa`."""
 
-from collections.abc import Callable
 from importlib.metadata import version
 from os import PathLike
 from typing import Any
@@ -9,7 +8,7 @@ from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Data
 from czest.data.shots import pick_shots
 from czest.data.spec import Spec, load_data, load_other_split
-from czest.results.evaluation import Evaluation, refuse_options
+from czest.results.evaluation import Evaluation, check_translator, refuse_options
 from czest.translation import pivot
 from morph_squad import InputError
 
@@ -83,19 +82,22 @@ def evaluate_copa(
         picking = (
             _picking_set(data, whole, validation, examples) if sweep_tags and pick_on == "validation" else run.data
         )
+        if sweep_tags and not is_labelled(picking.rows):
+            raise InputError(f"{picking.name} has no labels, so no tag can be picked on it.")
         scorer = CausalScorer(run.model, method["norm"], precision, run.workers)
 
         def score(tag: str, inputs: list[list[Sentence]]) -> Scores:
             return scorer.scores(inputs, preamble(tag, shown_examples, prompt))
 
         if sweep_tags:
-            inputs = items(picking)
-            prefix, details["tags"] = _best_tag(lambda tag: score(tag, inputs), picking)
+            inputs = scored if picking is run.data else items(picking)
+            by_tag = {tag: score(tag, inputs) for tag in DOMAIN_TAGS}
+            prefix, details["tags"] = _best_tag(by_tag, picking)
             method["picked_on"] = pick_on
             run.notes.append(_tag_note(prefix, picking, run.data))
         if prefix:
             method["prefix"] = prefix
-        by_item = score(prefix, scored)
+        by_item = by_tag[prefix] if sweep_tags and picking is run.data else score(prefix, scored)
     else:
         given = {"norm": norm, "shots": shots, "shots_from": shots_from, "prefix": prefix, "sweep_tags": sweep_tags}
         refuse_options(f"{model} is an encoder", precision=precision not in ("auto", "float32"), **given)
@@ -116,8 +118,7 @@ def _check(
         refuse_options("the sweep picks the prefix", prefix=prefix, validation=validation and pick_on == "test")
     else:
         refuse_options("there is no --sweep-tags", pick_on=pick_on != "validation", validation=validation)
-    if data.lang == "en":
-        refuse_options(f"{data.name} is in English already", translator=translator)
+    check_translator(data, translator)
 
 
 def _picking_set(spec: Spec, scored: Data, validation: Spec | None, examples: Data | None) -> Data:
@@ -131,12 +132,10 @@ def _picking_set(spec: Spec, scored: Data, validation: Spec | None, examples: Da
     return held_out
 
 
-def _best_tag(score: Callable[[str], Scores], picking: Data) -> tuple[str, dict[str, float]]:
+def _best_tag(by_tag: dict[str, Scores], picking: Data) -> tuple[str, dict[str, float]]:
     """The most accurate tag, or the first of several, and every tag's accuracy."""
-    if not is_labelled(picking.rows):
-        raise InputError(f"{picking.name} has no labels, so no tag can be picked on it.")
     accuracies = {
-        tag: accuracy_scores(list(map(best_choice, score(tag))), picking.rows)["accuracy"] for tag in DOMAIN_TAGS
+        tag: accuracy_scores(list(map(best_choice, scores)), picking.rows)["accuracy"] for tag, scores in by_tag.items()
     }
     return max(accuracies, key=accuracies.__getitem__), accuracies
 

@@ -8,7 +8,7 @@ from czest.data.dataset import Data
 from czest.data.shots import pick_shots
 from czest.data.spec import Spec, load_data
 from czest.notes import warnings_as_notes
-from czest.results.evaluation import Evaluation, refuse_options
+from czest.results.evaluation import Evaluation, check_translator, refuse_options
 from czest.translation import pivot
 from morph_squad import InputError
 
@@ -143,13 +143,12 @@ def _generate(
 
 def _way_back(data: Data, translator: str | None, back_translator: str | None) -> str | None:
     """The translator for the answers, checked before the long way there."""
-    if data.lang == "en":
-        refuse_options(f"{data.name} is in English already", translator=translator)
+    check_translator(data, translator)
     if not translator:
         refuse_options("there is no --translator", back_translator=back_translator)
         return None
     way_back = back_translator or pivot.reverse_of(translator)
-    pivot.from_english([], way_back, data.lang)
+    pivot.from_english([], way_back, data.lang, notes=[])
     return way_back
 
 

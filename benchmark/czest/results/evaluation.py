@@ -21,6 +21,11 @@ def refuse_options(model_is: str, **given: Any) -> None:
         raise InputError(f"{', '.join(names)} cannot be used here: {model_is}.")
 
 
+def check_translator(data: Data, translator: str | None) -> None:
+    if data.lang == "en":
+        refuse_options(f"{data.name} is in English already", translator=translator)
+
+
 class Evaluation:
     """One model on one split. Create it before the work, add to its `notes`, and `finish` it after."""
 
@@ -44,7 +49,7 @@ class Evaluation:
         """The data as the model should read it when it is evaluated through translation."""
         from czest.translation.pivot import to_english
 
-        if data.lang == "en":
+        if data.lang == "en":  # few-shot examples may be
             return data
         translated = self.workers.on_main(lambda: to_english(data, translator))
         self.notes += translated.notes[len(data.notes) :]
