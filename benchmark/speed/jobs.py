@@ -5,6 +5,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import morph_squad
 from czest import load_data
 from czest.copa.accuracy import best_choice
 from czest.copa.prompts import preamble, sentences
@@ -108,15 +109,24 @@ def qa(model: str, spec: str, limit: int, run_qa: Path, folder: Path) -> Job:
         found = read_json(next(path for path in paths if path.exists()))
         return [found[row["id"]].strip() for row in rows]
 
+    def roughly(ours: list[str], theirs: list[str]) -> str:
+        ids = [row["id"] for row in rows]
+        before, after = (
+            morph_squad.score(dict(zip(ids, texts, strict=True)), rows, match="squad", lang="en")["f1"]
+            for texts in (ours, theirs)
+        )
+        return f"{_same_share(ours, theirs, 0.95, 'answers')}; F1 {after - before:+.2f}"
+
     contenders = [
         Contender("czest", ours, answers),
         Contender("czest, float32", [*ours, "--precision", "float32"], answers),
+        *([Contender("czest, int8", [*ours, "--precision", "int8"], answers, roughly)] if _device() == "cpu" else []),
         Contender("run_qa.py", peer, answers),
         Contender("run_qa.py, unpadded", unpadded, answers),
     ]
     if _bf16():
-        contenders.append(Contender("run_qa.py, unpadded, bf16", [*unpadded, *_bf16()], answers))
-    return Job("QA evaluation", folder, contenders, lambda a, b: _same_share(a, b, 0.97, "answers"))
+        contenders.append(Contender("run_qa.py, unpadded, bf16", [*unpadded, *_bf16()], answers, roughly))
+    return Job("QA evaluation", folder, contenders, lambda a, b: _same_share(a, b, 0.995, "answers"))
 
 
 def training(task: str, model: str, spec: str, folder: Path) -> Job:

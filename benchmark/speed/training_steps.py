@@ -20,15 +20,18 @@ from czest.runtime.models import find_model
 from czest.runtime.precision import has_bf16
 from czest.runtime.schedule import Schedule
 from czest.runtime.training import Trainer
-from czest.runtime.workers import current_workers
+from czest.runtime.workers import Workers, current_workers
 from czest.storage import write_json
 
 MAX_LENGTH, STRIDE = 384, 128
-BATCH_AND_STEPS = {"qa": (16, 4), "copa": (8, 10)}
+BATCH_AND_STEPS = {"qa": (16, 4), "copa": (8, 20)}
 
 
 def main(task: str, name: str, spec: str, way: str) -> None:
-    model, workers = find_model(name), current_workers()
+    model = find_model(name)
+    # `current_workers` also tunes the process, which `Trainer`'s users would not get.
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    workers = current_workers() if way == "czest" else Workers(device)
     tokenizer, data = model.tokenizer(), load_data(spec, "qa" if task == "qa" else "copa")
     objective: SpanObjective | ChoiceObjective
     if task == "qa":

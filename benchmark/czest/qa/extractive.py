@@ -65,13 +65,13 @@ def answer_questions(
     bf16 = reads_in_bf16(reading.precision, workers.device)
     if reading.precision == "int8":
         samples = [window.tokens for window in windower.windows(_SAMPLES)]
-        quick = in_int8(network, lambda twin: _logits(twin, samples, False, None))
+        quick = in_int8(network, lambda twin: window_logits(twin, samples, False, None))
     else:
         quick = in_bf16(network) if bf16 else network
 
     def read(positions: Sequence[int], network: Any, bf16: bool, title: str) -> dict[int, Answer]:
         inputs = [window.tokens for position in positions for window in by_row[position]]
-        logits = iter(_logits(network, inputs, bf16, title))
+        logits = iter(window_logits(network, inputs, bf16, title))
         return {
             position: decode(
                 rows[position]["context"],
@@ -105,7 +105,7 @@ def near_tie(config: Any) -> float:
     return 0.04 * math.sqrt(max(6, getattr(config, "num_hidden_layers", 24)))
 
 
-def _logits(network: Any, inputs: list[Tokens], bf16: bool, title: str | None) -> list[Logits]:
+def window_logits(network: Any, inputs: list[Tokens], bf16: bool, title: str | None) -> list[Logits]:
     def run(batch: list[Tokens]) -> list[Logits]:
         with inference(network.device, bf16):
             padded = span_logits(network, batch).cpu().numpy()
