@@ -1,0 +1,149 @@
+"""Time czest's other features as whole processes, each on a small input and on one ten times as large.
+
+This process imports only the standard library and has another make the inputs, because Linux counts a parent's memory
+in its child's peak.
+"""
+
+import argparse
+import json
+import os
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any, NamedTuple
+
+TIMES = (1, 10)
+# What wide_inputs.py can make, each after those that it is made from.
+INPUTS = ("english", "as-czech", "czech", "export", "runs", "corpus")
+
+
+class Job(NamedTuple):
+    """`command` is czest's arguments, or Python code if it starts with `import`. It writes only under `{out}`."""
+
+    command: str
+    inputs: str = ""
+    size: int = 0  # `{size}` for the small input, where that is not a whole dev set
+    unit: str = "dev set"
+
+
+_READ = "rows = czest.load_data('czech.json', 'qa').rows; answers = json.load(open('czech-answers.json', 'rb')); "
+_METRIC = (
+    "evaluate.load(morph_squad.PATH, 'lemma').compute("
+    "predictions=[dict(id=key, prediction_text=text) for key, text in answers.items()], "
+    "references=[dict(id=row['id'], answers=row['answers']) for row in rows])"
+)
+_SCORE = "score czech-answers.json czech.json --match"
+_FIRST = "--limit {size} --out {out}/run"
+
+JOBS = {
+    "help": Job("--help", unit=""),
+    "load-data": Job("import czest; czest.load_data('english.json', 'qa')", "english"),
+    "load-builder": Job("import czech_squad; czech_squad.load('v2.0', 'dev-v2.0.json')", "english as-czech"),
+    "load-export": Job("import datasets; datasets.load_dataset('./export', 'v2.0')", "english as-czech export"),
+    "export": Job("export czech_squad {out}/export --source dev-v2.0.json", "english as-czech"),
+    "score-squad": Job("score english-answers.json english.json --match squad", "english"),
+    "score-english": Job("score english-answers.json english.json --match lemma", "english"),
+    "score-surface": Job(f"{_SCORE} surface", "czech"),
+    "score-lemma": Job(f"{_SCORE} lemma", "czech"),
+    "score-root": Job(f"{_SCORE} root --tagger {{tagger}}", "czech"),
+    "score-paper": Job(f"{_SCORE} paper --tagger {{tagger}}", "czech"),
+    "score-python": Job(f"import czest, json, morph_squad; {_READ}morph_squad.score(answers, rows)", "czech"),
+    "score-evaluate": Job(f"import czest, evaluate, json, morph_squad; {_READ}{_METRIC}", "czech"),
+    "compare": Job("compare runs", "english runs"),
+    "report": Job("report runs --out {out}/report.html", "english runs"),
+    "locate-paper": Job(
+        "locate english.json dev-v2.0.json {out}/located.json --method paper --tagger {tagger}", "english as-czech"
+    ),
+    "locate-best": Job(
+        "locate {standin}/english.json {standin}/translated.json {out}/located.json --limit {size}",
+        "",
+        54,
+        "questions",
+    ),
+    "translate": Job(
+        "translate {standin}/english.json {out}/de.json --translator google-t5/t5-small --to de --limit {size}",
+        size=10,
+        unit="questions",
+    ),
+    "qa-seq2seq": Job(f"eval qa google/flan-t5-small {{standin}}/english.json@en {_FIRST}", "", 10, "questions"),
+    "qa-causal": Job(
+        f"eval qa HuggingFaceTB/SmolLM2-135M-Instruct {{standin}}/english.json@en {_FIRST}", "", 5, "questions"
+    ),
+    "copa": Job(f"eval copa distilbert/distilgpt2 {{copa}} {_FIRST}", "", 20, "items"),
+    "pretrain": Job("train lm tiny --train corpus.txt --max-steps {size} --out {out}/run", "corpus", 10, "steps"),
+}
+
+
+class Usage(NamedTuple):
+    seconds: float
+    user_seconds: float
+    mebibytes: float
+
+
+def measure(arguments: list[str], folder: Path, out: Path) -> Usage:
+    """Run Python in `folder`, with empty caches of datasets and translations under `out`."""
+    caches = dict.fromkeys(("CZEST_CACHE", "HF_DATASETS_CACHE", "HF_METRICS_CACHE"), str(out / "cache"))
+    with (out / "log").open("w") as log:
+        start = time.perf_counter()
+        process = subprocess.Popen(
+            [sys.executable, *arguments], cwd=folder, env=os.environ | caches, stdout=log, stderr=log
+        )
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise SystemExit(f"{shlex.join(arguments)} failed:\n{(out / 'log').read_text()[-2000:]}")
+    return Usage(seconds, usage.ru_utime, usage.ru_maxrss / 1024)
+
+
+def prepare(jobs: list[Job], times: int, folder: Path, sources: dict[str, Any]) -> None:
+    folder.mkdir()
+    (folder / "sources.json").write_text(json.dumps(sources))
+    wanted = [name for name in INPUTS if any(name in job.inputs.split() for job in jobs)]
+    measure([str(Path(__file__).resolve().with_name("wide_inputs.py")), str(times), *wanted], folder, folder)
+
+
+def run(job: Job, times: int, folder: Path, sources: dict[str, Any]) -> Usage:
+    with tempfile.TemporaryDirectory() as out:
+        words = ["-c", job.command] if job.command.startswith("import") else ["-m", "czest", *job.command.split()]
+        return measure([word.format(**sources, out=out, size=job.size * times) for word in words], folder, Path(out))
+
+
+def row(name: str, job: Job, small: Usage, large: Usage) -> str:
+    cells = [
+        f"{a:,.{digits}f} → {b:,.{digits}f} ({b / a:.1f}x)" if job.unit else f"{a:,.{digits}f}"
+        for a, b, digits in zip(small, large, (1, 1, 0), strict=True)
+    ]
+    return f"| {name} | {job.unit and f'{job.size or 1} {job.unit}'} | {' | '.join(cells)} |"
+
+
+def main() -> None:
+    def path(text: str) -> str:
+        return str(Path(text).resolve())
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("--squad", type=path, required=True, help="English SQuAD's dev-v2.0.json")
+    add("--predictions", type=path, required=True, nargs=2, help="two systems' answers to it")
+    add("--standin", type=path, required=True, help="a folder of english, translated, gold and answers_alone.json")
+    add("--copa", type=path, required=True, help="a file of at least 200 Estonian COPA items")
+    add("--tagger", type=path, required=True, help="a MorphoDiTa tagger with DeriNet")
+    add("--only", nargs="+", default=[""], metavar="NAME", help=f"jobs whose names start so: {', '.join(JOBS)}")
+    sources = vars(parser.parse_args())
+    jobs = {name: job for name, job in JOBS.items() if name.startswith(tuple(sources["only"]))}
+    if not jobs:
+        parser.error("--only names no job")
+
+    print("| Job | Small input | Seconds | User CPU seconds | Peak MiB |\n|---|---|--:|--:|--:|", flush=True)
+    with tempfile.TemporaryDirectory() as root:
+        for times in TIMES:
+            prepare(list(jobs.values()), times, Path(root, str(times)), sources)
+        for name, job in jobs.items():
+            print(row(name, job, *(run(job, times, Path(root, str(times)), sources) for times in TIMES)), flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,98 @@
+"""Inputs for wide.py, many times the size of the files that they are made from.
+
+Usage: wide_inputs.py TIMES INPUT... It writes to the working folder, and reads its sources' paths from `sources.json`.
+"""
+
+import json
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import czest
+from czest.results.record import EXAMPLES, new_result, write_run
+
+_WORD = re.compile(r"[^\W\d]{4,}")
+_RESPELT = 10  # one word in so many
+
+
+def respelling(copy: int) -> Callable[[str], str]:
+    """Each copy has new words, so that no cache or de-duplication gains from the others. Lengths stay the same."""
+
+    @cache
+    def word(old: str) -> str:
+        mark = zlib.crc32(f"{old} {copy}".encode())
+        letters = "bdklmnprstvz"[mark // _RESPELT % 12] + "aeiouy"[mark // (12 * _RESPELT) % 6]
+        return old if mark % _RESPELT else old[0] + letters + old[3:]
+
+    return partial(_WORD.sub, lambda found: word(found[0])) if copy else str
+
+
+def articles(source: str, copies: int) -> Iterator[dict[str, Any]]:
+    for copy in range(copies):
+        respell = respelling(copy)
+        for article in _read(source)["data"]:
+            article["title"] += f" {copy}"
+            for paragraph in article["paragraphs"]:
+                context = paragraph["context"] = respell(paragraph["context"])
+                for entry in paragraph["qas"]:
+                    entry.update(id=f"{entry['id']}-{copy}", question=respell(entry["question"]))
+                    for answer in entry["answers"]:
+                        answer["text"] = context[answer["answer_start"] :][: len(answer["text"])]
+            yield article
+
+
+def write_squad(name: str, source: str, copies: int, lang: str) -> None:
+    _write(name, {"version": _read(source)["version"], "lang": lang, "data": list(articles(source, copies))})
+
+
+def write_predictions(name: str, source: str, copies: int) -> None:
+    answers, respellings = _read(source), enumerate(map(respelling, range(copies)))
+    _write(name, {f"{key}-{copy}": respell(text) for copy, respell in respellings for key, text in answers.items()})
+
+
+def write_runs(sources: list[str], copies: int) -> None:
+    data = czest.load_data("english.json", "qa")
+    for number, source in enumerate(sources):
+        write_predictions("system.json", source, copies)
+        scores = czest.score("system.json", data)
+        model = {"name": f"system-{number}", "revision": None}
+        fields = {"scores": scores, "signature": scores["signature"], "model": model, "data": data.describe()}
+        result = new_result("qa", "eval", **fields, settings={}, notes=[])
+        write_run(f"runs/{number}", False, result, {EXAMPLES: data.rows, "predictions.json": _read("system.json")})
+
+
+def write_input(name: str, times: int, sources: dict[str, Any]) -> None:
+    squad, systems, standin = sources["squad"], sources["predictions"], sources["standin"]
+    if name == "english":
+        write_squad("english.json", squad, times, "en")
+        write_predictions("english-answers.json", systems[0], times)
+    elif name == "as-czech":  # for what takes only Czech, and must have the dev set's size and shape
+        _write("dev-v2.0.json", {**_read("english.json"), "lang": "cs"})
+    elif name == "czech":
+        copies = times * round(len(_read(systems[0])) / len(_read(f"{standin}/answers_alone.json")))
+        write_squad("czech.json", f"{standin}/gold.json", copies, "cs")
+        write_predictions("czech-answers.json", f"{standin}/answers_alone.json", copies)
+    elif name == "export":
+        czest.export("czech_squad", "export", "dev-v2.0.json")
+    elif name == "runs":
+        write_runs(systems, times)
+    elif name == "corpus":
+        paragraphs = (each["context"] for article in articles(squad, times) for each in article["paragraphs"])
+        Path("corpus.txt").write_text("\n".join(paragraphs), encoding="utf-8")
+
+
+def _read(path: str) -> Any:
+    return json.loads(Path(path).read_bytes())
+
+
+def _write(path: str, value: Any) -> None:
+    Path(path).write_text(json.dumps(value, ensure_ascii=False), encoding="utf-8")
+
+
+if __name__ == "__main__":
+    for wanted in sys.argv[2:]:
+        write_input(wanted, int(sys.argv[1]), _read("sources.json"))
