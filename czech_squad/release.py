@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from morph_squad import InputError, lindat
-from morph_squad.archives import check_file, decode, read_member
+from morph_squad.archives import read_member
+from morph_squad.reading import check_file, decode
 
 from .squad_format import Row, check_offsets, flatten, squad_version
 

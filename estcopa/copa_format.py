@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from morph_squad import InputError
-from morph_squad.archives import decode
+from morph_squad.reading import decode
 
 Row = dict[str, Any]
 

@@ -27,5 +27,5 @@ def test_the_taggers_find_roots(match):
     ("service", "lang", "stems"), [("lindat", "cs", ("pes", "vod")), ("tartunlp", "et", ("koer", "vesi"))]
 )
 def test_the_services_keep_sentences_in_order(service, lang, stems):
-    found = pivot.from_english(["The dog is big.", "The water is cold."], service, lang)
+    found = pivot.from_english(["The dog is big.", "The water is cold."], service, lang, [])
     assert all(stem in text.lower() for stem, text in zip(stems, found, strict=True))

@@ -1,7 +1,6 @@
 """Writing files so that a reader sees the old one or the whole new one, never a part."""
 
 import errno
-import hashlib
 import json
 import os
 import re
@@ -9,7 +8,6 @@ import secrets
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -17,11 +15,12 @@ from filelock import FileLock, Timeout
 
 from morph_squad import InputError
 
+File = str | os.PathLike[str]
+
 PARTIAL = ".partial"
 LOCK = ".czest.lock"
 
 _NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-_digests: ContextVar[dict[Path, str]] = ContextVar("digests")
 
 
 class DiskFull(OSError):
@@ -95,7 +94,7 @@ def new_folder(path: Path) -> Iterator[Path]:
         try:
             temporary.mkdir(parents=True)
             yield temporary
-            for file in temporary.iterdir():
+            for file in filter(Path.is_file, temporary.rglob("*")):
                 _flush(file)
             temporary.rename(path)
         finally:
@@ -154,27 +153,3 @@ def write_json(path: Path, value: Any, indent: int | None = 2, *, overwrite: boo
 def write_jsonl(path: Path, rows: Iterable[Any], *, overwrite: bool = True) -> None:
     lines = (json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows)
     write_text(path, "".join(lines), overwrite=overwrite)
-
-
-def digest(value: Any) -> str:
-    """A short hash of a JSON value."""
-    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
-
-
-def file_digest(path: Path) -> str:
-    """A short hash of a file's content."""
-    known = _digests.get({})
-    if path not in known:
-        with path.open("rb") as file:
-            known[path] = hashlib.file_digest(file, "sha256").hexdigest()[:16]
-    return known[path]
-
-
-@contextmanager
-def hashing_once() -> Iterator[None]:
-    """Keep each file's hash for the block, in which the files must not change."""
-    token = _digests.set({})
-    try:
-        yield
-    finally:
-        _digests.reset(token)

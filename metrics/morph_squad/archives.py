@@ -1,4 +1,4 @@
-"""The content of files, also inside folders and archives. Nothing is unpacked, so no member can land outside one."""
+"""A named file inside folders and archives. Nothing is unpacked, so no member can land outside one."""
 
 import lzma
 import struct
@@ -10,8 +10,8 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from .errors import InputError
+from .reading import check_size, mark_read
 
-MAX_MEMBER_BYTES = 2 * 1024**3
 MAX_ARCHIVE_BYTES = 8 * 1024**3
 MAX_MEMBERS = 100_000
 _MOST_PADDING = 16 * 1024**2
@@ -19,35 +19,6 @@ _MOST_PADDING = 16 * 1024**2
 _DAMAGE = (zlib.error, lzma.LZMAError, struct.error, EOFError, OSError, ValueError, OverflowError, IndexError)
 
 _Member = tuple[str, int, Callable[[], bytes]]
-
-
-def check_size(size: int, origin: object) -> None:
-    if size > MAX_MEMBER_BYTES:
-        raise InputError(f"{origin} is over the limit of {MAX_MEMBER_BYTES >> 30} GiB.")
-
-
-def check_file(path: Path) -> Path:
-    """`path`, if it is a file within the limit."""
-    if not path.exists() or path.is_dir():
-        raise InputError(f"{path} {'is a folder, not a file' if path.exists() else 'does not exist'}.")
-    check_size(path.stat().st_size, path)
-    return path
-
-
-def decode(content: bytes, origin: object) -> str:
-    """UTF-8 text, with its line ends as they are."""
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise not_utf8(error, origin) from None
-    if "\0" in text:
-        raise InputError(f"{origin} is not UTF-8 text (it has NUL bytes, as UTF-16 does). Save it as UTF-8.")
-    return text
-
-
-def not_utf8(error: UnicodeDecodeError, origin: object, lines_before: int = 0) -> InputError:
-    line = lines_before + error.object.count(b"\n", 0, error.start) + 1
-    return InputError(f"{origin} is not UTF-8 (in line {line}). Save it as UTF-8.")
 
 
 def read_member(sources: list[Path], ending: str) -> bytes | None:
@@ -58,6 +29,7 @@ def read_member(sources: list[Path], ending: str) -> bytes | None:
             for name, size, read in _members(source):
                 if PurePosixPath(name).match(ending) and "__MACOSX" not in name:
                     check_size(size, f"{name} in {source}")
+                    mark_read(Path(name) if source.is_dir() else source)
                     content = read()
                     found = found or (name, content)
                     if content != found[1]:

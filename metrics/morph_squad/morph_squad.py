@@ -28,6 +28,7 @@ from .no_answer import best_threshold
 from .numerals import read_numeral
 from .overlap import pair_words
 from .paper import PaperAnalyzer
+from .reading import decode
 from .releases import size_note
 from .resampling import interval
 from .rows import read_predictions, read_references

@@ -139,7 +139,7 @@ def test_flaws_are_reported_also_from_the_cache(models, tmp_path):
         (models["marian"], "Tee 犬", "does not know"),
     ] * 2:
         with pytest.warns(UserWarning, match=flaw):
-            pivot.from_english([text], str(name), "cs")
+            pivot.from_english([text], str(name), "cs", [])
 
 
 def test_new_weights_in_the_same_folder_get_a_new_cache(models, tmp_path):

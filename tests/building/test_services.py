@@ -18,8 +18,8 @@ from czest.translation.sentences import split
 LONG = [f"Sentence number {number} is about {'žluťoučký ' * 20}horses." for number in range(200)]
 
 
-def in_czech(texts, service):
-    return pivot.from_english(texts, service.name, "cs")
+def in_czech(texts, service, notes=None):
+    return pivot.from_english(texts, service.name, "cs", [] if notes is None else notes)
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
@@ -129,15 +129,16 @@ def test_a_reply_of_another_shape_is_refused(service, body):
 
 def test_an_empty_translation_is_reported_and_asked_for_again(service):
     service.fault = lambda _: service.reply(["", "TWO."])
-    with pytest.warns(UserWarning, match="1 of 2 sentences came back empty"):
-        assert in_czech(["One.", "Two."], service) == ["One.", "TWO."]
+    notes = []
+    assert in_czech(["One.", "Two."], service, notes=notes) == ["One.", "TWO."]
+    assert "1 of 2 sentences came back empty" in notes[0]
     service.fault = lambda _: None
     assert in_czech(["One.", "Two."], service) == ["ONE.", "TWO."]
 
 
 def test_the_cache_keeps_language_pairs_apart(service):
     for lang in ("cs", "et", "cs"):
-        pivot.from_english(["Hello."], service.name, lang)
+        pivot.from_english(["Hello."], service.name, lang, [])
     assert len(service.requests) == 2
 
 

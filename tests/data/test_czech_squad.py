@@ -9,7 +9,7 @@ import pytest
 import czech_squad
 import czest
 from czech_squad import release
-from morph_squad import DownloadError, InputError, archives, lindat
+from morph_squad import DownloadError, InputError, lindat, reading
 from support.files import squad, write_tree, zipped
 
 pytestmark = pytest.mark.filterwarnings("ignore:This is not the release")
@@ -150,7 +150,7 @@ def test_a_bad_source_is_explained(tmp_path, files, source, cause):
 
 
 def test_an_archive_that_expands_too_far_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(archives, "MAX_MEMBER_BYTES", 1000)
+    monkeypatch.setattr(reading, "MAX_MEMBER_BYTES", 1000)
     write_tree(tmp_path, {"big.zip": zipped({"dev-v1.1.json": b" " * 1001})})
     with pytest.raises(InputError, match="over the limit"):
         czech_squad.load("v1.1", tmp_path / "big.zip")

@@ -98,4 +98,4 @@ def test_a_local_copy_in_one_table_is_not_also_its_other_splits(tmp_path):
     write_tree(tmp_path, {"q.csv": b"id,answer\na,Brno"})
     name = f"sqad:test={tmp_path / 'q.csv'}"
     with pytest.raises(InputError, match="no validation split beside it"):
-        spec.load_other_split(name, czest.load_data(name, "qa"), ["validation"], "--other")
+        spec.load_helping(None, name, czest.load_data(name, "qa"), ["validation"], "--other")

@@ -1,6 +1,7 @@
 """Faults that need more than the table of commands: each library that writes, and each kind of race."""
 
 import errno
+import hashlib
 import io
 import json
 import shutil
@@ -15,7 +16,6 @@ import pytest
 import torch
 
 import czest
-from czest import storage
 from czest.cli.main import main
 from czest.runtime.training import save_tensors
 from czest.translation.cache import Cache
@@ -175,18 +175,30 @@ def test_a_file_that_another_process_finished_meanwhile_stays(given, tmp_path, m
         "sheet import {sheet} items.jsonl copy/../items.jsonl",
         "sheet import {sheet} estcopa:mtee:train=copy copy/mtee/train.jsonl",
         "sheet export items.jsonl sheet.csv sheet.csv",
+        "sheet import {sheet} mine:train mine/train.jsonl",
+        "eval copa {generator} xcopa:et:test=run/examples.jsonl --limit 1 --out run",
+        "eval copa {generator} sample_copa --shots 1 --shots-from run/examples.jsonl --out run",
+        "eval copa {generator} sample_copa --sweep-tags --validation run/examples.jsonl --out run",
         "locate {questions} cs.json cs.json",
         "eval copa {generator} run/examples.jsonl --limit 1 --out run",
     ],
 )
 def test_overwrite_never_replaces_an_input(given, tmp_path, line):
-    files = dict.fromkeys(("items.jsonl", "cs.json", "copy/mtee/train.jsonl", "run/examples.jsonl"), copa(1))
+    files = dict.fromkeys(("items.jsonl", "copy/mtee/train.jsonl", "mine/train.jsonl", "run/examples.jsonl"), copa(1))
+    files["cs.json"] = given["questions"].read_bytes()
     write_tree(tmp_path, files)
     shutil.copy(given["sheet"], tmp_path)
     (tmp_path / "link.jsonl").symlink_to("items.jsonl")
     refused = run([*(word.format(**given) for word in line.split()), "--overwrite"], tmp_path)
     assert "even --overwrite leaves alone" in only_error(refused)
     assert {name: (tmp_path / name).read_bytes() for name in files} == files
+
+
+def test_overwrite_replaces_an_output_that_only_lies_beside_an_input(given, tmp_path):
+    write_tree(tmp_path, {"copy/mtee/train.jsonl": copa(1), "copy/edited.jsonl": b"old"})
+    arguments = ["sheet", "import", given["sheet"], "estcopa:mtee:train=copy", "copy/edited.jsonl", "--overwrite"]
+    assert run(arguments, tmp_path).code == 0
+    assert "Uus eeldus." in (tmp_path / "copy/edited.jsonl").read_text(encoding="utf-8")
 
 
 def test_a_second_process_cannot_pass_its_options_off_as_a_running_ones(given, tmp_path):
@@ -199,7 +211,7 @@ def test_a_second_process_cannot_pass_its_options_off_as_a_running_ones(given, t
 
 
 def test_a_training_hashes_its_saved_weights_once(given, tmp_path, monkeypatch):
-    hashed, hash_file = [], storage.hashlib.file_digest
+    hashed, hash_file = [], hashlib.file_digest
     monkeypatch.setattr("hashlib.file_digest", lambda file, kind: hashed.append(file.name) or hash_file(file, kind))
     pair = f"{given['pair']}@en"
     for _ in ("trained", "resumed"):

@@ -1,4 +1,5 @@
 import math
+import shutil
 
 import pytest
 import torch
@@ -108,3 +109,12 @@ def test_an_existing_model_is_trained_further_with_its_own_tokenizer(tiny, corpu
     )
     assert more["scores"]["perplexity"] < few["scores"]["perplexity"] / 1.5
     assert len({len(transformers.AutoTokenizer.from_pretrained(folder)) for folder in (model, tmp_path / "1")}) == 1
+
+
+def test_a_tokenizer_with_several_chat_templates_is_saved_whole(tiny, corpus, tmp_path):
+    base = shutil.copytree(tiny("gpt2", "causal"), tmp_path / "base")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(base)
+    tokenizer.chat_template = {"default": "one", "tool_use": "two"}
+    tokenizer.save_pretrained(base)
+    czest.train_lm(base, **corpus, out=tmp_path / "run", context=16, max_steps=1)
+    assert transformers.AutoTokenizer.from_pretrained(tmp_path / "run").chat_template == tokenizer.chat_template

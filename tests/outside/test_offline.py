@@ -97,7 +97,7 @@ def test_taggers(web, shared, monkeypatch, declared):
 def test_translations(web, declared):
     web.files["/translate"] = {"result": ["Tere."]}
     for _ in range(2):
-        assert pivot.from_english(["Hello."], f"tartunlp={web.url}/translate", "et") == ["Tere."]
+        assert pivot.from_english(["Hello."], f"tartunlp={web.url}/translate", "et", []) == ["Tere."]
         web.stop(declared)
 
 

@@ -85,7 +85,7 @@ def test_int8_keeps_a_real_models_answers(shared, tmp_path):
     exact, rounded = best("a", limit=8, precision="float32"), best("b", limit=8, precision="int8")
     assert [span["text"] for span in rounded] == [span["text"] for span in exact]
     assert 1e-3 < max(abs(a["score"] - b["score"]) for a, b in zip(exact, rounded, strict=True)) < 1.5
-    assert saved(tmp_path / "b", "result.json")["settings"]["precision"] == "int8"
+    assert "ran in int8" in saved(tmp_path / "b", "result.json")["notes"][-1]
 
 
 def test_int8_is_refused_where_it_would_be_ignored(tiny, tmp_path):

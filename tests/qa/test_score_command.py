@@ -64,7 +64,7 @@ def test_scoring_imports_no_model_library(files):
 
 
 def test_no_answer_values_from_their_own_file_and_odds_above_one(cli, files):
-    write_tree(files, {"odds.json": b'{"q1": 3.2}'})
-    result = cli("score", "p.json", "gold.json", "--na-probs", "odds.json", "--json").json
+    write_tree(files, {"odds.txt": b'{"q1": 3.2}'})
+    result = cli("score", "p.json", "gold.json", "--na-probs", "odds.txt", "--json").json
     assert (result["exact"], result["best_exact"]) == (0, 50)
     assert any("above 1" in note for note in result["notes"])

@@ -1,9 +1,11 @@
 import json
 import os
+import shutil
 import signal
 import subprocess
 import sys
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
@@ -220,7 +222,10 @@ def test_a_change_that_touches_nothing_is_refused(recipe, cli, option):
 )
 def test_a_changed_file_beside_the_scored_one_is_noticed(tiny, tmp_path, monkeypatch, command, options, changed, name):
     monkeypatch.chdir(tmp_path)
-    items = {split: copa(2).replace(b"Eeldus", split.encode()) for split in ("train", "validation", "test")}
+    sizes = {"train": 2, "validation": 2, "test": 2}
+    if "=copy" in options:  # a copy of the release's size can change too
+        sizes |= {"train": 400, "validation": 100}
+    items = {split: copa(size).replace(b"Eeldus", split.encode()) for split, size in sizes.items()}
     files = {f"{folder}{split}.jsonl": items[split] for folder in ("", "copy/human/") for split in items}
     model = json.dumps(str(tiny("bert", "base") if command == "train copa" else tiny("gpt2", "causal")))
     run = f'[[runs]]\nname = "one"\ncommand = "{command}"\nmodel = {model}\nlimit = 2\n{options}'
@@ -230,4 +235,14 @@ def test_a_changed_file_beside_the_scored_one_is_noticed(tiny, tmp_path, monkeyp
     # Only the order of the lines, which decides the examples that a seed draws.
     (tmp_path / changed).write_text("\n".join(reversed((tmp_path / changed).read_text().splitlines())))
     with pytest.raises(InputError, match=f"what it reads as `{name}` has changed"):
+        czest.run_recipe("own.toml", "out")
+
+
+def test_new_weights_in_a_models_folder_are_noticed(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny("gpt2", "causal"), "model")
+    Path("own.toml").write_text('[[runs]]\nname = "one"\ncommand = "eval copa"\nmodel = "model"\ndata = "sample_copa"')
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"]
+    shutil.copy(tiny("gpt2", "causal", initializer_range=0.1) / "model.safetensors", "model")
+    with pytest.raises(InputError, match="what it reads as `model` has changed"):
         czest.run_recipe("own.toml", "out")

@@ -17,6 +17,7 @@ from czest.data.dataset import Data, Row
 from czest.data.files import read_json
 from czest.data.spec import DEFAULT_LANG, Spec, load_data
 from czest.data.texts import checked
+from czest.outputs import new_file
 from czest.runtime.progress import progress
 from czest.storage import write_json, write_text
 from czest.translation.languages import check_code
@@ -25,7 +26,6 @@ from morph_squad import Analyzer, InputError, load_analyzer, load_paper_analyzer
 from morph_squad.dictionaries import check_language
 from morph_squad.errors import some_of
 
-from .outputs import new_file
 from .review import review_page
 
 ENCODER = "google-bert/bert-base-multilingual-cased"
@@ -61,9 +61,10 @@ def locate(
         raise InputError(f"Unknown method {method!r}; choose best or paper.")
     if not 0 <= min_confidence <= 1:
         raise InputError(f"--min-confidence runs from 0 to 1; {min_confidence} is outside that.")
-    path = new_file(out, (".json",), overwrite, [english, translated, gold])
-    page = None if review is None else new_file(review, (".html", ".htm"), overwrite)
     original, translation = load_data(english, "qa", "en").head(limit), _load_translation(translated, lang)
+    known = None if gold is None else load_data(gold, "qa")
+    path = new_file(out, (".json",), overwrite, [*original.files, *translation.files, *(known.files if known else ())])
+    page = None if review is None else new_file(review, (".html", ".htm"), overwrite)
     if limit:
         ids = {row["id"] for row in original.rows}
         translation = replace(translation, rows=[row for row in translation.rows if row["id"] in ids])
@@ -71,7 +72,7 @@ def locate(
     bare = {"answers": {"text": []}, "answers_translated": []} if ignore_answers else {}
     pairs = pair_rows(original.rows, [row | bare for row in translation.rows], translation.name)
     check_characters(_texts(pairs))
-    gold_spans = None if gold is None else _gold_spans(load_data(gold, "qa"), pairs)
+    gold_spans = None if known is None else _gold_spans(known, pairs)
     notes = list(original.notes)
     if gold_spans and _is_given_gold(pairs, gold_spans):
         notes.append(
@@ -127,7 +128,7 @@ def _load_translation(spec: Spec, lang: str | None) -> Data:
         data = load_data(spec, "qa", lang)
     else:
         declared = str(document.get("lang") or lang or DEFAULT_LANG["qa"])  # type: ignore[union-attr]
-        data = checked(Data(str(spec), "qa", flatten(document, str(spec)), declared))
+        data = checked(Data(str(spec), "qa", flatten(document, str(spec)), declared, files=(Path(str(spec)),)))
     if lang and lang != data.lang:
         raise InputError(f"{data.name} is in the language {data.lang!r}, not {lang!r}.")
     return replace(data, lang=check_code(data.lang))

@@ -6,11 +6,11 @@ from typing import Any
 
 import estcopa.release
 from czest.data.spec import Spec, load_data
+from czest.outputs import new_file
 from czest.storage import write_jsonl, write_text
 from estcopa.post_editing import edit_rate, label_agreement, pair_items
 from morph_squad import InputError
 
-from .outputs import new_file
 from .sheet import CHOSEN, read_sheet, sheet_text
 
 
@@ -18,8 +18,8 @@ def export_sheet(
     english: Spec, translated: Spec, out: str | PathLike[str], *, overwrite: bool = False
 ) -> dict[str, Any]:
     """Write a CSV or TSV sheet of English COPA items and their translations for a post-editor, without labels."""
-    path = new_file(out, (".csv", ".tsv"), overwrite, [english, translated])
     original, machine = load_data(english, "copa", "en"), load_data(translated, "copa")
+    path = new_file(out, (".csv", ".tsv"), overwrite, [*original.files, *machine.files])
     pairs = pair_items(original.rows, machine.rows, original.name, machine.name)
     write_text(path, sheet_text(pairs, "\t" if path.suffix.lower() == ".tsv" else ","), overwrite=overwrite)
     return {"out": str(path), "total": len(pairs), "notes": [*original.notes, *machine.notes]}
@@ -29,9 +29,9 @@ def import_sheet(
     sheet: str | PathLike[str], translated: Spec, out: str | PathLike[str], *, overwrite: bool = False
 ) -> dict[str, Any]:
     """Write the post-edited items as JSON Lines, with the labels of `translated`. Returns TER and label agreement."""
-    path = new_file(out, (".jsonl", ".json"), overwrite, [sheet, translated])
-    machine = load_data(translated, "copa")
-    edited, chosen = read_sheet(Path(sheet).expanduser(), machine.rows)
+    machine, filled = load_data(translated, "copa"), Path(sheet).expanduser()
+    path = new_file(out, (".jsonl", ".json"), overwrite, [filled, *machine.files])
+    edited, chosen = read_sheet(filled, machine.rows)
     result = edit_rate(list(zip(machine.rows, edited, strict=True))) | label_agreement(edited, chosen)
     notes = list(machine.notes)
     if not result["annotated"]:

@@ -1,21 +1,18 @@
 """`czest translate`."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from czech_squad.construction import squad_document
 from czech_squad.translation import translate_questions
-from czest.data.builtin import BUILTINS
 from czest.data.dataset import Data, Task
-from czest.data.spec import Spec, load_data
+from czest.data.spec import Spec, builtin_named, load_data
+from czest.outputs import new_file
 from czest.storage import write_json, write_jsonl
 from czest.translation.choosing import open_translator
 from czest.translation.texts import TextTranslator
 from estcopa.translation import translate_items
 from morph_squad import InputError
-
-from .outputs import new_file
 
 _SUFFIXES: dict[Task, tuple[str, ...]] = {"qa": (".json",), "copa": (".jsonl", ".json")}
 
@@ -40,7 +37,7 @@ def translate(
     loaded = _load_either(data, source).head(limit)
     if loaded.lang != source:
         raise InputError(f"{loaded.name} is in the language {loaded.lang!r}, not {source!r}. Set --from.")
-    path = new_file(out, _SUFFIXES[loaded.task], overwrite, [data])
+    path = new_file(out, _SUFFIXES[loaded.task], overwrite, loaded.files)
     engine = open_translator(translator, source, target, beams=beams, precision=precision)
     texts = TextTranslator(engine)
     if loaded.task == "copa":
@@ -75,9 +72,8 @@ def _load_either(data: Spec, lang: str) -> Data:
     """The data, as whichever of the two shapes it has."""
     if isinstance(data, Data):
         return data
-    name = str(data).partition("=")[0].partition(":")[0]
-    if name in BUILTINS and not Path(name).exists():
-        return load_data(data, BUILTINS[name].task, lang)
+    if builtin := builtin_named(data):
+        return load_data(data, builtin.task, lang)
     faults = []
     for task in _SUFFIXES:
         try:

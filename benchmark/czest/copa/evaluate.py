@@ -7,7 +7,7 @@ from typing import Any
 from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Data
 from czest.data.shots import pick_shots
-from czest.data.spec import Spec, load_data, load_other_split
+from czest.data.spec import Spec, load_data, load_helping
 from czest.results.evaluation import Evaluation, check_translator, refuse_options
 from czest.translation import pivot
 from morph_squad import InputError
@@ -82,6 +82,7 @@ def evaluate_copa(
         picking = (
             _picking_set(data, whole, validation, examples) if sweep_tags and pick_on == "validation" else run.data
         )
+        run.spare(examples, picking)
         if sweep_tags and not is_labelled(picking.rows):
             raise InputError(f"{picking.name} has no labels, so no tag can be picked on it.")
         scorer = CausalScorer(run.model, method["norm"], precision, run.workers)
@@ -122,10 +123,7 @@ def _check(
 
 
 def _picking_set(spec: Spec, scored: Data, validation: Spec | None, examples: Data | None) -> Data:
-    if validation is None:
-        found = load_other_split(spec, scored, ("validation",), "--validation")
-    else:
-        found = load_data(validation, "copa", scored.lang, split="validation")
+    found = load_helping(validation, spec, scored, ("validation",), "--validation")
     held_out = found.without(scored).without(examples)
     if not held_out.rows:
         raise InputError(f"Every item of {found.name} is also scored or shown. To pick on those, use --pick-on test.")

@@ -11,8 +11,9 @@ import estcopa.release
 from czech_squad.squad_format import flatten
 from estcopa import xcopa
 from morph_squad import InputError
-from morph_squad.archives import check_file, decode, read_member
+from morph_squad.archives import read_member
 from morph_squad.download import fetch
+from morph_squad.reading import check_file, decode
 from morph_squad.releases import warn_if_altered
 
 from .copa_rows import ANSWER, ITEM_COLUMNS, item_rows

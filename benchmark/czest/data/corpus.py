@@ -8,7 +8,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from czest.storage import digest, file_digest
+from czest.hashing import digest, file_digest
 from morph_squad import InputError
 
 from .files import MAX_LINE_CHARACTERS, SUFFIXES, stream_lines, stream_records

@@ -1,9 +1,10 @@
 """One split of a dataset, as every command sees it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal, Self
 
-from czest.storage import digest
+from czest.hashing import digest
 from morph_squad import InputError
 from morph_squad.releases import NOT_THE_RELEASE
 
@@ -21,6 +22,7 @@ class Data:
     lang: str
     version: str | None = None  # SQuAD's: "1.1" or "2.0"
     notes: tuple[str, ...] = ()
+    files: tuple[Path, ...] = field(default=(), compare=False)  # what the rows were read from
 
     def head(self, limit: int | None) -> Self:
         """The first `limit` rows, with a note if that is not all of them."""

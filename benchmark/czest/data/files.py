@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from morph_squad import InputError
-from morph_squad.archives import check_file, decode, not_utf8
+from morph_squad.reading import check_file, decode, not_utf8
 
 MAX_DEPTH = 100
 MAX_LINE_CHARACTERS = 20_000_000
@@ -138,9 +138,9 @@ def too_deep(origin: object) -> InputError:
     return InputError(f"{origin} is nested too deeply; the limit is {MAX_DEPTH} levels.")
 
 
-def read_document(path: Path, columns: Columns) -> dict[str, Any] | list[Record]:
+def read_document(path: Path, columns: Columns, suffix: str | None = None) -> dict[str, Any] | list[Record]:
     """A file's records with `columns` or, for a JSON file that holds one object of another kind, that object."""
-    suffix = path.suffix.lower()
+    suffix = suffix or path.suffix.lower()
     if suffix in JSON_SUFFIXES:
         value = read_json(path)
         if isinstance(value, dict) and _lacking(map(_column_name, value), columns):

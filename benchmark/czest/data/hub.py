@@ -9,6 +9,7 @@ from typing import Any
 from czest.offline import must_use_cache, offline_if
 from morph_squad import InputError
 from morph_squad.errors import DownloadError
+from morph_squad.reading import mark_read
 
 from .files import Columns, Record, as_records
 
@@ -23,7 +24,7 @@ def read_hub(repo: str, config: str | None, split: str, columns: Columns) -> lis
     folder = Path(os.path.expanduser(repo))  # noqa: PTH111 (pathlib's raises for an unknown user)
     is_local = folder.is_dir()
     try:
-        rows = _from_folder(folder, config, split) if is_local else _from_hub(repo, config, split)
+        rows = _from_folder(mark_read(folder), config, split) if is_local else _from_hub(repo, config, split)
     except (InputError, DownloadError):
         raise
     except pickle.UnpicklingError as error:

@@ -8,7 +8,7 @@ import pyarrow.compute
 import pyarrow.parquet
 
 from morph_squad import InputError
-from morph_squad.archives import check_file, check_size
+from morph_squad.reading import check_file, check_size
 
 _BYTES_PER_VALUE = 32  # the least that a number takes in a Python list
 

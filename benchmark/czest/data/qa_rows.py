@@ -133,7 +133,8 @@ def read_predictions(path: Path) -> list[Row]:
 
 def with_no_answer_probabilities(rows: list[Row], path: Path) -> list[Row]:
     """Add the values of an `{id: number}` file, as the official 2.0 script takes, or of rows."""
-    document = read_document(path, (("id",), (_PROBABILITY,)))
+    is_table = path.suffix.lower() in (".csv", ".tsv", ".parquet")  # the official script takes JSON under any name
+    document = read_document(path, (("id",), (_PROBABILITY,)), None if is_table else ".json")
     records = document if isinstance(document, list) else _by_id(document, path, _PROBABILITY)
     check_unique(map(_id, records), str(path))
     given = {_id(record): record for record in records if record.values[_PROBABILITY] not in (None, "")}

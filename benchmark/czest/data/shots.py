@@ -7,7 +7,9 @@ from morph_squad import InputError
 
 from .copa_rows import is_labelled
 from .dataset import Data
-from .spec import Spec, load_data, load_other_split
+from .spec import Spec, load_helping
+
+SHOT_SPLITS = ("train", "validation")
 
 
 def pick_shots(count: int, source: Spec | None, spec: Spec, scored: Data, seed: int) -> Data | None:
@@ -16,10 +18,7 @@ def pick_shots(count: int, source: Spec | None, spec: Spec, scored: Data, seed: 
         raise InputError("--shots must be 0 or more, and at least 1 with --shots-from.")
     if not count:
         return None
-    if source is None:
-        pool = load_other_split(spec, scored, ("train", "validation"), "--shots-from")
-    else:
-        pool = load_data(source, scored.task, scored.lang, split="train")
+    pool = load_helping(source, spec, scored, SHOT_SPLITS, "--shots-from")
     if pool.task == "copa" and not is_labelled(pool.rows):
         raise InputError(f"{pool.name} has no labels, so it cannot give examples.")
     rows = pool.without(scored).rows

@@ -3,6 +3,8 @@
 import os.path
 import re
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -11,9 +13,10 @@ from xml.etree.ElementTree import ParseError
 from czech_squad.squad_format import squad_version
 from czest.notes import warnings_as_notes
 from morph_squad import InputError
+from morph_squad.reading import files_read
 from morph_squad.releases import size_note
 
-from .builtin import BUILTINS
+from .builtin import BUILTINS, Builtin
 from .copa_rows import ITEM_COLUMNS, item_rows
 from .dataset import Data, Row, Task
 from .files import SUFFIXES, read_records
@@ -34,7 +37,7 @@ class NoSuchSplit(InputError):
     """The dataset exists, but not this split of it."""
 
 
-class _Parts(NamedTuple):
+class Parts(NamedTuple):
     name: str
     config: str | None = None
     split: str | None = None
@@ -59,7 +62,8 @@ def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | N
         _check_task(spec.name, spec.task, task)
         return spec
     text, suffix = _split_lang(spec)
-    found = _find(_parse(text), task, split)
+    with files_read() as files:
+        found = _find(_parse(text), task, split)
     if not found.rows:
         raise InputError(f"{found.name} has no examples.")
     if found.lang and suffix and suffix != found.lang:
@@ -69,22 +73,34 @@ def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | N
     if found.lang and lang and lang != found.lang:
         notes += (f"{found.name} is in the language {found.lang!r}, so {lang!r} was not applied to it.",)
     lang = found.lang or suffix or lang or DEFAULT_LANG[task]
-    return checked(Data(found.name, task, found.rows, lang, version, notes))
+    return checked(Data(found.name, task, found.rows, lang, version, notes, tuple(files)))
 
 
-def load_other_split(spec: Spec, scored: Data, splits: Sequence[str], option: str) -> Data:
-    """The first of `splits` that the scored data's dataset has, apart from the scored one."""
+def load_helping(source: Spec | None, spec: Spec, scored: Data, splits: Sequence[str], option: str) -> Data:
+    """Data that is used beside the `scored`: `source`, or else the first of `splits` that `spec` also has."""
+    if source is not None:
+        return load_data(source, scored.task, scored.lang, split=splits[0])
     if not isinstance(spec, Data):
-        parts = _parse(_split_lang(spec)[0])
+        parts = parse_spec(spec)
         one_file = _path(parts.name).is_file() or (parts.source and parts.source.suffix.lower() in SUFFIXES)
         for split in () if one_file else splits:
-            try:
+            with suppress(NoSuchSplit), files_read() as files:
                 found = _find(parts._replace(split=split), scored.task, None)
-            except NoSuchSplit:
-                continue
-            if found.name != scored.name:
-                return checked(Data(found.name, scored.task, found.rows, scored.lang, scored.version, found.notes))
+                if found.name != scored.name:
+                    return checked(
+                        replace(scored, name=found.name, rows=found.rows, notes=found.notes, files=tuple(files))
+                    )
     raise InputError(f"{scored.name} has no {' or '.join(splits)} split beside it. Name other data with {option}.")
+
+
+def parse_spec(spec: str | PathLike[str]) -> Parts:
+    return _parse(_split_lang(spec)[0])
+
+
+def builtin_named(spec: str | PathLike[str]) -> Builtin | None:
+    """The built-in dataset that the spec names, unless a file or folder has that name."""
+    name = parse_spec(spec).name
+    return None if _path(name).exists() else BUILTINS.get(name)
 
 
 def _path(name: str | PathLike[str]) -> Path:
@@ -128,19 +144,19 @@ def load_roles(
     return roles
 
 
-def _parse(text: str) -> _Parts:
+def _parse(text: str) -> Parts:
     if _path(text).is_file():
-        return _Parts(text)
+        return Parts(text)
     head, _, source = text.partition("=")
     if head.partition(":")[0] not in BUILTINS:
         head, source = text, ""
     # At most two trailing parts, none with a slash, so that a Windows drive or an odd folder name stays whole.
     name, *rest = [head] if _path(head).exists() else re.split(r":(?=[^:/\\]+(?::[^:/\\]+)?$)", head)
     split = rest.pop() if len(rest) == 2 or (rest and rest[0] in _SPLITS) else None
-    return _Parts(name, rest[0] if rest else None, split, _path(source) if source else None)
+    return Parts(name, rest[0] if rest else None, split, _path(source) if source else None)
 
 
-def _find(parts: _Parts, task: Task, default_split: str | None) -> _Found:
+def _find(parts: Parts, task: Task, default_split: str | None) -> _Found:
     path = _path(parts.name)
     if parts.name in BUILTINS and (parts.source or not read_manifest(path)):
         return _builtin(parts, task, default_split)
@@ -167,7 +183,7 @@ def _file(path: Path, task: Task) -> _Found:
     return _Found(str(path), questions.rows, questions.lang, questions.version)
 
 
-def _builtin(parts: _Parts, task: Task, default_split: str | None) -> _Found:
+def _builtin(parts: Parts, task: Task, default_split: str | None) -> _Found:
     dataset = BUILTINS[parts.name]
     _check_task(parts.name, dataset.task, task)
     config, split = _choose(parts, {config: dataset.sizes[config] for config in dataset.langs}, default_split)
@@ -189,7 +205,7 @@ def _builtin(parts: _Parts, task: Task, default_split: str | None) -> _Found:
     return _Found(name, rows, dataset.langs[config], config, tuple(notes))
 
 
-def _exported(manifest: Manifest, parts: _Parts, task: Task, default_split: str | None) -> _Found:
+def _exported(manifest: Manifest, parts: Parts, task: Task, default_split: str | None) -> _Found:
     _check_task(parts.name, manifest.task, task)
     config, split = _choose(parts, manifest.configs, default_split)
     rows = _file(manifest.path_of(config, split), task).rows
@@ -197,7 +213,7 @@ def _exported(manifest: Manifest, parts: _Parts, task: Task, default_split: str 
     return _Found(f"{manifest.dataset}:{config}:{split}", rows, manifest.lang, config, notes)
 
 
-def _choose(parts: _Parts, configs: Mapping[str, Collection[str]], default_split: str | None) -> tuple[str, str]:
+def _choose(parts: Parts, configs: Mapping[str, Collection[str]], default_split: str | None) -> tuple[str, str]:
     config = parts.config or next(iter(configs))
     if config not in configs:
         raise InputError(f"{parts.name} has no config {config!r}; it has {', '.join(configs)}.")

@@ -10,8 +10,8 @@ from typing import Any
 
 from czest.data.export import export
 from czest.data.manifest import read_manifest
-from czest.qa.scoring import File
 from czest.results.runs import find_runs
+from czest.storage import File
 from morph_squad import InputError
 from morph_squad.errors import some_of
 

@@ -9,13 +9,14 @@ from czest.data.shots import pick_shots
 from czest.data.spec import Spec, load_data
 from czest.notes import warnings_as_notes
 from czest.results.evaluation import Evaluation, check_translator, refuse_options
+from czest.storage import File
 from czest.translation import pivot
 from morph_squad import InputError
 
 from .extractive import Reading, answer_questions, reads_in_bf16
 from .generative import MAX_NEW_TOKENS, generate_replies
 from .prompts import Prompt, load_prompt
-from .scoring import File, check_scorer, scorer_options
+from .scoring import check_scorer, scorer_options
 from .threshold import best_thresholds
 
 
@@ -84,6 +85,7 @@ def evaluate_qa(
     shown = run.in_english(run.data, translator) if translator else run.data
     if run.model.is_generator:
         examples = pick_shots(shots, shots_from, data, whole, seed)
+        run.spare(examples)
         if examples and translator and examples.lang != "en":
             raise InputError("A model that reads English needs English examples; add --shots-from squad.")
         asking = load_prompt(str(prompt or shown.lang), abstain, no_answer_text, examples.rows if examples else None)
@@ -109,6 +111,8 @@ def evaluate_qa(
 
 def _extract(run: Evaluation, shown: Data, reading: Reading, scorer: dict[str, Any] | None) -> _Answers:
     found = answer_questions(run.model, shown.rows, reading, run.workers, run.notes)
+    if reading.precision == "int8":
+        run.notes.append("The model ran in int8, which changes some answers. Publish scores of auto or float32.")
     by_id = {row["id"]: answer for row, answer in zip(shown.rows, found, strict=True)}
     nbest = {key: [span._asdict() for span in answer.spans[: reading.n_best]] for key, answer in by_id.items()}
     predictions = {key: answer.text(reading.null_threshold) for key, answer in by_id.items()}

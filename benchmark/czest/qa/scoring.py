@@ -1,19 +1,16 @@
 """Scoring a file of predictions. Nothing here imports a model library, so the command starts at once."""
 
-import re
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import morph_squad
-from czest.data.builtin import BUILTINS
-from czest.data.dataset import Data
+from czest.data.dataset import Data, Row
 from czest.data.qa_rows import ORDER, read_predictions, with_no_answer_probabilities
-from czest.data.spec import Spec, load_data
+from czest.data.spec import Spec, builtin_named, load_data
 from czest.notes import warnings_as_notes
+from czest.results.record import is_finished
+from czest.storage import File
 from morph_squad import InputError
-
-File = str | PathLike[str]
 
 
 def scorer_options(
@@ -51,9 +48,9 @@ def score(
     Returns the keys of `morph_squad.score`, with `data`, `lang` and `notes`. `explain` adds each answer's word-by-word
     `explanations`. `against` names a baseline's predictions, and adds a `paired_test` of these against them.
     """
-    if re.split("[:=@]", str(predictions))[0] in BUILTINS and not Path(predictions).exists():
+    if builtin_named(predictions):
         raise InputError(f"{predictions} names gold data, not predictions. {ORDER}")
-    rows = read_predictions(Path(predictions))
+    rows = _predictions(predictions)
     if no_answer_probabilities is not None:
         if against is not None:
             raise InputError("For a paired test, give each file its probabilities in a no_answer_probability column.")
@@ -67,5 +64,10 @@ def score(
         if explain:
             result["explanations"] = morph_squad.explain(rows, data.rows, **options)
         if against is not None:
-            result["paired_test"] = morph_squad.paired_test(read_predictions(Path(against)), rows, data.rows, **seeded)
+            result["paired_test"] = morph_squad.paired_test(_predictions(against), rows, data.rows, **seeded)
     return {**result, "data": data.name, "lang": data.lang, "notes": notes}
+
+
+def _predictions(path: File) -> list[Row]:
+    is_finished(Path(path))  # completes a run that a kill caught while it replaced another
+    return read_predictions(Path(path))

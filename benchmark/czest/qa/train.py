@@ -14,12 +14,13 @@ from czest.runtime.models import find_model
 from czest.runtime.schedule import Schedule
 from czest.runtime.training import SAVE_EVERY_MINUTES, Trainer
 from czest.runtime.workers import current_workers
+from czest.storage import File
 from morph_squad import InputError
 
 from .evaluate import evaluate_qa
 from .extractive import Reading
 from .objective import SpanObjective
-from .scoring import File, check_scorer, scorer_options
+from .scoring import check_scorer, scorer_options
 from .windows import Windower, check_readable
 
 _XLM_R_LARGE_WIDTH = 1_024

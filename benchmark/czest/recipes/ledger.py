@@ -11,7 +11,7 @@ from czest.storage import locked, write_json
 from morph_squad import InputError
 
 from .recipe import Step
-from .sources import specs, with_data, without_copy
+from .sources import is_same_input, specs, with_data, without_copy
 
 FORMAT = 1
 _WITHOUT_EFFECT = ("save_every", "report_to")
@@ -65,7 +65,9 @@ class Ledger:
         if not changes and any(each["hash"] in no_longer_local and not is_release(each) for each in recorded):
             changes.append("it used a local copy that is not known to be the release")
         if not changes:
-            changed = [name for name in inputs | local.inputs if inputs.get(name) != local.inputs.get(name)]
+            changed = [
+                name for name in inputs | local.inputs if not is_same_input(inputs.get(name), local.inputs.get(name))
+            ]
             changes = [f"what it reads as `{name}` has changed" for name in changed]
         if step.start:
             source = self._out / step.start

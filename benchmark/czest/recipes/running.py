@@ -11,9 +11,9 @@ from typing import Any
 
 import torch
 
-from czest.qa.scoring import File
+from czest.hashing import hashing_once
 from czest.reporting.documents import report
-from czest.storage import hashing_once, lack_of_room, raise_if_interrupted
+from czest.storage import File, lack_of_room, raise_if_interrupted
 from morph_squad import InputError
 
 from .commands import check_files, check_options, function_of, typed, with_options

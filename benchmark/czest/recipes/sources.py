@@ -7,16 +7,19 @@ from pathlib import Path
 from typing import Any, cast
 
 from czest.data.builtin import BUILTINS
-from czest.data.dataset import Data, Task
-from czest.data.spec import load_data, load_other_split
+from czest.data.dataset import Task
+from czest.data.shots import SHOT_SPLITS
+from czest.data.spec import load_data, load_helping, parse_spec
+from czest.hashing import digest, file_digest
 from czest.results.runs import is_release
-from czest.storage import digest, file_digest
+from czest.runtime.models import find_model
 from morph_squad import InputError
 
 from .recipe import Step
 
 # Each option that names data, and the split that it takes by default.
 ROLES = {"data": None, "train": "train", "validation": "validation", "test": None, "shots_from": "train"}
+RELEASE = "release:"
 
 
 def task_of(step: Step) -> Task:
@@ -39,7 +42,7 @@ def with_data(step: Step, change: Callable[[str], Any]) -> Step:
 
 
 def without_copy(spec: str) -> str:
-    return spec.partition("=")[0] if re.split("[:=]", spec)[0] in BUILTINS else spec
+    return spec.partition("=")[0] if parse_spec(spec).source else spec
 
 
 def with_copies(steps: list[Step], copies: Mapping[str, str]) -> list[Step]:
@@ -75,39 +78,37 @@ def input_digests(step: Step, cache: dict[Any, str | None]) -> dict[str, str]:
     """By option, a hash of the local files that shape the result in ways that `local_hashes` does not show."""
     task, options = task_of(step), step.options
 
-    def content(spec: str, split: str, beside: tuple[str, ...] = (), option: str = "") -> str | None:
-        """Of the spec's rows in their order, or of the first of the splits `beside` it."""
-        key = (spec, task, split, beside, "content")
+    def content(source: str | None, splits: tuple[str, ...], role: str) -> str | None:
+        """Of the rows in their order: `source`'s, or else those of a split beside the scored one."""
+        spec = source or options["data"]
+        key = (source, spec, task, splits)
         if key not in cache and _is_local(spec, task):
-            data = load_data(spec, task, split=None if beside else split)
-            cache[key] = _content(load_other_split(spec, data, beside, option) if beside else data)
+            if source:
+                data = load_data(source, task, split=splits[0])
+            else:
+                data = load_helping(None, spec, load_data(spec, task), splits, f"`{role}`")
+            cache[key] = (RELEASE if is_release(data.describe()) else "") + digest(data.rows)
         return cache.get(key)
 
-    def helping(role: str, *splits: str) -> str | None:
-        if role in options:
-            return content(options[role], splits[0])
-        return content(options["data"], splits[0], splits, f"`{role}`")
-
-    found = {}
-    if any(trained_on := [content(spec, "train") for spec in specs(step, "train")]):
-        found["train"] = digest(trained_on)
-    if options.get("shots") and (shots := helping("shots_from", "train", "validation")):
-        found["shots_from"] = shots
-    if (
-        options.get("sweep_tags")
-        and options.get("pick_on") != "test"
-        and (items := helping("validation", "validation"))
-    ):
-        found["validation"] = items
+    found = {
+        f"train[{number}]" if number else "train": content(spec, ("train",), "train")
+        for number, spec in enumerate(specs(step, "train"))
+    }
+    if options.get("shots"):
+        found["shots_from"] = content(options.get("shots_from"), SHOT_SPLITS, "shots_from")
+    if options.get("sweep_tags") and options.get("pick_on") != "test":
+        found["validation"] = content(options.get("validation"), ("validation",), "validation")
     for name in ("prompt", "tagger") if task == "qa" else ():
         if name in options and (path := Path(options[name]).expanduser()).is_file():
             found[name] = file_digest(path)
-    return found
+    if step.model and Path(step.model).expanduser().is_dir():
+        found["model"] = find_model(step.model).describe()["revision"]
+    return {name: value for name, value in found.items() if value}
 
 
-def _content(data: Data) -> str | None:
-    """None for a copy of a release, which is the same as its download."""
-    return None if is_release(data.describe()) else digest(data.rows)
+def is_same_input(before: str | None, now: str | None) -> bool:
+    """Of two `input_digests`, where None is a download. A copy of the release may stand in for that."""
+    return before == now or (None in (before, now) and str(before or now).startswith(RELEASE))
 
 
 def _local_hash(spec: str, task: Task, split: str | None, limit: int | None) -> str | None:
@@ -116,11 +117,11 @@ def _local_hash(spec: str, task: Task, split: str | None, limit: int | None) -> 
 
 def _is_local(spec: str, task: Task) -> bool:
     """Whether the spec is read without a download. A built-in name is checked on the way."""
-    name, *parts = re.sub(r"@[a-z]{2,3}$", "", spec).split(":")
-    if name in BUILTINS and "=" not in spec and not name.startswith("sample_"):
+    name, *parts, source = parse_spec(spec)
+    if name in BUILTINS and not source and not name.startswith("sample_"):
         dataset = BUILTINS[name]
         whole = [(config, each) for config, splits in dataset.sizes.items() for each in splits]
-        named = tuple("validation" if part == "dev" else part for part in parts)
+        named = tuple("validation" if part == "dev" else part for part in parts if part)
         if dataset.task != task or not any(named in ((), each[:1], each[1:], each) for each in whole):
             listed = ", ".join(":".join(each) for each in whole)
             raise InputError(

@@ -6,10 +6,9 @@ import io
 from pathlib import Path
 from typing import Any
 
-from czest.building.outputs import new_file
-from czest.qa.scoring import File
+from czest.outputs import new_file
 from czest.results.runs import Folders, Run, find_runs
-from czest.storage import replacing
+from czest.storage import File, replacing
 from morph_squad import InputError
 
 from . import escaping, tables

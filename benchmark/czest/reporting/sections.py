@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from czest.data.builtin import BUILTINS
-from czest.qa.scoring import File
 from czest.results.grades import Grades, check_applied, grade
 from czest.results.runs import MEASURES, Run, is_release, model_label, setting_label, signature_fields
+from czest.storage import File
 
 from .papers import Published, is_authors_tagger, published_match, published_on
 

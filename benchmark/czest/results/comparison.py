@@ -8,7 +8,7 @@ from typing import Any
 
 from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Row
-from czest.qa.scoring import File
+from czest.storage import File
 from morph_squad import InputError
 
 from .grades import Grades, check_applied, grade

@@ -5,8 +5,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from czest.building.outputs import check_not_input
 from czest.data.dataset import Data
+from czest.outputs import check_not_input
 from czest.runtime.models import find_model
 from czest.runtime.precision import device_name
 from czest.runtime.workers import current_workers
@@ -33,17 +33,21 @@ class Evaluation:
         self, model: str | PathLike[str], data: Data, out: str | PathLike[str] | None, overwrite: bool
     ) -> None:
         self.clock = Stopwatch()
-        if out is not None:
-            for name in RUN_FILES:
-                check_not_input(Path(out, name), [data])
-        check_free(out, overwrite)
         self._out, self._overwrite = out, overwrite
+        self.spare(data)
+        check_free(out, overwrite)
         self.data = data
         self.model = find_model(model)
         self.workers = current_workers()
         self.notes = list(data.notes)
         if trained_on := self.model.trained_on():
             self.notes += overlap_notes(trained_on, data.fingerprints())
+
+    def spare(self, *inputs: Data | None) -> None:
+        """Refuse a folder in which the run would replace a file of these."""
+        if self._out is not None:
+            for name in RUN_FILES:
+                check_not_input(Path(self._out, name), [file for data in inputs if data for file in data.files])
 
     def in_english(self, data: Data, translator: str) -> Data:
         """The data as the model should read it when it is evaluated through translation."""

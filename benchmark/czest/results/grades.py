@@ -10,7 +10,8 @@ from czest.copa.accuracy import accuracy_scores
 from czest.data.copa_rows import is_labelled
 from czest.data.qa_rows import read_predictions
 from czest.notes import warnings_as_notes
-from czest.qa.scoring import File, scorer_options
+from czest.qa.scoring import scorer_options
+from czest.storage import File
 from morph_squad import InputError
 
 from .runs import MEASURES, Run, signature_fields

@@ -10,12 +10,13 @@ from typing import Any
 
 from czest.data.dataset import Data
 from czest.data.files import read_json
+from czest.hashing import hashing_once
 from czest.runtime.models import Model, find_model, quietly
 from czest.runtime.precision import device_name
 from czest.runtime.tracking import tracking
 from czest.runtime.training import CHECKPOINT, Log
 from czest.runtime.workers import Workers
-from czest.storage import PARTIAL, hashing_once, locked, new_folder, remove, visible_files, write_json
+from czest.storage import PARTIAL, locked, new_folder, remove, visible_files, write_json
 from morph_squad import InputError
 
 from .record import (
@@ -179,5 +180,7 @@ def save_model(network: Any, tokenizer: Any, folder: Path) -> None:
         network.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
     for path in sorted(saved.iterdir(), key=lambda path: path.name == "config.json"):
+        if path.is_dir():  # such as further chat templates, which a killed save may have left
+            remove([folder / path.name])
         path.replace(folder / path.name)
     saved.rmdir()

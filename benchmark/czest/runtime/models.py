@@ -15,10 +15,10 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 from czest.data.files import read_json
+from czest.hashing import digest, file_digest
 from czest.imports import importing
 from czest.offline import must_use_cache, offline_if
 from czest.results.record import MEMBERS, RESULT, SETTINGS, TRAINED_ON, read_result
-from czest.storage import digest, file_digest
 from morph_squad import DownloadError, InputError
 
 from .kernels import prepare_for_inference

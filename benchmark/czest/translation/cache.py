@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 
-from czest.storage import DiskFull, digest, writing
+from czest.hashing import digest
+from czest.storage import DiskFull, writing
 from morph_squad import InputError
 from morph_squad.download import cache_dir
 

@@ -5,11 +5,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from czest.hashing import digest, file_digest
 from czest.runtime.batching import TokenBudget, padded_inputs
 from czest.runtime.models import find_model, quietly
 from czest.runtime.precision import inference, uses_bf16
 from czest.runtime.workers import current_workers
-from czest.storage import digest, file_digest
 from morph_squad import InputError
 
 from .directions import direct

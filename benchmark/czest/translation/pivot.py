@@ -1,6 +1,5 @@
 """Evaluation through English: the Czech paper's CS-EN-CS, and COPA's translate-test."""
 
-import warnings
 from dataclasses import replace
 
 from czech_squad.translation import translate_questions
@@ -23,18 +22,14 @@ def to_english(data: Data, translator: str) -> Data:
     return replace(data, rows=rows, lang="en", notes=(*data.notes, *translate.notes()))
 
 
-def from_english(texts: list[str], translator: str, lang: str, notes: list[str] | None = None) -> list[str]:
-    """The texts in `lang`; an empty one stays empty. Flaws are added to `notes`, or else become warnings.
+def from_english(texts: list[str], translator: str, lang: str, notes: list[str]) -> list[str]:
+    """The texts in `lang`; an empty one stays empty. Flaws are added to `notes`.
 
     With no texts, this only checks that a model knows the direction.
     """
     translate = TextTranslator(open_translator(translator, "en", lang))
     translations = translate(texts)
-    for note in translate.notes():
-        if notes is None:
-            warnings.warn(note, stacklevel=2)
-        else:
-            notes.append(note)
+    notes += translate.notes()
     return translations
 
 
