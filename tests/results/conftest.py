@@ -1,11 +1,6 @@
-import base64
-import hashlib
-import json
 import socket
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from contextlib import closing
 from types import SimpleNamespace
-from urllib.parse import unquote, urlsplit
 
 import pytest
 
@@ -16,6 +11,7 @@ from czest.data.dataset import Data
 from czest.qa.scoring import scorer_options
 from czest.results.record import EXAMPLES, SETTINGS, new_result, write_run
 from czest.storage import write_json
+from support.hub import Hub
 
 COMMIT = "c" * 40
 
@@ -98,96 +94,12 @@ def trained(tiny, tmp_path_factory):
     return home
 
 
-class Hub:
-    """The part of the Hub's API that pushing and loading use. Repositories are keyed as `datasets/owner/name`."""
-
-    def __init__(self):
-        self.repos, self.requests, self.refusal = {}, [], None
-
-    def answer(self, method, path, headers, body):
-        self.requests.append((method, path))
-        if self.refusal:
-            return self.refusal, {}, {"error": "No, says the Hub"}
-        if path == "/api/validate-yaml":
-            return 200, {}, {}
-        if path == "/api/repos/create":
-            return self.create(json.loads(body))
-        parts = path.removeprefix("/api").strip("/").split("/")
-        parts = parts if parts[0] in ("models", "datasets", "spaces") else ["models", *parts]
-        repo, (action, _, *rest) = self.repos.get("/".join(parts[:3])), [*parts[3:], "", ""]
-        if repo is None or (repo.private and headers.get("Authorization") != "Bearer dummy"):
-            return 404, {"X-Error-Code": "RepoNotFound"}, {}
-        sha, inner = f"{len(repo.commits):040x}", "/".join(filter(None, rest))
-        if action == "settings":
-            repo.private = json.loads(body)["visibility"] == "private"
-            return 200, {}, {}
-        if action == "preupload":
-            listed = [each["path"] for each in json.loads(body)["files"]]
-            mode = {"uploadMode": "regular", "shouldIgnore": False}
-            return 200, {}, {"files": [{"path": name, "oid": self.oid(repo, name), **mode} for name in listed]}
-        if action == "commit":
-            return self.commit(repo, sha, [json.loads(line) for line in body.splitlines()])
-        if action == "resolve" and inner in repo.files:
-            return 200, {"ETag": f'"{self.oid(repo, inner)}"', "X-Repo-Commit": sha}, repo.files[inner]
-        if action == "tree" and (found := [name for name in repo.files if name.startswith(inner)]):
-            folders = {name.rpartition("/")[0] for name in found} - {"", inner}
-            entries = [{"type": "directory", "path": name, "oid": sha} for name in folders]
-            entries += [
-                {"type": "file", "path": name, "size": len(repo.files[name]), "oid": self.oid(repo, name)}
-                for name in found
-            ]
-            return 200, {}, entries
-        if action in ("", "revision"):
-            siblings = [{"rfilename": name} for name in repo.files]
-            return 200, {}, {"id": "/".join(parts[1:3]), "sha": sha, "private": repo.private, "siblings": siblings}
-        return 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": sha}, {}
-
-    def create(self, request):
-        key = f"{request.get('type', 'model')}s/{request['organization']}/{request['name']}"
-        status = 409 if key in self.repos else 200
-        new = SimpleNamespace(files={}, commits=[], private=request["visibility"] == "private", sdk=request.get("sdk"))
-        self.repos.setdefault(key, new)
-        return status, {}, {"url": f"{self.url}/{key.removeprefix('models/')}"}
-
-    def commit(self, repo, sha, lines):
-        if lines[0]["value"].get("parentCommit", sha) != sha:
-            return 412, {}, {"error": "A commit has happened since"}
-        for line in lines[1:]:
-            if line["key"] == "file":
-                repo.files[line["value"]["path"]] = base64.b64decode(line["value"]["content"])
-            else:
-                del repo.files[line["value"]["path"]]
-        repo.commits.append([line["value"]["path"] for line in lines[1:]])
-        return 200, {}, {"commitUrl": f"{self.url}/you/repo/commit/0", "commitOid": f"{len(repo.commits):040x}"}
-
-    def oid(self, repo, name):
-        content = repo.files.get(name)
-        return None if content is None else hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
-
-
 @pytest.fixture
 def hub(monkeypatch, tmp_path):
     """A Hub on loopback, which this process and its children take for the real one."""
     from huggingface_hub import constants
 
-    mock = Hub()
-
-    class Handler(BaseHTTPRequestHandler):
-        def reply(self):
-            sent = self.rfile.read(int(self.headers["Content-Length"] or 0))
-            status, headers, value = mock.answer(self.command, unquote(urlsplit(self.path).path), self.headers, sent)
-            content = value if isinstance(value, bytes) else json.dumps(value).encode()
-            self.send_response(status)
-            for header in {**headers, "Content-Length": str(len(content)), "Content-Type": "application/json"}.items():
-                self.send_header(*header)
-            self.end_headers()
-            self.wfile.write(b"" if self.command == "HEAD" else content)
-
-        do_GET = do_HEAD = do_POST = do_PUT = reply
-        log_message = staticmethod(lambda *_: None)
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
-        mock.url = f"http://127.0.0.1:{httpd.server_port}"
+    with closing(Hub()) as mock:
         variables = {
             "HF_ENDPOINT": mock.url,
             "HF_HOME": tmp_path / "empty",
@@ -201,6 +113,4 @@ def hub(monkeypatch, tmp_path):
         monkeypatch.setattr(
             constants, "HUGGINGFACE_CO_URL_TEMPLATE", mock.url + "/{repo_id}/resolve/{revision}/{filename}"
         )
-        threading.Thread(target=httpd.serve_forever, args=(0.01,), daemon=True).start()
         yield mock
-        httpd.shutdown()
