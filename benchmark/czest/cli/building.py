@@ -7,11 +7,16 @@ from typer import Argument, Option, Typer
 
 import czest
 
+from .examples import examples
 from .options import DataSpec, Json, Limit, Precision
 from .output import Result, report, show_notes, show_table
 
 app = Typer()
-sheets = Typer(help="Hand translated COPA items to a post-editor, and take them back.", no_args_is_help=True)
+sheets = Typer(
+    help="Hand COPA items to a post-editor, and take them back.",
+    epilog=examples("sheet"),
+    no_args_is_help=True,
+)
 app.add_typer(sheets, name="sheet")
 
 English = Annotated[str, Argument(metavar="ENGLISH", help="The English data: a built-in name or a file.")]
@@ -20,7 +25,7 @@ OutFile = Annotated[Path, Argument(metavar="OUT", help="The file to write.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace an existing file.")]
 
 
-@app.command()
+@app.command(epilog=examples("translate"))
 def translate(
     data: DataSpec,
     out: OutFile,
@@ -35,14 +40,11 @@ def translate(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Translate SQuAD-shaped or COPA-shaped data. Repeat the command to resume.
-
-    Example: czest translate squad:v1.1:train translated.json --translator Helsinki-NLP/opus-mt-en-cs --to cs
-    """
+    """Translate SQuAD-shaped or COPA-shaped data. Repeat the command to resume."""
     report(czest.translate, _show_translation, **locals())
 
 
-@app.command()
+@app.command(epilog=examples("locate"))
 def locate(
     english: English,
     translated: Translated,
@@ -60,25 +62,19 @@ def locate(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Find the answers in translated paragraphs, and write the dataset.
-
-    Example: czest locate squad:v1.1:train translated.json train-v1.1.json --review spans.html
-    """
+    """Find the answers in translated paragraphs. Writes the dataset."""
     report(czest.locate, _show_location, **locals())
 
 
-@sheets.command("export")
+@sheets.command("export", epilog=examples("sheet export"))
 def export_sheet(
     english: English, translated: Translated, out: OutFile, overwrite: Overwrite = False, as_json: Json = False
 ) -> None:
-    """Write a CSV or TSV sheet for a post-editor, without labels.
-
-    Example: czest sheet export copa:en:validation machine.jsonl sheet.csv
-    """
+    """Write a CSV or TSV sheet for a post-editor, without labels."""
     report(czest.export_sheet, _show_sheet, **locals())
 
 
-@sheets.command("import")
+@sheets.command("import", epilog=examples("sheet import"))
 def import_sheet(
     sheet: Annotated[Path, Argument(metavar="SHEET", help="The edited sheet, saved as CSV or TSV in UTF-8.")],
     translated: Annotated[str, Argument(metavar="TRANSLATED", help="The translation that the sheet was made from.")],
@@ -86,26 +82,20 @@ def import_sheet(
     overwrite: Overwrite = False,
     as_json: Json = False,
 ) -> None:
-    """Read an edited sheet back, and report TER and label agreement.
-
-    Example: czest sheet import sheet.csv machine.jsonl edited.jsonl
-    """
+    """Read an edited sheet back, and report TER and label agreement."""
     report(czest.import_sheet, _show_edits, **locals())
 
 
-@app.command()
+@app.command(epilog=examples("ter"))
 def ter(
-    machine: Annotated[str | None, Argument(metavar="[MACHINE]", help="Machine-translated COPA items.")] = None,
-    edited: Annotated[str | None, Argument(metavar="[EDITED]", help="The same items, post-edited.")] = None,
+    machine: Annotated[str | None, Argument(metavar="MACHINE", help="Machine-translated COPA items.")] = None,
+    edited: Annotated[str | None, Argument(metavar="EDITED", help="The same items, post-edited.")] = None,
     source: Annotated[Path | None, Option(help="A local copy of EstCOPA: an archive or a folder.")] = None,
     case_sensitive: Annotated[bool, Option("--case-sensitive", help="Count a change of case as an edit.")] = False,
     normalized: Annotated[bool, Option("--normalized", help="Count punctuation marks as words.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Measure post-editing. Without arguments, compare EstCOPA's mtee and human over all splits.
-
-    Example: czest ter machine.jsonl edited.jsonl
-    """
+    """Measure post-editing. Without arguments, compare EstCOPA's mtee and human over all splits."""
     report(czest.ter, _show_edits, **locals())
 
 

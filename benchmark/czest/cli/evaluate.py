@@ -6,10 +6,11 @@ from typer import Option, Typer
 
 import czest
 
+from .examples import examples
 from .options import DataSpec, Json, Lang, Limit, Match, MaxLength, ModelName, Out, Overwrite, Precision, Stride, Tagger
 from .output import report, show_scores
 
-app = Typer(help="Run a model on a dataset, and score it.", no_args_is_help=True)
+app = Typer(help="Run a model on a dataset, and score it.", epilog=examples("eval"), no_args_is_help=True)
 
 Translator = Annotated[str | None, Option(help="Read the data in English: lindat, tartunlp or a model.", metavar="T")]
 Shots = Annotated[int, Option(help="Generative: solved examples to show first.", metavar="K")]
@@ -17,7 +18,7 @@ ShotsFrom = Annotated[str | None, Option(help="Where they come from. Default: th
 Seed = Annotated[int, Option(help="Picks the solved examples.")]
 
 
-@app.command()
+@app.command(epilog=examples("eval qa"))
 def qa(
     model: ModelName,
     data: DataSpec,
@@ -49,14 +50,11 @@ def qa(
     no_answer_text: Annotated[str | None, Option(help="Generative: the reply that means no answer.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Evaluate an extractive or generative model on reading comprehension.
-
-    Example: czest eval qa deepset/xlm-roberta-large-squad2 czech_squad:v2.0:validation
-    """
+    """Evaluate an extractive or generative model on reading comprehension."""
     report(czest.evaluate_qa, show_scores, **locals())
 
 
-@app.command()
+@app.command(epilog=examples("eval copa"))
 def copa(
     model: ModelName,
     data: DataSpec,
@@ -80,8 +78,5 @@ def copa(
     translator: Translator = None,
     as_json: Json = False,
 ) -> None:
-    """Evaluate a causal language model or a fine-tuned encoder on COPA.
-
-    Example: czest eval copa facebook/xglm-564M estcopa:human:test
-    """
+    """Evaluate a causal language model or a fine-tuned encoder on COPA."""
     report(czest.evaluate_copa, show_scores, **locals())

@@ -12,15 +12,12 @@ from .output import Result, report, show_notes, show_table
 
 
 def export(
-    dataset: Annotated[str, Argument(help="czech_squad or estcopa.")],
+    dataset: Annotated[str, Argument(metavar="DATASET", help="czech_squad or estcopa.")],
     folder: Annotated[Path, Argument(metavar="DIR", help="Where the Parquet files and the card go.")],
     source: Annotated[Path | None, Option(help="A local copy of the release: an archive or a folder.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Write a dataset as a folder that plain load_dataset reads.
-
-    Example: czest export czech_squad data/czech_squad
-    """
+    """Write a dataset as a folder that plain load_dataset reads."""
     report(czest.export, _show, **locals())
 
 

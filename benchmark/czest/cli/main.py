@@ -6,29 +6,47 @@ import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from typing import Annotated
 
-from typer import Typer
+from typer import Exit, Option, Typer
 
 from czest.storage import DiskFull, causes, lack_of_room, writing
 from morph_squad import InputError
 
 from . import building, demo, evaluate, export, publishing, score, train
+from .examples import examples
 
 app = Typer(
-    help="Czech reading comprehension and Estonian causal reasoning. Start with: czest demo",
+    help="Czech reading comprehension and Estonian causal reasoning.",
+    epilog=examples("demo", "score", "eval", "report"),
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
 )
-app.command()(demo.demo)
-app.command()(score.score)
-app.command()(export.export)
+app.command(epilog=examples("demo"))(demo.demo)
+app.command(epilog=examples("score"))(score.score)
+app.command(epilog=examples("export"))(export.export)
 app.add_typer(evaluate.app, name="eval")
 app.add_typer(train.app, name="train")
 app.add_typer(building.app)
 app.add_typer(publishing.app)
+
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        print(f"czest {version('czest')}")
+        raise Exit
+
+
+@app.callback()
+def _common_options(
+    version: Annotated[bool, Option("--version", callback=_show_version, help="Show the version and exit.")] = False,
+) -> None:
+    pass
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

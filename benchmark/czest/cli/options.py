@@ -5,7 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-DATA_HELP = "NAME[:CONFIG][:SPLIT] of a built-in dataset, a Hub dataset or an exported folder; or a file."
+DATA_HELP = (
+    "A file, or NAME[:CONFIG][:SPLIT] of a Hub dataset, an exported folder or a built-in one: czech_squad, squad, "
+    "sqad, sample_qa; estcopa, xcopa, copa, social_iqa, sample_copa."
+)
 
 ModelName = Annotated[str, Argument(metavar="MODEL", help="A Hub id, a folder, or the --out of a training run.")]
 DataSpec = Annotated[str, Argument(metavar="DATA", help=DATA_HELP)]
@@ -18,8 +21,11 @@ Limit = Annotated[int | None, Option(help="Use only the first N examples.", meta
 Out = Annotated[Path | None, Option(help="The run's folder. Default: a new one under runs/.", metavar="DIR")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace a finished run in --out.")]
 Precision = Annotated[str, Option(help="auto, float32 or bf16.")]
-MaxLength = Annotated[int | None, Option("--max-length", "--max-seq-length", help="Tokens in a window. Default: 384.")]
+MaxLength = Annotated[
+    int | None, Option("--max-length", "--max-seq-length", help="Tokens in a window. Default: 384.", show_default=False)
+]
 Stride = Annotated[
-    int | None, Option("--stride", "--doc-stride", help="Tokens by which windows overlap. Default: 128.")
+    int | None,
+    Option("--stride", "--doc-stride", help="Tokens by which windows overlap. Default: 128.", show_default=False),
 ]
 Json = Annotated[bool, Option("--json", help="Print one JSON object on stdout, and nothing else there.")]

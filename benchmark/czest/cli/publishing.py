@@ -10,16 +10,17 @@ import czest
 from morph_squad import InputError
 
 from . import output
+from .examples import examples
 from .options import Json, Tagger
 from .output import Result, show_notes, show_table
 
 app = Typer()
 
-Runs = Annotated[list[Path], Argument(metavar="RUN...", help="Evaluations, trainings, or folders of them.")]
+Runs = Annotated[list[Path], Argument(metavar="RUN", help="Evaluations, trainings, or folders of them.")]
 Rescore = Annotated[str | None, Option("--match", help="Score the saved QA predictions anew under this match.")]
 
 
-@app.command()
+@app.command(epilog=examples("compare"))
 def compare(
     runs: Runs,
     match: Rescore = None,
@@ -28,14 +29,11 @@ def compare(
     all_pairs: Annotated[bool, Option("--all-pairs", help="Test every pair, not each run against the first.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Test whether runs differ, with intervals and paired tests.
-
-    Example: czest compare runs/baseline runs/mine
-    """
+    """Test whether runs differ, with intervals and paired tests."""
     output.report(czest.compare, _show_comparisons, **locals())
 
 
-@app.command()
+@app.command(epilog=examples("report"))
 def report(
     runs: Runs,
     out: Annotated[Path, Option(help=".html, .md, .tex or .csv; or .pdf, .svg or .png for a figure.", metavar="FILE")],
@@ -45,17 +43,16 @@ def report(
     tagger: Tagger = None,
     as_json: Json = False,
 ) -> None:
-    """Write tables, figures, or a page with an error browser.
-
-    Example: czest report runs --out report.html
-    """
+    """Write tables, figures, or a page with an error browser."""
     output.report(czest.report, _show_report, **locals())
 
 
-@app.command()
+@app.command(epilog=examples("push"))
 def push(
-    what: Annotated[str, Argument(help="czech_squad, estcopa, metric, an exported folder, or a run's folder.")],
-    repo: Annotated[str, Argument(help="OWNER/NAME on the Hugging Face Hub.")],
+    what: Annotated[
+        str, Argument(metavar="WHAT", help="czech_squad, estcopa, metric, an exported folder, or a run's folder.")
+    ],
+    repo: Annotated[str, Argument(metavar="REPO", help="OWNER/NAME on the Hugging Face Hub.")],
     public: Annotated[bool, Option("--public", help="Let everyone see the repository.")] = False,
     dry_run: Annotated[bool, Option("--dry-run", help="List the files, and send nothing.")] = False,
     results: Annotated[bool, Option("--results", help="Of a training, push the results and not the model.")] = False,
@@ -63,16 +60,15 @@ def push(
     static: Annotated[bool, Option("--static", help="Push the metric without its Gradio try-it page.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Publish a dataset, the metric, a model or results on the Hub.
-
-    Example: czest push runs/qa you/xlm-r-czech-qa --dry-run
-    """
+    """Publish a dataset, the metric, a model or results on the Hub."""
     output.report(czest.push, _show_push, **locals())
 
 
-@app.command()
+@app.command(epilog=examples("run"))
 def run(
-    recipe: Annotated[str, Argument(help="A TOML file, czech_table2, or estcopa_table4 to estcopa_table7.")],
+    recipe: Annotated[
+        str, Argument(metavar="RECIPE", help="A TOML file, czech_table2, or estcopa_table4 to estcopa_table7.")
+    ],
     out: Annotated[Path | None, Option(help="The folder for the runs and the report.", metavar="DIR")] = None,
     only: Annotated[list[str] | None, Option(help="Only the runs with such a name.", metavar="PATTERN")] = None,
     model: Annotated[list[str] | None, Option(help="Swap one of the recipe's models.", metavar="NAME=MODEL")] = None,
@@ -82,10 +78,7 @@ def run(
     smoke: Annotated[bool, Option("--smoke", help="Run the plan on tiny models and the sample, offline.")] = False,
     as_json: Json = False,
 ) -> None:
-    """Run a recipe's experiments, and report them. Repeat the command to resume.
-
-    Example: czest run czech_table2 --only 'xlmr-base-v1.1-*' --out runs/table2
-    """
+    """Run a recipe's experiments, and report them. Repeat the command to resume."""
     failed = []
 
     def work() -> Result:

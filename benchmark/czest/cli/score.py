@@ -13,9 +13,10 @@ from .output import Result, interval, report, show_scores, show_table
 
 def score(
     predictions: Annotated[
-        Path, Argument(help="{id: text} JSON, rows with id and prediction_text, or a run's folder.")
+        Path,
+        Argument(metavar="PREDICTIONS", help="{id: text} JSON, rows with id and prediction_text, or a run's folder."),
     ],
-    gold: Annotated[str, Argument(help=DATA_HELP)],
+    gold: Annotated[str, Argument(metavar="GOLD", help=DATA_HELP)],
     match: Match = "lemma",
     lang: Lang = None,
     tagger: Tagger = None,
@@ -29,16 +30,15 @@ def score(
     seed: Annotated[int | None, Option(help="Seeds the intervals and the test.")] = None,
     as_json: Json = False,
 ) -> None:
-    """Score QA predictions against gold answers.
-
-    Example: czest score predictions.json czech_squad:v2.0:validation --match lemma
-    """
+    """Score QA predictions against gold answers."""
     report(czest.score, _show, **locals())
 
 
 def _show(result: Result) -> None:
     for each in result.get("explanations", ()):
         print(f"{each['id']}: exact {each['exact']:.0f}, F1 {each['f1']:.1f}; {each['verdict']}")
+        if each["exact"] and each["prediction"] == each["gold"]:
+            continue  # nothing to explain
         rows = [[" ", repr(each["prediction"]), repr(each["gold"]), "(prediction, gold)"]]
         rows += [
             ["=" if word["matched"] else "x", word["prediction"] or "", word["gold"] or "", word["reason"]]

@@ -7,10 +7,11 @@ from typer import Argument, Option, Typer
 
 import czest
 
+from .examples import examples
 from .options import Json, Lang, Limit, Match, MaxLength, ModelName, Precision, Stride, Tagger
 from .output import Result, report, show_notes, show_scores, show_table
 
-app = Typer(help="Train a model. Repeat a killed command to resume it.", no_args_is_help=True)
+app = Typer(help="Train a model. Repeat a killed command to resume it.", epilog=examples("train"), no_args_is_help=True)
 
 Train = Annotated[
     list[str], Option(help="Training data; several sets are mixed. DATA@en sets a language.", metavar="DATA...")
@@ -23,18 +24,21 @@ Test = Annotated[
 Folder = Annotated[Path, Option(help="The folder for the model and its results.", metavar="DIR")]
 LearningRate = Annotated[float | None, Option(help="The peak learning rate.")]
 BatchSize = Annotated[int | None, Option(help="Examples in a step, over all processes.")]
-Epochs = Annotated[int | None, Option(help="Passes over the training data.")]
+Epochs = Annotated[int | None, Option(help="Passes over the training data. Default: 2 for qa, 10 for copa, 3 for lm.")]
 MaxSteps = Annotated[int | None, Option(help="Train for this many steps instead of --epochs.")]
 Warmup = Annotated[float | None, Option("--warmup", "--warmup-steps", help="Warm-up steps, or below 1 their share.")]
 WeightDecay = Annotated[float | None, Option(help="AdamW's weight decay.")]
 Seed = Annotated[int | None, Option(help="The first seed. Default: 1.")]
 SaveEvery = Annotated[float, Option(help="Minutes between checkpoints.", min=0)]
 ReportTo = Annotated[
-    list[str], Option(help="A tracker, such as tensorboard or wandb.", default_factory=list, show_default=False)
+    list[str],
+    Option(
+        help="A tracker, such as tensorboard or wandb.", metavar="TRACKER", default_factory=list, show_default=False
+    ),
 ]
 
 
-@app.command()
+@app.command(epilog=examples("train qa"))
 def qa(
     model: ModelName,
     train: Train,
@@ -59,14 +63,11 @@ def qa(
     save_every: SaveEvery = 5,
     as_json: Json = False,
 ) -> None:
-    """Fine-tune an encoder for extractive QA, by default with the Czech paper's settings.
-
-    Example: czest train qa FacebookAI/xlm-roberta-base --train squad:v2.0 --test czech_squad:v2.0 --out runs/qa
-    """
+    """Fine-tune an encoder for extractive QA, by default with the Czech paper's settings."""
     report(czest.train_qa, show_training, **locals())
 
 
-@app.command()
+@app.command(epilog=examples("train copa"))
 def copa(
     model: ModelName,
     train: Train,
@@ -90,15 +91,11 @@ def copa(
     save_every: SaveEvery = 5,
     as_json: Json = False,
 ) -> None:
-    """Fine-tune an encoder for COPA: one seed, or the EstCOPA paper's whole protocol.
-
-    Example: czest train copa FacebookAI/xlm-roberta-base --train estcopa:mtee copa --validation estcopa
-    --test xcopa estcopa --out runs/copa
-    """
+    """Fine-tune an encoder for COPA: one seed, or the EstCOPA paper's whole protocol."""
     report(czest.train_copa, show_training, **locals())
 
 
-@app.command()
+@app.command(epilog=examples("train lm"))
 def lm(
     model: Annotated[str, Argument(metavar="MODEL", help="base, large or tiny; or a causal model to train further.")],
     train: Annotated[list[str], Option(help="Text or JSON Lines. FILE@news sets a source.", metavar="FILE...")],
@@ -119,10 +116,7 @@ def lm(
     save_every: SaveEvery = 5,
     as_json: Json = False,
 ) -> None:
-    """Pretrain a GPT-2 with domain tags, as GPT4Est was.
-
-    Example: czest train lm base --train wiki.txt@wiki crawl.jsonl --out runs/gpt
-    """
+    """Pretrain a GPT-2 with domain tags, as GPT4Est was."""
     report(czest.train_lm, show_training, **locals())
 
 
