@@ -1,0 +1,14 @@
+"""Every command and group of commands, by its full name."""
+
+from typer.main import get_command
+
+from czest.cli.main import app
+
+
+def _named(name, command):
+    yield name, command
+    for inner, each in getattr(command, "commands", {}).items():
+        yield from _named(f"{name} {inner}", each)
+
+
+COMMANDS = dict(_named("czest", get_command(app)))
