@@ -25,7 +25,7 @@ class Analyzer:
     def words(self, text: str) -> list[Word]:
         """Return the words of `text`, with offsets into it and candidate lemmas that no neighbour can change."""
         return [
-            word._replace(lemmas=self._readings(word.text, word.form))
+            Word(word.text, word.start, word.end, word.form, self._readings(word.text, word.form), word.ends_range)
             if word.form[0].isalpha() and len(word.form) <= _LONGEST_WORD
             else word
             for word in split_words(text, self.lang)

@@ -75,6 +75,10 @@ class WordMatcher(Matcher):
     def is_answerable(self, answers: Sequence[str]) -> bool:
         return any(answer.strip() for answer in answers)
 
+    def compare(self, prediction: str, gold: str) -> tuple[float, float]:
+        # Only a blank has no words, so the other side need not be analysed.
+        return (0.0, 0.0) if bool(prediction.strip()) != bool(gold.strip()) else super().compare(prediction, gold)
+
 
 class OfficialMatcher(Matcher):
     """The official SQuAD scripts, run on the text or on what `rewrite` makes of it."""

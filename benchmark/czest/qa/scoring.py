@@ -10,6 +10,7 @@ from czest.data.builtin import BUILTINS
 from czest.data.dataset import Data
 from czest.data.qa_rows import ORDER, read_predictions, with_no_answer_probabilities
 from czest.data.spec import Spec, load_data
+from czest.imports import importing
 from czest.notes import warnings_as_notes
 from morph_squad import InputError
 
@@ -30,6 +31,7 @@ def check_scorer(data: Data, options: dict[str, Any]) -> None:
         morph_squad.score({data.rows[0]["id"]: "a"}, data.rows[:1], **options)
 
 
+@importing()
 def score(
     predictions: File,
     gold: Spec,

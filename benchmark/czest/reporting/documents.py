@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from czest.building.outputs import new_file
+from czest.imports import importing
 from czest.qa.scoring import File
 from czest.results.runs import Folders, Run, find_runs
 from czest.storage import replacing
@@ -23,6 +24,7 @@ TABLES = {"our_table": tables.our_table, "papers_table": tables.papers_table, "s
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
+@importing()
 def report(
     runs: Folders,
     out: File,

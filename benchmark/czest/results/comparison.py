@@ -8,6 +8,7 @@ from typing import Any
 
 from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Row
+from czest.imports import importing
 from czest.qa.scoring import File
 from morph_squad import InputError
 
@@ -19,6 +20,7 @@ LEVEL = 0.05
 _FEWEST_ARTICLES = 7  # n articles give p >= 2 / 2**n, which is doubled for exact match and F1
 
 
+@importing()
 def compare(
     runs: Folders,
     *,

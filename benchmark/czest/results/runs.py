@@ -7,11 +7,14 @@ from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from weakref import WeakValueDictionary
 
 from czest.data.builtin import BUILTINS
 from czest.data.dataset import Data
 from czest.data.files import read_json
+from czest.storage import digest, file_digest
 from morph_squad import InputError
+from morph_squad.archives import check_file
 
 from .names import last_part, without_paths
 from .record import EXAMPLES, MEMBERS, RESULT, SETTINGS, is_finished, read_result
@@ -21,6 +24,8 @@ Folders = str | PathLike[str] | Iterable[str | PathLike[str]]
 MEASURES = {"exact": "Exact match", "f1": "F1", "accuracy": "Accuracy"}
 PICKED_ON_TEST = "picked on the test set"
 _NEEDED = {"eval": ("task", "model", "data", "scores", "signature"), "train": ("task", "model", "data", "evaluations")}
+# Runs that are read together are mostly on the same examples, which are then parsed, checked and held once.
+_IN_USE = WeakValueDictionary[tuple[str, str], Data]()
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +74,9 @@ class Run:
     def data(self) -> Data:
         """The examples that an evaluation scored."""
         recorded = self.result["data"]
+        key = file_digest(check_file(self.folder / EXAMPLES)), digest([self.result["task"], recorded])
+        if known := _IN_USE.get(key):
+            return known
         data = Data(recorded["name"], self.result["task"], self.rows(EXAMPLES), recorded["lang"], recorded["version"])
         try:
             intact = data.describe()["hash"] == recorded["hash"]
@@ -76,6 +84,7 @@ class Run:
             intact = False
         if not intact:
             raise InputError(f"{self.folder / EXAMPLES} no longer holds the examples that the run scored.")
+        _IN_USE[key] = data
         return data
 
     def rows(self, name: str) -> list[Any]:
