@@ -8,6 +8,7 @@ import transformers
 
 import czest
 from czest.translation import pivot
+from czest.translation.greedy import decode_with_beams
 from czest.translation.local import LocalModel
 from support.models import tiny_tokenizer
 
@@ -88,6 +89,32 @@ def test_batches_give_what_generate_gives_for_each_sentence_alone(models, family
     assert len(set(map(len, expected.values()))) >= 2
     batches = LocalModel(name, "et" if family == "nllb" else "en", "cs", beams, "float32").translate(list(expected))
     assert {sentence: result.text for batch in batches for sentence, result in batch.items()} == expected
+
+
+@pytest.mark.parametrize("family", ["marian", "nllb", "t5"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"early_stopping": True, "length_penalty": 2.0},
+        {"early_stopping": "never", "no_repeat_ngram_size": 2},
+        {"length_penalty": -0.5, "forced_bos_token_id": 6},
+        {"max_new_tokens": 3, "renormalize_logits": True},
+    ],
+)
+def test_the_beam_search_is_the_stock_one(models, family, options):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(models[family])
+    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(models[family])
+    # A weak pull towards the end, so that finished and running beams compete.
+    network.generation_config.sequence_bias = [[[token, tokenizer.eos_token_id], 9.0] for token in range(5, 30, 2)]
+    inputs = tokenizer(SENTENCES, padding=True, return_tensors="pt")
+    options = {"num_beams": 4, "max_new_tokens": 16, "forced_eos_token_id": None, **options}
+
+    def outputs(**search):
+        rows = network.generate(**inputs, **options, **search)[:, 1:].tolist()
+        return [row[: row.index(tokenizer.eos_token_id) + 1] if tokenizer.eos_token_id in row else row for row in rows]
+
+    assert outputs(custom_generate=decode_with_beams) == outputs()
 
 
 @pytest.mark.parametrize(

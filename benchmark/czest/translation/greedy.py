@@ -1,4 +1,4 @@
-"""Greedy decoding in which a finished sentence leaves its batch. Transformers' own computes it to the batch's end."""
+"""Decoding in which a finished sentence leaves its batch. Transformers' own computes it to the batch's end."""
 
 from typing import Any
 
@@ -7,6 +7,7 @@ from torch import Tensor
 
 # Dropping rows copies the attention cache, so it waits until this share of them is finished.
 _WORTH_DROPPING = 0.15
+_RULED_OUT = -1e9
 
 
 def decode_greedily(
@@ -21,14 +22,8 @@ def decode_greedily(
     running = torch.ones_like(rows, dtype=torch.bool)
     for step in range(1, generation_config.max_length):
         so_far = outputs[rows, :step]
-        result = network(
-            encoder_outputs=(encoded,),
-            attention_mask=mask,
-            decoder_input_ids=so_far[:, -1:],
-            cache=cache,
-            use_cache=True,
-        )
-        tokens = logits_processor(so_far, result.logits[:, -1].float()).max(dim=-1).indices.where(running, pad)
+        logits = _next_logits(network, so_far, encoded, mask, cache)
+        tokens = logits_processor(so_far, logits).max(dim=-1).indices.where(running, pad)
         outputs[rows, step] = tokens
         running &= ~torch.isin(tokens, ends)
         left = int(running.sum())
@@ -39,3 +34,54 @@ def decode_greedily(
             rows, running, encoded, mask = rows[kept], running[kept], encoded[kept], mask[kept]
             cache.batch_select_indices(kept)
     return outputs
+
+
+def decode_with_beams(
+    network: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any
+) -> Tensor:
+    """The same for the stock beam search, whose scores and rules for stopping these are."""
+    config, device = generation_config, input_ids.device
+    beams, ends, longest = config.num_beams, config._eos_token_tensor, config.max_length - 1
+    encoded, mask, cache = inputs["encoder_outputs"][0], inputs["attention_mask"], inputs["cache"]
+    sentences = torch.arange(len(input_ids) // beams, device=device)
+    outputs = input_ids.new_full((len(sentences), config.max_length), int(config._pad_token_tensor))
+    so_far, own_beams = input_ids, torch.arange(beams, device=device)
+    scores = torch.where(own_beams == 0, 0.0, _RULED_OUT).expand(len(sentences), beams)
+    finished = torch.full_like(scores, _RULED_OUT)  # the best scores of each sentence's finished beams, in order
+    for step in range(1, config.max_length):
+        log_probs = logits_processor(so_far, _next_logits(network, so_far, encoded, mask, cache).log_softmax(-1))
+        totals, picks = (log_probs + scores.reshape(-1, 1)).view(len(sentences), -1).topk((1 + len(ends)) * beams)
+        first_rows = beams * torch.arange(len(sentences), device=device)[:, None]
+        parents, tokens = first_rows + picks // log_probs.shape[1], picks % log_probs.shape[1]
+        candidates = torch.cat([so_far[parents], tokens[..., None]], dim=-1)
+        ended = torch.isin(tokens, ends) | (step == longest)
+
+        finishing = (totals / step**config.length_penalty).where(ended, _RULED_OUT)[:, :beams]
+        best, which = finishing.max(dim=1)
+        better = best > finished[:, 0]
+        outputs[sentences[better], : step + 1] = candidates[better, which[better]]
+        finished = torch.cat([finished, finishing], dim=1).topk(beams).values
+
+        scores, chosen = (totals + ended * _RULED_OUT).topk(beams)
+        hoped_length = longest if config.early_stopping == "never" and config.length_penalty > 0 else step
+        running = scores[:, 0] / hoped_length**config.length_penalty > finished[:, -1]
+        if config.early_stopping is True:
+            running &= finished[:, -1] <= _RULED_OUT
+        if not running.any():
+            return outputs[:, : step + 1]
+        so_far = candidates.take_along_dim(chosen[..., None], dim=1)[running].flatten(0, 1)
+        cache.self_attention_cache.batch_select_indices(parents.gather(1, chosen)[running].flatten())
+        if not running.all():  # a sentence's beams see the same source, so that side needs no reordering
+            kept = (first_rows + own_beams)[running].flatten()
+            sentences, scores, finished = sentences[running], scores[running], finished[running]
+            encoded, mask = encoded[kept], mask[kept]
+            cache.cross_attention_cache.batch_select_indices(kept)
+    return outputs
+
+
+def _next_logits(network: Any, so_far: Tensor, encoded: Tensor, mask: Tensor, cache: Any) -> Tensor:
+    result = network(
+        encoder_outputs=(encoded,), attention_mask=mask, decoder_input_ids=so_far[:, -1:], cache=cache, use_cache=True
+    )
+    logits: Tensor = result.logits[:, -1].float()
+    return logits

@@ -13,7 +13,7 @@ from czest.storage import digest, file_digest
 from morph_squad import InputError
 
 from .directions import direct
-from .greedy import decode_greedily
+from .greedy import decode_greedily, decode_with_beams
 from .interface import Flaw, Translation
 
 # These models learnt from single sentences, and leave out parts of much longer inputs.
@@ -96,7 +96,7 @@ class LocalModel:
                 **padded_inputs(batch, self._tokenizer.pad_token_id, self._device),
                 max_new_tokens=min(room, self._positions - 1),
                 num_beams=beams,
-                custom_generate=decode_greedily if beams == 1 else None,
+                custom_generate=self._search(beams),
                 use_cache=True,
                 do_sample=False,
                 num_return_sequences=1,
@@ -104,6 +104,12 @@ class LocalModel:
                 **options,
             )
         return list(outputs[:, 1:].tolist())
+
+    def _search(self, beams: int) -> Any:
+        config = self._network.generation_config
+        if config.encoder_no_repeat_ngram_size or config.encoder_repetition_penalty not in (None, 1):
+            return None  # these find a sentence's source by its place in the batch, so none may leave
+        return decode_greedily if beams == 1 else decode_with_beams
 
     def _is_finished(self, output: list[int]) -> bool:
         return self._tokenizer.eos_token_id in output
