@@ -9,8 +9,8 @@ from morph_squad.errors import InputError, some_of
 Row = dict[str, Any]
 
 
-def flatten(document: Any, origin: str) -> list[Row]:
-    """One row for each question. An answer without an offset gets −1."""
+def flatten(document: Any, origin: str, *, answers_optional: bool = False) -> list[Row]:
+    """One row for each question. An answer without an offset gets −1. A translation's answers are optional."""
     rows = []
     place = "the top level"
     try:
@@ -22,7 +22,8 @@ def flatten(document: Any, origin: str) -> list[Row]:
                     place = f"a question of article {number}"
                     question_id = str(_typed(entry, "id", str | int)).strip()
                     place = f"question {question_id}"
-                    rows.append(_row(question_id, article, paragraph, entry))
+                    lenient = {"answers": entry.get("answers") or [], "is_impossible": None} if answers_optional else {}
+                    rows.append(_row(question_id, article, paragraph, entry | lenient))
     except InputError as error:
         raise InputError(f"{origin} is not in SQuAD's format: {place} {error}.") from None
     check_unique((row["id"] for row in rows), origin)

@@ -12,11 +12,12 @@ from czech_squad.aligning_locator import locate_by_alignment
 from czech_squad.construction import keep_confident, locate_answers, pair_rows, queries, squad_document
 from czech_squad.locating import Location, Locator, Passage
 from czech_squad.paper_locator import locate_by_roots
-from czech_squad.squad_format import check_offsets, flatten
+from czech_squad.squad_format import check_offsets
 from czest.data.dataset import Data, Row
-from czest.data.files import read_json
+from czest.data.qa_rows import read_questions
 from czest.data.spec import DEFAULT_LANG, Spec, load_data
 from czest.data.texts import checked
+from czest.imports import importing
 from czest.runtime.progress import progress
 from czest.storage import write_json, write_text
 from czest.translation.languages import check_code
@@ -115,19 +116,14 @@ def locate(
     }
 
 
+@importing()
 def _load_translation(spec: Spec, lang: str | None) -> Data:
-    """As `load_data`, but a SQuAD JSON file may leave answers out, and may name its language."""
-    is_json = not isinstance(spec, Data) and Path(spec).suffix.lower() == ".json" and Path(spec).is_file()
-    document = read_json(Path(str(spec))) if is_json else None
-    try:
-        entries = [entry for article in document["data"] for part in article["paragraphs"] for entry in part["qas"]]  # type: ignore[index]
-        for entry in entries:
-            entry.update(answers=entry.get("answers") or [], is_impossible=None)
-    except (TypeError, KeyError, AttributeError):
-        data = load_data(spec, "qa", lang)
+    """As `load_data`, but a SQuAD JSON file may leave answers out, and `lang` must not contradict the data."""
+    if not isinstance(spec, Data) and Path(spec).suffix.lower() == ".json" and Path(spec).is_file():
+        questions = read_questions(Path(spec), answers_optional=True)
+        data = checked(Data(str(spec), "qa", questions.rows, questions.lang or lang or DEFAULT_LANG["qa"]))
     else:
-        declared = str(document.get("lang") or lang or DEFAULT_LANG["qa"])  # type: ignore[union-attr]
-        data = checked(Data(str(spec), "qa", flatten(document, str(spec)), declared))
+        data = load_data(spec, "qa", lang)
     if lang and lang != data.lang:
         raise InputError(f"{data.name} is in the language {data.lang!r}, not {lang!r}.")
     return replace(data, lang=check_code(data.lang))

@@ -29,7 +29,7 @@ class Questions(NamedTuple):
     lang: str | None = None
 
 
-def read_questions(path: Path) -> Questions:
+def read_questions(path: Path, *, answers_optional: bool = False) -> Questions:
     # Either kind's column is taken at first, so that swapped files can be told from broken ones.
     document = read_document(path, (("id",), _ANSWERS + _PREDICTION))
     if isinstance(document, list):
@@ -42,7 +42,7 @@ def read_questions(path: Path) -> Questions:
     flat = document.get("data")
     if isinstance(flat, list) and flat and isinstance(flat[0], dict) and "answers" in flat[0]:
         return Questions(question_rows(as_records(flat, str(path), QUESTION_COLUMNS), str(path)), *declared)
-    return Questions(flatten(document, str(path)), *declared)
+    return Questions(flatten(document, str(path), answers_optional=answers_optional), *declared)
 
 
 def _check_kind(records: list[Record], wanted: tuple[str, ...], other: tuple[str, ...], kind: str) -> None:
