@@ -11,6 +11,7 @@ from czech_squad.tokens import Span
 from czest.runtime.batching import TokenBudget, map_batches, padded_inputs
 from czest.runtime.models import find_model
 from czest.runtime.precision import inference, uses_bf16
+from czest.runtime.rounding import in_bf16
 from czest.runtime.workers import current_workers
 from morph_squad import InputError
 
@@ -49,7 +50,8 @@ class WordVectors:
             for number, ids in enumerate(pieces["input_ids"])
             for start in self._starts(len(ids))
         ]
-        encoded = map_batches(self._encode, windows, [len(window.ids) + 2 for window in windows], self._budget, None)
+        lengths = [len(window.ids) + 2 for window in windows]
+        encoded = map_batches(self._encode, windows, lengths, self._budget, None, lanes_on=self._device)
         sums = [np.zeros((len(ids), encoded[0].shape[1]), np.float32) for ids in pieces["input_ids"]]
         weights = [np.zeros((len(ids), 1), np.float32) for ids in pieces["input_ids"]]
         for window, vectors in zip(windows, encoded, strict=True):
@@ -71,7 +73,7 @@ class WordVectors:
         if len(stacks) != 1:
             raise InputError(f"{self.model.name} has no plain stack of layers. Use an encoder such as mBERT or XLM-R.")
         del stacks[0][max(1, round(depth * _DEPTH)) :]
-        return body
+        return in_bf16(body) if self.bf16 else body
 
     def _starts(self, length: int) -> list[int]:
         last = max(0, length - self._room)
