@@ -5,6 +5,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
+import czest
 import morph_squad
 from czest import load_data
 from czest.copa.accuracy import best_choice
@@ -39,10 +40,17 @@ def scoring(predictions: str, gold: str, stock: str, folder: Path) -> Job:
             raise SystemExit(f"Lemmas should change little in English, but F1 is {ours['f1']} against {theirs['f1']}.")
         return f"F1 {theirs['f1']:.1f}; by lemma {ours['f1']:.1f}"
 
+    official = czest.score(files[0], files[1], match="squad", lang="en")["f1"]
+
+    def exactly(ours: Any, theirs: Any) -> str:
+        if abs(official - theirs["f1"]) > 1e-6:
+            raise SystemExit(f"With --match squad, F1 is {official} against {theirs['f1']}.")
+        return agreement(ours, theirs)
+
     contenders = [
         Contender("czest", [*CZEST, "score", *files, "--lang", "en", "--json"], _printed),
         Contender("czest, Czech analyzer", [*CZEST, "score", *files, "--lang", "cs", "--json"], _printed),
-        Contender("squad_v2", [sys.executable, HERE / "stock_metric.py", stock, *files], _printed),
+        Contender("squad_v2", [sys.executable, HERE / "stock_metric.py", stock, *files], _printed, exactly),
     ]
     return Job("Scoring", folder, contenders, agreement)
 
@@ -115,6 +123,9 @@ def qa(model: str, spec: str, limit: int, run_qa: Path, folder: Path) -> Job:
             morph_squad.score(dict(zip(ids, texts, strict=True)), rows, match="squad", lang="en")["f1"]
             for texts in (ours, theirs)
         )
+        # One answer is a third of a point in 300, so the bar of 0.3 is for a whole dataset.
+        if abs(after - before) > max(0.3, 200 / len(rows)):
+            raise SystemExit(f"F1 moved from {before} to {after}.")
         return f"{_same_share(ours, theirs, 0.95, 'answers')}; F1 {after - before:+.2f}"
 
     contenders = [
@@ -126,22 +137,28 @@ def qa(model: str, spec: str, limit: int, run_qa: Path, folder: Path) -> Job:
     ]
     if _bf16():
         contenders.append(Contender("run_qa.py, unpadded, bf16", [*unpadded, *_bf16()], answers, roughly))
+        whole = [*unpadded, "--bf16_full_eval", *_bf16()[1:]]
+        contenders.append(Contender("run_qa.py, unpadded, bf16 weights", whole, answers, roughly))
     return Job("QA evaluation", folder, contenders, lambda a, b: _same_share(a, b, 0.995, "answers"))
 
 
 def training(task: str, model: str, spec: str, folder: Path) -> Job:
-    write_jsonl(
-        folder / "rows.jsonl", (data := load_data(spec, "qa" if task == "qa" else "copa", split="train")).rows[:400]
-    )
+    data = load_data(spec, "qa" if task == "qa" else "copa", split="train")
+    write_jsonl(folder / "rows.jsonl", data.rows)
 
     def agreement(ours: Any, theirs: Any) -> str:
         # Dropout differs, so this only shows that both did the same job. A test compares the weights.
-        if abs(ours["loss"] / theirs["loss"] - 1) > 0.2:
-            raise SystemExit(f"The mean losses differ: {ours['loss']} against {theirs['loss']}.")
-        return f"mean loss {theirs['loss']:.2f}; czest {ours['loss']:.2f}"
+        for key in ("loss", "moved"):
+            if abs(ours[key] / theirs[key] - 1) > 0.2:
+                raise SystemExit(f"`{key}` differs: {ours[key]} against {theirs[key]}.")
+        return (
+            f"loss {theirs['loss']:.2f}, czest {ours['loss']:.2f}; moved {theirs['moved'] / ours['moved']:.0%} as far"
+        )
 
     command = [sys.executable, HERE / "training_steps.py", task, model, f"{folder}/rows.jsonl@{data.lang}"]
     ways = {"czest": "czest", "Trainer": "defaults", "Trainer, unpadded, bf16 if there": "tuned"}
+    if task == "qa":
+        ways["The same in four micro-batches by length"] = "rebalanced"
     contenders = [
         Contender(name, [*command, way], lambda work: read_json(work / "steps.json")) for name, way in ways.items()
     ]

@@ -1,4 +1,4 @@
-"""A few training steps on the same batches: TASK MODEL DATA czest|defaults|tuned. Writes steps.json."""
+"""A few training steps on the same batches: TASK MODEL DATA czest|defaults|tuned|rebalanced. Writes steps.json."""
 
 import sys
 import time
@@ -24,7 +24,7 @@ from czest.runtime.workers import Workers, current_workers
 from czest.storage import write_json
 
 MAX_LENGTH, STRIDE = 384, 128
-BATCH_AND_STEPS = {"qa": (16, 4), "copa": (8, 20)}
+BATCH_AND_STEPS = {"qa": (16, 5), "copa": (8, 20)}
 
 
 def main(task: str, name: str, spec: str, way: str) -> None:
@@ -55,6 +55,8 @@ def main(task: str, name: str, spec: str, way: str) -> None:
     schedule = Schedule(1e-5, size, epochs=1, warmup=0, weight_decay=0.1, seed=1, max_steps=steps)
     torch.manual_seed(1)
     network = model.load("qa" if task == "qa" else "choice", workers.device, to_train=True)
+    watched = network.base_model.encoder.layer[1].output.dense.weight
+    before = watched.detach().clone()
     ends: list[tuple[float, float]] = []
 
     def record(values: dict[str, float], *_: object) -> None:
@@ -65,15 +67,16 @@ def main(task: str, name: str, spec: str, way: str) -> None:
         list(Trainer(network, objective, schedule, Path(), workers, log=record).epochs())
     else:
         ordered = [features[example] for batch in schedule.batches(len(features)) for example in batch]
-        _train_with_trainer(network, ordered, collator, schedule, way == "tuned" and has_bf16(workers.device), record)
+        _train_with_trainer(network, ordered, collator, schedule, way, record)
     # The time before the first step's end, with its set-up, is left out.
     seconds = median(later[0] - earlier[0] for earlier, later in pairwise(ends))
-    write_json(Path("steps.json"), {"seconds": seconds, "loss": fmean(loss for _, loss in ends)})
+    moved = float((watched.detach() - before).norm())
+    write_json(Path("steps.json"), {"seconds": seconds, "loss": fmean(loss for _, loss in ends), "moved": moved})
 
 
-def _train_with_trainer(
-    network: Any, features: Any, collator: Any, schedule: Schedule, bf16: bool, record: Any
-) -> None:
+def _train_with_trainer(network: Any, features: Any, collator: Any, schedule: Schedule, way: str, record: Any) -> None:
+    parts = 4 if way == "rebalanced" else 1
+
     class Recorder(transformers.TrainerCallback):
         def on_log(self, *_: object, logs: dict[str, float], **__: object) -> None:
             record(logs)
@@ -82,10 +85,11 @@ def _train_with_trainer(
         "trainer",
         learning_rate=schedule.learning_rate,
         weight_decay=schedule.weight_decay,
-        per_device_train_batch_size=schedule.batch_size,
+        per_device_train_batch_size=schedule.batch_size // parts,
+        gradient_accumulation_steps=parts,
         max_steps=schedule.max_steps,
-        train_sampling_strategy="sequential",
-        bf16=bf16,
+        train_sampling_strategy="batch_rebalance" if parts > 1 else "sequential",
+        bf16=way != "defaults" and has_bf16(network.device),
         use_cpu=network.device.type == "cpu",
         logging_steps=1,
         save_strategy="no",

@@ -71,3 +71,12 @@ def test_c4_neighbours_and_padding_change_nothing(model_type, options):
     short, long = ("Kass", " magas."), ("Koer", " haukus terve öö, sest naabri kass magas katusel.")
     (alone,) = log_likelihoods(network, encode(tokenizer, [short]))
     assert log_likelihoods(network, encode(tokenizer, [long, short]))[1] == pytest.approx(alone, abs=1e-4)
+
+
+def test_a_long_prompt_does_not_change_the_others_positions_under_longrope():
+    rope = {"rope_type": "longrope", "rope_theta": 1e4, "factor": 8.0, "original_max_position_embeddings": 16}
+    rope |= {"short_factor": [1.0] * 4, "long_factor": [4.0] * 4}
+    network = tiny_network("llama", "causal", rope_parameters=rope, max_position_embeddings=128)
+    requests = [request for request in random_requests(0) if len(request.ids) != 17]  # the last token is not read
+    expected = [one_by_one(network, request) for request in requests]
+    assert log_likelihoods(network, requests) == pytest.approx(expected, abs=2e-4)

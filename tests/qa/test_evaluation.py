@@ -111,3 +111,9 @@ def test_a_real_model_answers_english_questions(shared, tmp_path):
     assert saved(tmp_path)["56beb4343aeaaa14008c925b"] == "308"
     assert result["f1"] > 50
     assert len(saved(tmp_path, "result.json")["model"]["revision"]) == 40
+
+
+def test_an_untested_architecture_reads_in_float32_by_default(tiny, tmp_path):
+    folder = tiny("deberta", "qa", relative_attention=True)  # which overflows in bf16
+    czest.evaluate_qa(folder, "sample_qa", out=tmp_path)
+    assert saved(tmp_path, "result.json")["settings"]["bf16"] is False

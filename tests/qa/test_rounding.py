@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import torch
 
-from czest.runtime.encoder import Tokens, span_logits
+from czest.runtime.encoder import TESTED_TYPES, Tokens, span_logits
 from czest.runtime.precision import inference
 from czest.runtime.rounding import in_bf16, in_int8
 from support.models import tiny_network
@@ -16,12 +16,13 @@ CPU = torch.device("cpu")
 
 
 def logits(network, seed, bf16=False):
-    batch = [Tokens(ids) for ids in np.random.default_rng(seed).integers(4, 500, (3, 40), np.int32)]
+    batch = [Tokens(np.random.default_rng([seed, size]).integers(4, 500, size, np.int32)) for size in (60, 40, 20)]
     with inference(CPU, bf16):
-        return span_logits(network, batch)
+        padded = span_logits(network, batch)
+    return torch.cat([row[: len(tokens.ids)] for row, tokens in zip(padded, batch, strict=True)])
 
 
-@pytest.mark.parametrize("model_type", ["bert", "xlm-roberta", "distilbert", "electra", "albert", "deberta-v2"])
+@pytest.mark.parametrize("model_type", TESTED_TYPES)
 @pytest.mark.parametrize(("kind", "bf16"), [("bf16", True), ("int8", True), ("int8", False)])
 def test_a_twin_is_close_and_leaves_the_model_alone(model_type, kind, bf16):
     network = tiny_network(model_type, "qa")
@@ -55,7 +56,7 @@ def test_int8_does_not_overflow_on_a_cpu_without_vnni():
         "t.test_a_twin_is_close_and_leaves_the_model_alone('bert', 'int8', False)"
     )
     here = Path(__file__).parent
-    paths = {"PYTHONPATH": os.pathsep.join(map(str, (here, here.parent)))}
+    paths = {"PYTHONPATH": os.pathsep.join(map(str, (here, here.parent, *sys.path)))}
     subprocess.run(
         [sys.executable, "-c", script], env={**os.environ, **paths, "ONEDNN_MAX_CPU_ISA": "AVX2"}, check=True
     )

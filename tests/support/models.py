@@ -8,6 +8,8 @@ __all__ = ["save_tiny", "tiny_network", "tiny_tokenizer"]
 GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
 EXTRAS = {
     "xglm": {"ffn_dim": 48, "init_std": 0.2},
+    "modernbert": {"cls_token_id": 0, "sep_token_id": 2, "local_attention": 8},
+    "convbert": {"embedding_size": 32},
     "opt": {"ffn_dim": 48, "word_embed_proj_dim": 32, "init_std": 0.2},
     "t5": {
         "d_ff": 48,

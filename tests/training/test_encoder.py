@@ -3,11 +3,11 @@ import pytest
 import torch
 
 from czest.runtime.dropout import CheapDropout
-from czest.runtime.encoder import PACKED_TYPES, Tokens, choice_scores, span_logits
+from czest.runtime.encoder import TESTED_TYPES, Tokens, choice_scores, span_logits
 from czest.runtime.kernels import AvoidMkl
 from support.models import tiny_network
 
-any_encoder = pytest.mark.parametrize("model_type", [*PACKED_TYPES, "electra", "distilbert"])
+any_encoder = pytest.mark.parametrize("model_type", [*TESTED_TYPES, "fnet", "convbert"])
 
 
 def inputs(lengths):
@@ -19,7 +19,7 @@ def inputs(lengths):
 
 def stock(network, tokens, dimensions):
     named = {"input_ids": tokens.ids, "token_type_ids": tokens.types}
-    if network.config.model_type == "distilbert":
+    if network.config.model_type in ("distilbert", "mpnet", "modernbert", "deberta-v2"):
         del named["token_type_ids"]
     return network(**{name: torch.tensor(values).long().view(*[1] * dimensions, -1) for name, values in named.items()})
 

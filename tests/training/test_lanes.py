@@ -1,6 +1,7 @@
 import gc
 import json
 import threading
+import weakref
 
 import pytest
 import torch
@@ -85,3 +86,25 @@ def test_importing_leaves_the_collector_as_it_was():
         assert not gc.isenabled()
     finally:
         gc.enable()
+
+
+def test_after_a_lack_of_memory_one_batch_runs_at_a_time():
+    def work(batch):
+        if threading.current_thread() is not threading.main_thread():
+            raise MemoryError
+        return batch
+
+    assert map_batches(work, range(60), [1] * 60, TokenBudget(8), None, CPU) == list(range(60))
+
+
+@pytest.mark.parametrize("device", [CPU, None])
+def test_finished_jobs_are_let_go(device):
+    made = []
+
+    def job():
+        made.append(weakref.ref(new := torch.zeros(1)))
+        return new
+
+    for number, _ in enumerate(in_lanes(len, (job() for _ in range(20)), device)):
+        if number == 15:
+            assert not any(each() is not None for each in made[:4])

@@ -12,7 +12,7 @@ from czest.runtime.precision import inference
 from czest.runtime.progress import progress
 from morph_squad import InputError
 
-from .tree import Tree, cache_prefix, takes_trees
+from .tree import Tree, cache_prefix, must_read_alone, takes_trees
 
 Prompt = Sequence[int]
 
@@ -72,7 +72,7 @@ class LineGenerator:
                 yield tree, tips
 
         def finish() -> None:
-            for written in in_lanes(lambda job: self._grow(*job), trees(len(done)), self._network.device):
+            for written in in_lanes(lambda job: self._grow(*job), trees(len(done)), budget.lanes(self._network.device)):
                 done.update(written)
                 bar.update(len(written))
 
@@ -112,8 +112,10 @@ class LineGenerator:
             output = network.generate(**inputs, stopping_criteria=stopping)
             return [self._until_stop(row) for row in output[:, start:].tolist()]
 
-        budget = TokenBudget.on(network.device, cpu=4_096, gpu=32_768)
-        return map_batches(run, prompts, [len(prompt) for prompt in prompts], budget, title)
+        lengths = [len(prompt) for prompt in prompts]
+        alone = must_read_alone(network.config, max(lengths) + self._max_new_tokens)
+        budget = TokenBudget(1) if alone else TokenBudget.on(network.device, cpu=4_096, gpu=32_768)
+        return map_batches(run, prompts, lengths, budget, title)
 
     def _until_stop(self, tokens: list[int]) -> list[int]:
         return next((tokens[:end] for end in range(1, len(tokens)) if self._stops(tokens[:end])), tokens)

@@ -13,7 +13,7 @@ from czest.runtime.precision import inference
 from czest.runtime.progress import progress
 from morph_squad import InputError
 
-from .tree import Tree, cache_prefix, common_length, takes_trees
+from .tree import Tree, cache_prefix, common_length, must_read_alone, takes_trees
 
 _Targets = list[list[tuple[int, int]]]  # by request: each node, and the token that follows it
 
@@ -81,8 +81,10 @@ def plain_scores(network: Any, requests: Sequence[Request], title: str | None = 
             for row, (ids, start) in zip(logits, batch, strict=True)
         ]
 
-    budget = TokenBudget.on(network.device, cpu=512, gpu=4_096)
-    return map_batches(run, requests, [len(request.ids) for request in requests], budget, title)
+    lengths = [len(request.ids) for request in requests]
+    alone = must_read_alone(network.config, max(lengths))
+    budget = TokenBudget(1) if alone else TokenBudget.on(network.device, cpu=512, gpu=4_096)
+    return map_batches(run, requests, lengths, budget, title)
 
 
 def tree_scores(network: Any, requests: Sequence[Request], title: str | None = None) -> list[float]:
@@ -110,7 +112,7 @@ def tree_scores(network: Any, requests: Sequence[Request], title: str | None = N
         return [math.fsum(next(values) for _ in pairs) for pairs in targets]
 
     def finish() -> None:
-        for done in in_lanes(read, trees(len(scores)), network.device):
+        for done in in_lanes(read, trees(len(scores)), budget.lanes(network.device)):
             scores.extend(done)
             bar.update(len(done))
 

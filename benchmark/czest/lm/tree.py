@@ -23,7 +23,13 @@ class Prefix(NamedTuple):
 def takes_trees(config: Any, longest: int) -> bool:
     """Our mask replaces the model's own, so it is right only while a sliding window would hide nothing."""
     window = getattr(config, "sliding_window", None) or math.inf
-    return config.model_type in TREE_TYPES and longest <= window
+    return config.model_type in TREE_TYPES and longest <= window and not must_read_alone(config, longest)
+
+
+def must_read_alone(config: Any, longest: int) -> bool:
+    """LongRoPE encodes all positions of a batch in another way once one of them passes its original context."""
+    rope = getattr(config, "rope_parameters", None) or {}
+    return rope.get("rope_type") == "longrope" and longest > rope.get("original_max_position_embeddings", 0)
 
 
 def common_length(sequences: Sequence[Sequence[int]]) -> int:

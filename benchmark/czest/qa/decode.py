@@ -12,6 +12,8 @@ from .windows import Window
 
 Logits = npt.NDArray[np.float32]  # [tokens, 2]
 
+_NULL_NOISE = 5  # rounding moves the null odds about so many times as far as a span's lead
+
 
 class Span(NamedTuple):
     """A slice of the context, with the sum of its start and end logits."""
@@ -38,8 +40,8 @@ class Answer:
         return "" if abstains else self.spans[0].text
 
     def margin(self, null_threshold: float | None) -> float:
-        """How far the scores are from giving another text."""
-        to_null = math.inf if null_threshold is None else abs(self.null_odds - null_threshold)
+        """How far the scores are from giving another text, in terms of one span's lead over another."""
+        to_null = math.inf if null_threshold is None else abs(self.null_odds - null_threshold) / _NULL_NOISE
         to_second = self.spans[0].score - self.spans[1].score if len(self.spans) > 1 else math.inf
         return min(to_null, to_second) if self.text(null_threshold) else to_null
 

@@ -118,7 +118,7 @@ def _extract(run: Evaluation, shown: Data, reading: Reading, scorer: dict[str, A
     predictions = {key: answer.text(reading.null_threshold) for key, answer in by_id.items()}
     answers = _Answers(
         predictions,
-        {**asdict(reading), "bf16": reads_in_bf16(reading.precision, run.workers.device)},
+        {**asdict(reading), "bf16": reads_in_bf16(reading.precision, run.model.config, run.workers.device)},
         {"nbest.json": nbest},
     )
     if reading.null_threshold is not None:

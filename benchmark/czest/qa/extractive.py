@@ -11,7 +11,7 @@ import torch
 
 from czest.data.dataset import Row
 from czest.runtime.batching import TokenBudget, map_batches
-from czest.runtime.encoder import Tokens, lanes_device, span_logits
+from czest.runtime.encoder import Tokens, is_tested, lanes_device, span_logits
 from czest.runtime.models import Model
 from czest.runtime.precision import inference, uses_bf16
 from czest.runtime.rounding import in_bf16, in_int8
@@ -62,7 +62,7 @@ def answer_questions(
         by_row[window.example].append(window)
     notes += windower.notes
     network = model.load("qa", workers.device)
-    bf16 = reads_in_bf16(reading.precision, workers.device)
+    bf16 = reads_in_bf16(reading.precision, model.config, workers.device)
     if reading.precision == "int8":
         samples = [window.tokens for window in windower.windows(_SAMPLES)]
         quick = in_int8(network, lambda twin: window_logits(twin, samples, False, None))
@@ -93,11 +93,12 @@ def answer_questions(
     return workers.map(answer, range(len(rows)))
 
 
-def reads_in_bf16(precision: str, device: torch.device) -> bool:
-    """Beside int8's products, attention runs as it would by default."""
-    if precision == "int8" and device.type != "cpu":
-        raise InputError("int8 is for CPUs. On a GPU, leave --precision at auto.")
-    return uses_bf16("auto" if precision == "int8" else precision, device)
+def reads_in_bf16(precision: str, config: Any, device: torch.device) -> bool:
+    if precision == "int8":  # its attention runs as it would by default
+        if device.type != "cpu" or not torch.backends.mkldnn.is_available():
+            raise InputError("int8 is for CPUs, with a PyTorch that has oneDNN. Here, leave --precision at auto.")
+        precision = "auto"
+    return uses_bf16(precision, device) and (precision == "bf16" or is_tested(config))
 
 
 def near_tie(config: Any) -> float:

@@ -12,9 +12,9 @@ from weakref import WeakValueDictionary
 from czest.data.builtin import BUILTINS
 from czest.data.dataset import Data
 from czest.data.files import read_json
-from czest.storage import digest, file_digest
+from czest.hashing import digest, file_digest
 from morph_squad import InputError
-from morph_squad.archives import check_file
+from morph_squad.reading import check_file
 
 from .names import last_part, without_paths
 from .record import EXAMPLES, MEMBERS, RESULT, SETTINGS, is_finished, read_result

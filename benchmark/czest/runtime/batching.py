@@ -21,6 +21,7 @@ class TokenBudget:
     """The most tokens that go through a model at once."""
 
     tokens: int
+    ran_out: bool = False
 
     @classmethod
     def on(cls, device: torch.device, *, cpu: int, gpu: int) -> "TokenBudget":
@@ -36,6 +37,10 @@ class TokenBudget:
             yield order[start : start + size]
             start += size
 
+    def lanes(self, device: torch.device | None) -> torch.device | None:
+        """For `in_lanes`: once memory has run out, batches go one at a time."""
+        return None if self.ran_out else device
+
     def fit(self, work: Callable[[], Result]) -> Result:
         """Do `work`, which reads this budget, again with half of it each time that memory runs out."""
         while True:
@@ -46,7 +51,7 @@ class TokenBudget:
                     raise
                 if self.tokens == 1:
                     raise InputError("Out of memory with one example at a time; the model is too large.") from error
-            self.tokens //= 2
+            self.tokens, self.ran_out = self.tokens // 2, True
 
 
 def _is_out_of_memory(error: Exception) -> bool:
@@ -84,7 +89,7 @@ def map_batches(
         left = [position for position in range(len(items)) if position not in results]
         batches = [[left[index] for index in batch] for batch in budget.batches([lengths[each] for each in left])]
         jobs = ([items[position] for position in positions] for positions in batches)
-        for done, positions in zip(in_lanes(work, jobs, lanes_on), batches, strict=True):
+        for done, positions in zip(in_lanes(work, jobs, budget.lanes(lanes_on)), batches, strict=True):
             results.update(zip(positions, done, strict=True))
             bar.update(sum(lengths[position] for position in positions))
 

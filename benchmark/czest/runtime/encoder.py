@@ -5,7 +5,7 @@ own modules. Any other architecture takes its stock forward pass.
 """
 
 import inspect
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
@@ -13,12 +13,15 @@ import numpy as np
 import numpy.typing as npt
 import torch
 from torch import Tensor
+from torch.nn.utils.rnn import pad_sequence
 
 from .kernels import attention_weights
 
 Ids = npt.NDArray[np.int32]
 
 PACKED_TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
+# Tested with padding, in bf16 and in lanes. By default any other runs unpadded, and evaluates in float32.
+TESTED_TYPES = (*PACKED_TYPES, "distilbert", "electra", "albert", "deberta-v2", "mpnet", "rembert", "modernbert")
 
 
 class Tokens(NamedTuple):
@@ -43,14 +46,21 @@ class _Packed(NamedTuple):
 
 def span_logits(network: Any, batch: Sequence[Tokens]) -> Tensor:
     """Start and end logits as [inputs, longest, 2] in float32, with −∞ after each input's end."""
-    packed = _pack(batch, network.device)
     if _runs_packed(network):
+        packed = _pack(batch, network.device)
         hidden = _encode(network.base_model, packed, first_only=False)
         with torch.autocast(network.device.type, enabled=False):
             return packed.spread(network.qa_outputs(hidden.float()), -torch.inf)
-    output = network(**_padded(network, packed))
-    logits = torch.stack([output.start_logits, output.end_logits], dim=-1).float()
-    return logits.masked_fill(~packed.mask[..., None], -torch.inf)
+
+    def stock(packed: _Packed) -> Tensor:
+        output = network(**_padded(network, packed))
+        logits = torch.stack([output.start_logits, output.end_logits], dim=-1).float()
+        return logits.masked_fill(~packed.mask[..., None], -torch.inf)
+
+    if is_tested(network.config):
+        return stock(_pack(batch, network.device))
+    # Padding would reach the real tokens of FNet or ConvBERT, for example.
+    return pad_sequence(_by_length(stock, batch, network.device), batch_first=True, padding_value=-torch.inf)
 
 
 def choice_scores(network: Any, batch: Sequence[Tokens]) -> Tensor:
@@ -60,18 +70,29 @@ def choice_scores(network: Any, batch: Sequence[Tokens]) -> Tensor:
         with torch.autocast(network.device.type, enabled=False):
             pooled = network.base_model.pooler(first.float()[:, None])
             return torch.flatten(network.classifier(network.dropout(pooled)))
-    # Some heads read the last token or the mean, so only inputs of one length share a pass.
-    order = sorted(range(len(batch)), key=lambda position: len(batch[position].ids))
-    scores = []
-    for _, group in groupby((batch[position] for position in order), key=lambda tokens: len(tokens.ids)):
-        inputs = _padded(network, _pack(list(group), network.device))
-        scores.append(network(**{name: values[None] for name, values in inputs.items()}).logits[0].float())
-    return torch.cat(scores)[np.argsort(order)]
+
+    def stock(packed: _Packed) -> Any:
+        return network(**{name: values[None] for name, values in _padded(network, packed).items()}).logits[0].float()
+
+    # Some heads read the last token or the mean, which padding would change.
+    return torch.stack(_by_length(stock, batch, network.device))
+
+
+def is_tested(config: Any) -> bool:
+    return config.model_type in TESTED_TYPES
 
 
 def lanes_device(network: Any) -> torch.device | None:
     """For `in_lanes`. Some architectures, such as BigBird, change their own state in a forward pass."""
-    return network.device if network.config.model_type in (*PACKED_TYPES, "distilbert") else None
+    return network.device if is_tested(network.config) else None
+
+
+def _by_length(forward: Callable[[_Packed], Tensor], batch: Sequence[Tokens], device: torch.device) -> list[Tensor]:
+    """Each input's output, from one pass for each length."""
+    order = sorted(range(len(batch)), key=lambda position: len(batch[position].ids))
+    groups = groupby((batch[position] for position in order), key=lambda tokens: len(tokens.ids))
+    outputs = [output for _, group in groups for output in forward(_pack(list(group), device))]
+    return [outputs[position] for position in np.argsort(order)]
 
 
 def _runs_packed(network: Any) -> bool:

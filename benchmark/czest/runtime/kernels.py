@@ -37,7 +37,10 @@ def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None, scale:
     """Attention as a plain matrix product, which runs in bf16 on any CPU that has it."""
     scores = (queries * (scale or queries.shape[-1] ** -0.5)) @ keys.transpose(-1, -2)
     if mask is not None:
-        scores += (torch.where(mask, 0.0, -torch.inf) if mask.dtype == torch.bool else mask).to(scores.dtype)
+        lowest = torch.finfo(scores.dtype).min  # −∞ would give NaN for padding that may see no token at all
+        scores += (torch.where(mask, 0.0, lowest) if mask.dtype == torch.bool else mask.clamp(min=lowest)).to(
+            scores.dtype
+        )
     return scores.softmax(dim=-1)
 
 

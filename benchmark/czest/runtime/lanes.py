@@ -24,17 +24,21 @@ def in_lanes(work: Callable[[Job], Result], jobs: Iterable[Job], device: torch.d
     `work` must change no shared state, and must enter `inference` itself, since that holds for one thread only.
     """
     threads, jobs = torch.get_num_threads(), iter(jobs)
-    first = list(islice(jobs, _AHEAD))
-    if device is None or device.type != "cpu" or threads % _LANES or len(first) < _AHEAD:
-        yield from map(work, chain(first, jobs))
+    can_split = device is not None and device.type == "cpu" and not threads % _LANES
+    first = deque(islice(jobs, _AHEAD if can_split else 0))
+    has_enough = len(first) == _AHEAD
+    jobs = chain((first.popleft() for _ in range(len(first))), jobs)  # a finished job may hold gigabytes
+    if not has_enough:
+        yield from map(work, jobs)
         return
     pool = ThreadPoolExecutor(_LANES, initializer=torch.set_num_threads, initargs=(threads // _LANES,))
     try:
-        pending = deque(pool.submit(work, job) for job in first)
-        first.clear()
+        pending = deque(pool.submit(work, job) for job in islice(jobs, _AHEAD))
         while pending:
             yield pending.popleft().result()
             pending.extend(pool.submit(work, job) for job in islice(jobs, 1))
     finally:
-        pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(threads)
+        try:
+            pool.shutdown(cancel_futures=True)
+        finally:
+            torch.set_num_threads(threads)
