@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from morph_squad import DownloadError, InputError
 
-from .imports import importing
+from .collector import collector_paused
 
 if TYPE_CHECKING:
     from .building.locating import locate
@@ -74,7 +74,7 @@ _MODULES = {
 def __getattr__(name: str) -> Any:
     if name not in _MODULES:
         raise AttributeError(f"module 'czest' has no attribute {name!r}")
-    with importing():
+    with collector_paused():
         return getattr(import_module(f"czest.{_MODULES[name]}"), name)
 
 

@@ -8,7 +8,7 @@ import transformers
 
 import czest
 from czest.translation import pivot
-from czest.translation.greedy import decode_with_beams
+from czest.translation.decoding import decode_with_beams
 from czest.translation.local import LocalModel
 from support.models import tiny_tokenizer
 
@@ -165,8 +165,8 @@ def test_flaws_are_reported_also_from_the_cache(models, tmp_path):
         (endless, "Tee", "cut at the length limit"),
         (models["marian"], "Tee 犬", "does not know"),
     ] * 2:
-        with pytest.warns(UserWarning, match=flaw):
-            pivot.from_english([text], str(name), "cs", [])
+        pivot.from_english([text], str(name), "cs", notes := [])
+        assert flaw in " ".join(notes)
 
 
 def test_new_weights_in_the_same_folder_get_a_new_cache(models, tmp_path):

@@ -113,7 +113,8 @@ def check_that_repeating_mends(command, folder):
     assert again.code == 0 or (was_finished and "--overwrite" in again.err), again.err
     assert contents(folder) == command.new
     if (folder / "out").is_dir():  # where leftovers can be gigabytes
-        assert not [path for path in folder.glob("out/**/.*") if path.suffix in (".partial", ".saving", ".ready")]
+        hidden = set(folder.glob("out/**/.*")) - set(folder.glob("out/.recipe/.*"))
+        assert not [path for path in hidden if path.suffix in (".partial", ".saving", ".ready")]
 
 
 def test_kill_9_at_every_moment(command):

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import czest
-from czest.imports import importing
+from czest.collector import collector_paused
 from czest.runtime.batching import TokenBudget, map_batches
 from czest.runtime.lanes import in_lanes
 
@@ -76,12 +76,12 @@ def test_results_equal_those_of_one_thread(tiny, tmp_path, monkeypatch, task, mo
 
 
 def test_importing_leaves_the_collector_as_it_was():
-    with pytest.raises(ImportError), importing():
+    with pytest.raises(ImportError), collector_paused():
         raise ImportError
     assert gc.isenabled()
     gc.disable()
     try:
-        with importing():
+        with collector_paused():
             pass
         assert not gc.isenabled()
     finally:

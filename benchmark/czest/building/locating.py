@@ -13,11 +13,11 @@ from czech_squad.construction import keep_confident, locate_answers, pair_rows, 
 from czech_squad.locating import Location, Locator, Passage
 from czech_squad.paper_locator import locate_by_roots
 from czech_squad.squad_format import check_offsets
+from czest.collector import collector_paused
 from czest.data.dataset import Data, Row
 from czest.data.qa_rows import read_questions
 from czest.data.spec import DEFAULT_LANG, Spec, load_data
 from czest.data.texts import checked
-from czest.imports import importing
 from czest.outputs import new_file
 from czest.runtime.progress import progress
 from czest.storage import write_json, write_text
@@ -117,7 +117,7 @@ def locate(
     }
 
 
-@importing()
+@collector_paused()
 def _load_translation(spec: Spec, lang: str | None) -> Data:
     """As `load_data`, but a SQuAD JSON file may leave answers out, and `lang` must not contradict the data."""
     if not isinstance(spec, Data) and Path(spec).suffix.lower() == ".json" and Path(spec).is_file():

@@ -10,7 +10,7 @@ from typing import Any
 
 import czech_squad.release
 import estcopa.release
-from czest.imports import importing
+from czest.collector import collector_paused
 from czest.notes import warnings_as_notes
 from czest.storage import PARTIAL, locked, remove, replacing, write_text
 from morph_squad import InputError
@@ -25,7 +25,7 @@ _RELEASES: dict[str, Any] = {"czech_squad": czech_squad.release, "estcopa": estc
 _OWN_FILE = re.compile(r"(train|validation|test)-[0-9a-f]{16}\.parquet")
 
 
-@importing()
+@collector_paused()
 def export(dataset: str, folder: str | PathLike[str], source: str | PathLike[str] | None = None) -> dict[str, Any]:
     """Write every config of `czech_squad` or `estcopa` to `folder`, replacing only an earlier export of it.
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
 from czech_squad.squad_format import squad_version
-from czest.imports import importing
+from czest.collector import collector_paused
 from czest.notes import warnings_as_notes
 from morph_squad import InputError
 from morph_squad.reading import files_read
@@ -53,7 +53,7 @@ class _Found(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-@importing()
+@collector_paused()
 def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | None = None) -> Data:
     """Read one split of a built-in dataset, a Hub dataset, an exported folder or a file.
 

@@ -84,7 +84,7 @@ def answer_questions(
 
     def answer(positions: Sequence[int]) -> list[Answer]:
         answers = read(positions, quick, bf16, "Reading")
-        near = near_tie(model.config)
+        near = near_tie(model.config, reading.precision)
         close = [position for position in positions if answers[position].margin(reading.null_threshold) < near]
         if close and quick is not network and reading.precision != "bf16":
             answers |= read(close, network, False, "Settling near ties in float32")
@@ -101,9 +101,9 @@ def reads_in_bf16(precision: str, config: Any, device: torch.device) -> bool:
     return uses_bf16(precision, device) and (precision == "bf16" or is_tested(config))
 
 
-def near_tie(config: Any) -> float:
+def near_tie(config: Any, precision: str) -> float:
     """The lead below which an answer is computed again in float32. Rounding errors add up over the layers."""
-    return 0.04 * math.sqrt(max(6, getattr(config, "num_hidden_layers", 24)))
+    return (0.12 if precision == "int8" else 0.04) * math.sqrt(max(6, getattr(config, "num_hidden_layers", 24)))
 
 
 def window_logits(network: Any, inputs: list[Tokens], bf16: bool, title: str | None) -> list[Logits]:

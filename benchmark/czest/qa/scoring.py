@@ -4,10 +4,10 @@ from pathlib import Path
 from typing import Any
 
 import morph_squad
+from czest.collector import collector_paused
 from czest.data.dataset import Data, Row
 from czest.data.qa_rows import ORDER, read_predictions, with_no_answer_probabilities
 from czest.data.spec import Spec, builtin_named, load_data
-from czest.imports import importing
 from czest.notes import warnings_as_notes
 from czest.results.record import is_finished
 from czest.storage import File
@@ -28,7 +28,7 @@ def check_scorer(data: Data, options: dict[str, Any]) -> None:
         morph_squad.score({data.rows[0]["id"]: "a"}, data.rows[:1], **options)
 
 
-@importing()
+@collector_paused()
 def score(
     predictions: File,
     gold: Spec,

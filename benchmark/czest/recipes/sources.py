@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
@@ -102,7 +103,8 @@ def input_digests(step: Step, cache: dict[Any, str | None]) -> dict[str, str]:
         if name in options and (path := Path(options[name]).expanduser()).is_file():
             found[name] = file_digest(path)
     if step.model and Path(step.model).expanduser().is_dir():
-        found["model"] = find_model(step.model).describe()["revision"]
+        with suppress(InputError):  # a broken folder fails its own run, not the recipe
+            found["model"] = find_model(step.model).describe()["revision"]
     return {name: value for name, value in found.items() if value}
 
 

@@ -6,7 +6,7 @@ import io
 from pathlib import Path
 from typing import Any
 
-from czest.imports import importing
+from czest.collector import collector_paused
 from czest.outputs import new_file
 from czest.results.runs import Folders, Run, find_runs
 from czest.storage import File, replacing
@@ -23,7 +23,7 @@ TABLES = {"our_table": tables.our_table, "papers_table": tables.papers_table, "s
 _TEMPLATES = Path(__file__).with_name("templates")
 
 
-@importing()
+@collector_paused()
 def report(
     runs: Folders,
     out: File,

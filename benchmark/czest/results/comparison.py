@@ -6,9 +6,9 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from czest.collector import collector_paused
 from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Row
-from czest.imports import importing
 from czest.storage import File
 from morph_squad import InputError
 
@@ -20,7 +20,7 @@ LEVEL = 0.05
 _FEWEST_ARTICLES = 7  # n articles give p >= 2 / 2**n, which is doubled for exact match and F1
 
 
-@importing()
+@collector_paused()
 def compare(
     runs: Folders,
     *,

@@ -14,9 +14,9 @@ import torch
 import transformers
 from transformers.models.auto import modeling_auto
 
+from czest.collector import collector_paused
 from czest.data.files import read_json
 from czest.hashing import digest, file_digest
-from czest.imports import importing
 from czest.offline import must_use_cache, offline_if
 from czest.results.record import MEMBERS, RESULT, SETTINGS, TRAINED_ON, read_result
 from morph_squad import DownloadError, InputError
@@ -189,7 +189,7 @@ def _loading(name: str, offline: bool) -> Iterator[None]:
 
     try:
         # Transformers imports each class on first use.
-        with importing(), quietly(), offline_if(offline):
+        with collector_paused(), quietly(), offline_if(offline):
             yield
     except pickle.UnpicklingError as error:
         raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error

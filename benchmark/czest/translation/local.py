@@ -12,8 +12,8 @@ from czest.runtime.precision import inference, uses_bf16
 from czest.runtime.workers import current_workers
 from morph_squad import InputError
 
+from .decoding import decode_greedily, decode_with_beams
 from .directions import direct
-from .greedy import decode_greedily, decode_with_beams
 from .interface import Flaw, Translation
 
 # These models learnt from single sentences, and leave out parts of much longer inputs.
