@@ -113,7 +113,7 @@ def check_that_repeating_mends(command, folder):
     assert again.code == 0 or (was_finished and "--overwrite" in again.err), again.err
     assert contents(folder) == command.new
     if (folder / "out").is_dir():  # where leftovers can be gigabytes
-        hidden = set(folder.glob("out/**/.*")) - set(folder.glob("out/.recipe/.*"))
+        hidden = folder.glob("out/[!.]*/**/.*" if command.arguments[0] == "run" else "out/**/.*")  # in runs' folders
         assert not [path for path in hidden if path.suffix in (".partial", ".saving", ".ready")]
 
 
