@@ -94,7 +94,14 @@ def _train_with_trainer(network: Any, features: Any, collator: Any, schedule: Sc
         logging_steps=1,
         save_strategy="no",
     )
-    transformers.Trainer(network, arguments, collator, features, callbacks=[Recorder()]).train()
+
+    class InOrder(transformers.Trainer):
+        def _get_train_sampler(self, *given: Any) -> Any:
+            sampler: Any = super()._get_train_sampler(*given)
+            sampler.shuffle = False  # the rebalancing one would form other batches than czest's
+            return sampler
+
+    InOrder(network, arguments, collator, features, callbacks=[Recorder()]).train()
 
 
 if __name__ == "__main__":

@@ -246,3 +246,11 @@ def test_bad_input_is_named(locate, tmp_path, options, change, message):
     result = locate(*options, change=change, lang="cs")
     assert result.code == 2 and message in result.err
     assert not (tmp_path / "out.json").exists()
+
+
+def test_a_texts_vectors_do_not_depend_on_the_texts_beside_it(tiny):
+    vectors = WordVectors(str(tiny("fnet", "base")), "float32")  # FNet mixes padding into every token
+    alone, beside = (
+        vectors(texts, [[(0, 4)]] * len(texts))[0] for texts in (["Most"], ["Most", "Most stojí v Praze."])
+    )
+    assert alone == pytest.approx(beside, abs=1e-5)

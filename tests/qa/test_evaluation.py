@@ -69,7 +69,7 @@ def test_near_ties_in_bf16_are_settled_in_float32(tiny, tmp_path, monkeypatch):
             return span_logits(network, batch).mul(32).round().div(32)
 
     czest.evaluate_qa(tiny("bert", "qa"), "sample_qa", out=tmp_path / "float32", precision="float32")
-    monkeypatch.setattr(extractive, "uses_bf16", lambda precision, device: True)
+    monkeypatch.setattr(extractive, "evaluates_in_bf16", lambda *_: True)
     monkeypatch.setattr(extractive, "in_bf16", copy.copy)
     monkeypatch.setattr(extractive, "span_logits", coarse)
     for precision in ("auto", "bf16"):
@@ -113,7 +113,8 @@ def test_a_real_model_answers_english_questions(shared, tmp_path):
     assert len(saved(tmp_path, "result.json")["model"]["revision"]) == 40
 
 
-def test_an_untested_architecture_reads_in_float32_by_default(tiny, tmp_path):
+def test_an_untested_architecture_runs_in_float32_by_default(tiny, tmp_path):
     folder = tiny("deberta", "qa", relative_attention=True)  # which overflows in bf16
-    czest.evaluate_qa(folder, "sample_qa", out=tmp_path)
-    assert saved(tmp_path, "result.json")["settings"]["bf16"] is False
+    czest.train_qa(folder, "sample_qa", validation="sample_qa", out=tmp_path, max_steps=1)
+    assert saved(tmp_path, "result.json")["settings"]["precision"] == "float32"
+    assert saved(tmp_path / "validation", "result.json")["settings"]["bf16"] is False

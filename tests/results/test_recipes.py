@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -246,3 +247,28 @@ def test_new_weights_in_a_models_folder_are_noticed(tiny, tmp_path, monkeypatch)
     shutil.copy(tiny("gpt2", "causal", initializer_range=0.1) / "model.safetensors", "model")
     with pytest.raises(InputError, match="what it reads as `model` has changed"):
         czest.run_recipe("own.toml", "out")
+
+
+def test_a_model_that_an_earlier_run_made_is_no_change(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = f'name="a", command="train qa", model={json.dumps(str(tiny("bert", "base")))}, train="sample_qa"'
+    second = 'name="b", command="eval qa", model="out/a", data="sample_qa"'
+    Path("own.toml").write_text(f"runs = [{{{first}, max_steps=1}}, {{{second}}}]")
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"] * 2
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished earlier"] * 2
+
+
+def test_a_copy_stands_in_for_a_download_only_with_the_same_examples(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    items = {"same": copa(400), "edited": copa(400, shift=1)}
+    write_tree(tmp_path, {f"{name}/human/train.jsonl": content for name, content in items.items()})
+    real = BUILTINS["estcopa"]
+    download = replace(real, read=lambda config, split, copy: real.read(config, split, copy or Path("same")))
+    monkeypatch.setitem(BUILTINS, "estcopa", download)
+    run = f'name="a", command="eval copa", model={json.dumps(str(tiny("gpt2", "causal")))}, data="sample_copa"'
+    Path("own.toml").write_text(f'runs = [{{{run}, shots=1, shots_from="estcopa"}}]')
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"]
+    for copies in ({}, {"estcopa": "same"}):
+        assert statuses(czest.run_recipe("own.toml", "out", data=copies)) == ["finished earlier"]
+    with pytest.raises(InputError, match="`shots_from` has changed"):
+        czest.run_recipe("own.toml", "out", data={"estcopa": "edited"})

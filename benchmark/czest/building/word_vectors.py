@@ -9,8 +9,9 @@ import torch
 
 from czech_squad.tokens import Span
 from czest.runtime.batching import TokenBudget, map_batches, padded_inputs
+from czest.runtime.encoder import evaluates_in_bf16, is_tested, lanes_device
 from czest.runtime.models import find_model
-from czest.runtime.precision import inference, uses_bf16
+from czest.runtime.precision import inference
 from czest.runtime.rounding import in_bf16
 from czest.runtime.workers import current_workers
 from morph_squad import InputError
@@ -39,8 +40,9 @@ class WordVectors:
         self._first, *_, self._last = frame["input_ids"]
         self._room = min(self.model.max_tokens(self._tokenizer), _LONGEST_WINDOW) - 2
         self._device = current_workers().device
-        self.bf16 = uses_bf16(precision, self._device)
-        self._budget = TokenBudget.on(self._device, cpu=1_024, gpu=32_768)
+        self.bf16 = evaluates_in_bf16(precision, self.model.config, self._device)
+        can_pad = is_tested(self.model.config)
+        self._budget = TokenBudget.on(self._device, cpu=1_024, gpu=32_768) if can_pad else TokenBudget(1)
         self._network = self._load()
 
     def __call__(self, texts: Sequence[str], words: Sequence[Sequence[Span]]) -> list[Vectors]:
@@ -51,7 +53,7 @@ class WordVectors:
             for start in self._starts(len(ids))
         ]
         lengths = [len(window.ids) + 2 for window in windows]
-        encoded = map_batches(self._encode, windows, lengths, self._budget, None, lanes_on=self._device)
+        encoded = map_batches(self._encode, windows, lengths, self._budget, None, lanes_device(self._network))
         sums = [np.zeros((len(ids), encoded[0].shape[1]), np.float32) for ids in pieces["input_ids"]]
         weights = [np.zeros((len(ids), 1), np.float32) for ids in pieces["input_ids"]]
         for window, vectors in zip(windows, encoded, strict=True):

@@ -54,7 +54,7 @@ def train_copa(
     base, workers = find_model(model), current_workers()
     if base.is_generator:
         raise InputError(f"{model} is a generative model; `train copa` fine-tunes encoders.")
-    plan = DEFAULT_SCHEDULE.overridden(schedule, workers.device)
+    plan = DEFAULT_SCHEDULE.overridden(schedule, workers.device, base.config.model_type)
     rates = selection.LEARNING_RATES if protocol and schedule.get("learning_rate") is None else [plan.learning_rate]
     sizes = selection.BATCH_SIZES if protocol and schedule.get("batch_size") is None else [plan.batch_size]
     grid = [replace(plan, learning_rate=rate, batch_size=size) for rate in rates for size in sizes]

@@ -11,9 +11,9 @@ import torch
 
 from czest.data.dataset import Row
 from czest.runtime.batching import TokenBudget, map_batches
-from czest.runtime.encoder import Tokens, is_tested, lanes_device, span_logits
+from czest.runtime.encoder import Tokens, evaluates_in_bf16, lanes_device, span_logits
 from czest.runtime.models import Model
-from czest.runtime.precision import inference, uses_bf16
+from czest.runtime.precision import inference
 from czest.runtime.rounding import in_bf16, in_int8
 from czest.runtime.workers import Workers
 from morph_squad import InputError
@@ -98,7 +98,7 @@ def reads_in_bf16(precision: str, config: Any, device: torch.device) -> bool:
         if device.type != "cpu" or not torch.backends.mkldnn.is_available():
             raise InputError("int8 is for CPUs, with a PyTorch that has oneDNN. Here, leave --precision at auto.")
         precision = "auto"
-    return uses_bf16(precision, device) and (precision == "bf16" or is_tested(config))
+    return evaluates_in_bf16(precision, config, device)
 
 
 def near_tie(config: Any, precision: str) -> float:

@@ -68,7 +68,7 @@ def train_qa(
     base, workers = find_model(model), current_workers()
     if base.is_generator:
         raise InputError(f"{model} is a generative model; `train qa` fine-tunes encoders.")
-    plan = paper_schedule(base.config).overridden(schedule, workers.device)
+    plan = paper_schedule(base.config).overridden(schedule, workers.device, base.config.model_type)
     tokenizer = base.tokenizer()
     windower = Windower(tokenizer, max_length, stride, base.max_tokens(tokenizer))
     settings = {

@@ -107,7 +107,8 @@ def _attempt(step: Step, out: Path, smoke: bool, ledger: Ledger, local: Local) -
         with ledger.claim(step):
             if ledger.is_finished(step, local):  # by another process, since this one began
                 return {"status": "finished earlier"}
-            ledger.record(step, local)
+            # Read again, since an earlier run may have made this one's model.
+            ledger.record(step, local if smoke else local._replace(inputs=input_digests(step, {}, download=True)))
             if smoke:
                 from .smoke import shrunk
 

@@ -75,20 +75,23 @@ def local_hashes(step: Step, cache: dict[Any, str | None]) -> set[str]:
     return hashes
 
 
-def input_digests(step: Step, cache: dict[Any, str | None]) -> dict[str, str]:
-    """By option, a hash of the local files that shape the result in ways that `local_hashes` does not show."""
+def input_digests(step: Step, cache: dict[Any, str | None], *, download: bool = False) -> dict[str, str]:
+    """By option, a hash of what shapes the result in ways that `local_hashes` does not show.
+
+    Data that is not on this machine is left out, unless the run is about to `download` it anyway.
+    """
     task, options = task_of(step), step.options
 
     def content(source: str | None, splits: tuple[str, ...], role: str) -> str | None:
         """Of the rows in their order: `source`'s, or else those of a split beside the scored one."""
         spec = source or options["data"]
-        key = (source, spec, task, splits)
-        if key not in cache and _is_local(spec, task):
+        key, is_local = (source, spec, task, splits), _is_local(spec, task)
+        if key not in cache and (is_local or download):
             if source:
                 data = load_data(source, task, split=splits[0])
             else:
                 data = load_helping(None, spec, load_data(spec, task), splits, f"`{role}`")
-            cache[key] = (RELEASE if is_release(data.describe()) else "") + digest(data.rows)
+            cache[key] = (RELEASE if not is_local or is_release(data.describe()) else "") + digest(data.rows)
         return cache.get(key)
 
     found = {
@@ -102,15 +105,16 @@ def input_digests(step: Step, cache: dict[Any, str | None]) -> dict[str, str]:
     for name in ("prompt", "tagger") if task == "qa" else ():
         if name in options and (path := Path(options[name]).expanduser()).is_file():
             found[name] = file_digest(path)
-    if step.model and Path(step.model).expanduser().is_dir():
-        with suppress(InputError):  # a broken folder fails its own run, not the recipe
-            found["model"] = find_model(step.model).describe()["revision"]
+    for name in ("model", "translator", "back_translator"):
+        if (model := step.model if name == "model" else options.get(name)) and Path(model).expanduser().is_dir():
+            with suppress(InputError):  # a broken folder fails its own run, not the recipe
+                found[name] = find_model(model).describe()["revision"]
     return {name: value for name, value in found.items() if value}
 
 
 def is_same_input(before: str | None, now: str | None) -> bool:
-    """Of two `input_digests`, where None is a download. A copy of the release may stand in for that."""
-    return before == now or (None in (before, now) and str(before or now).startswith(RELEASE))
+    """Of two `input_digests`, of which `now` is None for a download. That may stand in for a copy of the release."""
+    return before == now or (now is None and str(before).startswith(RELEASE))
 
 
 def _local_hash(spec: str, task: Task, split: str | None, limit: int | None) -> str | None:

@@ -16,6 +16,7 @@ from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
 from .kernels import attention_weights
+from .precision import uses_bf16
 
 Ids = npt.NDArray[np.int32]
 
@@ -80,6 +81,10 @@ def choice_scores(network: Any, batch: Sequence[Tokens]) -> Tensor:
 
 def is_tested(config: Any) -> bool:
     return config.model_type in TESTED_TYPES
+
+
+def evaluates_in_bf16(precision: str, config: Any, device: torch.device) -> bool:
+    return uses_bf16(precision, device) and (precision == "bf16" or is_tested(config))
 
 
 def lanes_device(network: Any) -> torch.device | None:

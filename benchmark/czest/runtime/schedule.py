@@ -12,6 +12,8 @@ from morph_squad import InputError
 
 from .precision import uses_bf16
 
+_FAIL_IN_BF16 = ("deberta", "big_bird")
+
 
 @dataclass(frozen=True)
 class Schedule:
@@ -35,12 +37,13 @@ class Schedule:
             if not 0 <= (value := getattr(self, name)) < math.inf:
                 raise InputError(f"{name} must be 0 or more, not {value}.")
 
-    def overridden(self, changes: dict[str, Any], device: torch.device) -> "Schedule":
+    def overridden(self, changes: dict[str, Any], device: torch.device, model_type: str = "") -> "Schedule":
         """This schedule with every change that is not None, and the precision that `auto` means on `device`."""
         if unknown := changes.keys() - vars(self).keys():
             raise InputError(f"Unknown training setting {min(unknown)!r}; choose from {', '.join(vars(self))}.")
         plan = replace(self, **{name: value for name, value in changes.items() if value is not None})
-        return replace(plan, precision="bf16" if uses_bf16(plan.precision, device) else "float32")
+        bf16 = uses_bf16(plan.precision, device) and not (plan.precision == "auto" and model_type in _FAIL_IN_BF16)
+        return replace(plan, precision="bf16" if bf16 else "float32")
 
     def notes(self, examples: int) -> list[str]:
         """What a user should know about this schedule on so many examples."""
