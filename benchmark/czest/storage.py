@@ -1,6 +1,5 @@
 """Writing files so that a reader sees the old one or the whole new one, never a part."""
 
-import errno
 import json
 import os
 import re
@@ -13,14 +12,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from morph_squad import InputError
+from morph_squad.errors import NO_ROOM, InputError
 
 File = str | os.PathLike[str]
 
 PARTIAL = ".partial"
 LOCK = ".czest.lock"
-
-_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class DiskFull(OSError):
@@ -30,7 +27,7 @@ class DiskFull(OSError):
         return f"Could not write {self.filename}: {self.strerror}. Make room, and repeat the command."
 
 
-def causes(error: BaseException | None) -> Iterator[BaseException]:
+def _causes(error: BaseException | None) -> Iterator[BaseException]:
     """An error and those that led to it. Libraries wrap a failed write, and even Ctrl-C, in errors of their own."""
     while error is not None:
         yield error
@@ -39,17 +36,21 @@ def causes(error: BaseException | None) -> Iterator[BaseException]:
 
 def lack_of_room(error: BaseException) -> OSError | None:
     """The system's error, if a full disk is behind this one."""
-    for cause in causes(error):
-        if isinstance(cause, OSError) and cause.errno in _NO_ROOM:
+    for cause in _causes(error):
+        if isinstance(cause, OSError) and cause.errno in NO_ROOM:
             return cause
         # safetensors and tokenizers give only Rust's text.
-        if (found := re.search(r"\(os error (\d+)\)", str(cause))) and (number := int(found[1])) in _NO_ROOM:
+        if (found := re.search(r"\(os error (\d+)\)", str(cause))) and (number := int(found[1])) in NO_ROOM:
             return OSError(number, os.strerror(number))
     return None
 
 
+def was_interrupted(error: BaseException) -> bool:
+    return any(isinstance(cause, KeyboardInterrupt) for cause in _causes(error))
+
+
 def raise_if_interrupted(error: BaseException) -> None:
-    if any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
+    if was_interrupted(error):
         raise KeyboardInterrupt from None
 
 
@@ -63,6 +64,11 @@ def writing(path: Path | str) -> Iterator[None]:
         if cause := lack_of_room(error):
             raise DiskFull(cause.errno, cause.strerror, str(path)) from error
         raise
+
+
+def user_path(name: File) -> Path:
+    """With `~` expanded. Unlike `Path.expanduser`, it leaves a name such as `~nobody` as it is, and does not raise."""
+    return Path(os.path.expanduser(name))  # noqa: PTH111
 
 
 def check_absent(path: Path) -> None:

@@ -1,6 +1,7 @@
 """Whole processes, timed in turn."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,8 +16,8 @@ _ENVIRONMENT = dict(os.environ)
 _MEASURE = """
 import os, sys, time
 start = time.perf_counter()
-_, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 2**20, file=open("measured", "w"))
+_, status, usage = os.wait4(os.posix_spawn(sys.argv[2], sys.argv[2:], os.environ), 0)
+print(time.perf_counter() - start, usage.ru_utime, usage.ru_maxrss / 1024, file=open(sys.argv[1], "w"))
 sys.exit(status != 0)
 """
 
@@ -40,6 +41,12 @@ class Job:
     contenders: Sequence[Contender]
     agreement: Callable[[Any, Any], str]
     own_seconds: Callable[[Any], float] | None = None  # for jobs that time a part of the process themselves
+
+
+class Usage(NamedTuple):
+    seconds: float
+    user_seconds: float
+    mebibytes: float
 
 
 class _Timing(NamedTuple):
@@ -75,12 +82,18 @@ def _run(job: Job, contender: Contender) -> _Timing:
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
     # A fresh cache, or a peer's second run would reuse the features of its first.
-    environment = {**_ENVIRONMENT, "HF_DATASETS_CACHE": str(folder / "cache"), "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
-    with (folder / "stdout").open("w") as out, (folder / "stderr").open("w") as err:
-        command = [sys.executable, "-c", _MEASURE, *map(str, contender.command)]
-        process = subprocess.run(command, cwd=folder, env=environment, stdout=out, stderr=err)
-    if process.returncode:
-        raise SystemExit(f"{contender.name} failed in {job.name}:\n{(folder / 'stderr').read_text()[-2000:]}")
-    seconds, gibibytes = map(float, (folder / "measured").read_text().split())
+    settings = {"HF_DATASETS_CACHE": str(folder / "cache"), "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
+    usage = measure(contender.command, folder, folder, settings)
     result = contender.read(folder)
-    return _Timing(job.own_seconds(result) if job.own_seconds else seconds, gibibytes, result)
+    return _Timing(job.own_seconds(result) if job.own_seconds else usage.seconds, usage.mebibytes / 1024, result)
+
+
+def measure(command: Sequence[object], folder: Path, logs: Path, settings: dict[str, str]) -> Usage:
+    """Run a command in `folder`, with `settings` in its environment, and its `stdout` and `stderr` in `logs`."""
+    words = list(map(str, command))
+    with (logs / "stdout").open("w") as out, (logs / "stderr").open("w") as err:
+        measured = [sys.executable, "-c", _MEASURE, str(logs / "usage"), *words]
+        process = subprocess.run(measured, cwd=folder, env=_ENVIRONMENT | settings, stdout=out, stderr=err)
+    if process.returncode:
+        raise SystemExit(f"{shlex.join(words)} failed:\n{(logs / 'stderr').read_text()[-2000:]}")
+    return Usage(*map(float, (logs / "usage").read_text().split()))

@@ -1,19 +1,13 @@
-"""Time czest's other features as whole processes, each on a small input and on one ten times as large.
-
-This process imports only the standard library and has another make the inputs, because Linux counts a parent's memory
-in its child's peak.
-"""
+"""Time czest's other features as whole processes, each on a small input and on one ten times as large."""
 
 import argparse
 import json
-import os
-import shlex
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any, NamedTuple
+
+from timing import Usage, measure
 
 TIMES = (1, 10)
 # What wide_inputs.py can make, each after those that it is made from.
@@ -77,39 +71,23 @@ JOBS = {
 }
 
 
-class Usage(NamedTuple):
-    seconds: float
-    user_seconds: float
-    mebibytes: float
-
-
-def measure(arguments: list[str], folder: Path, out: Path) -> Usage:
+def run_python(arguments: list[str], folder: Path, out: Path) -> Usage:
     """Run Python in `folder`, with empty caches of datasets and translations under `out`."""
     caches = dict.fromkeys(("CZEST_CACHE", "HF_DATASETS_CACHE", "HF_METRICS_CACHE"), str(out / "cache"))
-    with (out / "log").open("w") as log:
-        start = time.perf_counter()
-        process = subprocess.Popen(
-            [sys.executable, *arguments], cwd=folder, env=os.environ | caches, stdout=log, stderr=log
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-    process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
-        raise SystemExit(f"{shlex.join(arguments)} failed:\n{(out / 'log').read_text()[-2000:]}")
-    return Usage(seconds, usage.ru_utime, usage.ru_maxrss / 1024)
+    return measure([sys.executable, *arguments], folder, out, caches)
 
 
 def prepare(jobs: list[Job], times: int, folder: Path, sources: dict[str, Any]) -> None:
     folder.mkdir()
     (folder / "sources.json").write_text(json.dumps(sources))
     wanted = [name for name in INPUTS if any(name in job.inputs.split() for job in jobs)]
-    measure([str(Path(__file__).resolve().with_name("wide_inputs.py")), str(times), *wanted], folder, folder)
+    run_python([str(Path(__file__).resolve().with_name("wide_inputs.py")), str(times), *wanted], folder, folder)
 
 
 def run(job: Job, times: int, folder: Path, sources: dict[str, Any]) -> Usage:
     with tempfile.TemporaryDirectory() as out:
         words = ["-c", job.command] if job.command.startswith("import") else ["-m", "czest", *job.command.split()]
-        return measure([word.format(**sources, out=out, size=job.size * times) for word in words], folder, Path(out))
+        return run_python([word.format(**sources, out=out, size=job.size * times) for word in words], folder, Path(out))
 
 
 def row(name: str, job: Job, small: Usage, large: Usage) -> str:

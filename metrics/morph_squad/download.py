@@ -1,13 +1,12 @@
 """Checked, cached downloads."""
 
-import errno
 import hashlib
 import os
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
-from .errors import DownloadError
+from .errors import NO_ROOM, DownloadError
 
 TIMEOUT_SECONDS = 30
 
@@ -49,7 +48,7 @@ def fetch(
     try:
         return Path(pooch.retrieve(url, None if is_blob else checksum, file_name, folder, downloader=download))
     except (OSError, ValueError) as error:
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        if isinstance(error, OSError) and error.errno in NO_ROOM:
             raise OSError(error.errno, error.strerror, str(folder)) from error  # a local copy would not help
         raise DownloadError(f"Could not download {url}: {reason(error)}. {hint}") from error
 

@@ -1,6 +1,9 @@
 """The two failures that a user can mend. The command line prints either as one message."""
 
+import errno
 from collections.abc import Sequence
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 class InputError(ValueError):

@@ -17,12 +17,11 @@ from czest.collector import collector_paused
 from czest.data.dataset import Data, Row
 from czest.data.qa_rows import read_questions
 from czest.data.spec import DEFAULT_LANG, Spec, load_data
-from czest.data.texts import checked
+from czest.data.texts import check_characters, checked
 from czest.outputs import new_file
 from czest.runtime.progress import progress
 from czest.storage import write_json, write_text
 from czest.translation.languages import check_code
-from czest.translation.texts import check_characters
 from morph_squad import Analyzer, InputError, load_analyzer, load_paper_analyzer
 from morph_squad.dictionaries import check_language
 from morph_squad.errors import some_of

@@ -10,7 +10,7 @@ from typing import Annotated
 
 from typer import Exit, Option, Typer
 
-from czest.storage import DiskFull, causes, lack_of_room, writing
+from czest.storage import DiskFull, lack_of_room, was_interrupted, writing
 from morph_squad import InputError
 
 from . import building, demo, evaluate, export, publishing, score, train
@@ -60,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         finally:
             _flush_output()
     except (Exception, KeyboardInterrupt) as error:
-        if any(isinstance(cause, KeyboardInterrupt) for cause in causes(error)):
+        if was_interrupted(error):
             sys.exit(130)
         if (message := _message(error)) is None:
             raise

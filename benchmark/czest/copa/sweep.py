@@ -12,7 +12,7 @@ import torch
 from czest.data.dataset import Data
 from czest.data.files import read_json, read_records
 from czest.results.record import MEMBERS
-from czest.results.training_run import BEST_WEIGHTS, TrainingRun, save_model
+from czest.results.training_run import BEST_WEIGHTS, SWEEP, TrainingRun, save_model
 from czest.runtime.schedule import Schedule
 from czest.runtime.training import CHECKPOINT, LOSSES, Trainer, load_tensors, save_tensors
 from czest.runtime.workers import Workers
@@ -44,9 +44,7 @@ class Sweep:
         return encode_items(self._run.base, self._tokenizer, [sentences(item, data.lang) for item in data.rows])
 
     def folder(self, schedule: Schedule) -> Path:
-        return (
-            self._run.folder / "sweep" / f"lr{schedule.learning_rate:g}-batch{schedule.batch_size}-seed{schedule.seed}"
-        )
+        return self._run.folder / SWEEP / f"lr{schedule.learning_rate:g}-batch{schedule.batch_size}-seed{schedule.seed}"
 
     def epochs(self, schedule: Schedule) -> int:
         examples = len(self.objective)
@@ -129,7 +127,7 @@ class Sweep:
         """The kept weights if they are that epoch's; otherwise the run is repeated up to it."""
         folder = self.folder(schedule)
         trainer = self._trainer(schedule, folder / "repeat", workers)
-        kept = load_tensors(folder / BEST_WEIGHTS, f"Without {folder}, that run is trained anew.")
+        kept = load_tensors(folder / BEST_WEIGHTS, f"Without {folder}, that run is trained anew.", mmap=True)
         if kept["epoch"] == epoch:
             trainer.network.load_state_dict(kept["weights"])
         else:

@@ -1,6 +1,5 @@
 """A text corpus of any size, as documents that begin with their source's tag."""
 
-import os.path
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from czest.hashing import digest, file_digest
+from czest.storage import user_path
 from morph_squad import InputError
 
 from .files import MAX_LINE_CHARACTERS, SUFFIXES, stream_lines, stream_records
@@ -53,7 +53,7 @@ class Corpus:
 
 def open_corpus(spec: str | PathLike[str], lang: str) -> Corpus:
     """`FILE`, or `FILE@SOURCE`."""
-    path, source = Path(os.path.expanduser(spec)), DEFAULT_SOURCE  # noqa: PTH111 (pathlib's raises for an unknown user)
+    path, source = user_path(spec), DEFAULT_SOURCE
     if not path.exists() and (tagged := re.fullmatch(rf"(.+)@({_SOURCE.pattern})", str(path))):
         path, source = Path(tagged[1]), tagged[2].lower()
     if not path.is_file():

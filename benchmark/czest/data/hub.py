@@ -1,12 +1,12 @@
 """Datasets that `load_dataset` reads: repositories on the Hub, and folders that czest did not export."""
 
-import os.path
 import pickle
 import tempfile
 from pathlib import Path
 from typing import Any
 
 from czest.offline import must_use_cache, offline_if
+from czest.storage import user_path
 from morph_squad import InputError
 from morph_squad.errors import DownloadError
 from morph_squad.reading import mark_read
@@ -21,7 +21,7 @@ def read_hub(repo: str, config: str | None, split: str, columns: Columns) -> lis
     import datasets
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
-    folder = Path(os.path.expanduser(repo))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    folder = user_path(repo)
     is_local = folder.is_dir()
     try:
         rows = _from_folder(mark_read(folder), config, split) if is_local else _from_hub(repo, config, split)

@@ -1,6 +1,5 @@
 """`NAME[:CONFIG][:SPLIT][=LOCAL_COPY][@LANG]`, resolved to rows."""
 
-import os.path
 import re
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
@@ -13,6 +12,7 @@ from xml.etree.ElementTree import ParseError
 from czech_squad.squad_format import squad_version
 from czest.collector import collector_paused
 from czest.notes import warnings_as_notes
+from czest.storage import user_path
 from morph_squad import InputError
 from morph_squad.reading import files_read
 from morph_squad.releases import size_note
@@ -109,7 +109,7 @@ def _path(name: str | PathLike[str]) -> Path:
     """The path that `name` would be, such that asking the file system about it cannot fail."""
     if not str(name) or "\0" in str(name):  # an empty one would be the current folder
         raise InputError("The name of the data is empty, or holds a NUL.")
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    path = user_path(name)
     try:
         path.exists()
     except OSError as error:

@@ -1,5 +1,8 @@
 """What a text must be like for a model or the metric to read it."""
 
+import math
+from collections.abc import Iterable
+
 from morph_squad import InputError
 from morph_squad.rows import MAX_ANSWER_CHARS
 
@@ -12,7 +15,7 @@ _LIMITS = {
 }
 
 
-def text_fault(text: str, limit: int) -> str | None:
+def text_fault(text: str, limit: float = math.inf) -> str | None:
     if len(text) > limit:
         return f"is over the limit of {limit:,} characters"
     try:
@@ -20,6 +23,12 @@ def text_fault(text: str, limit: int) -> str | None:
     except UnicodeEncodeError:  # JSON can hold what neither a tokenizer nor a UTF-8 file takes
         return "holds half of a surrogate pair, which is no character"
     return None
+
+
+def check_characters(texts: Iterable[str]) -> None:
+    for text in texts:
+        if fault := text_fault(text):
+            raise InputError(f"The text {text!a:.80} {fault}.")
 
 
 def checked(data: Data) -> Data:

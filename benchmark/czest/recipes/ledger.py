@@ -11,7 +11,7 @@ from czest.storage import locked, write_json
 from morph_squad import InputError
 
 from .recipe import Step
-from .sources import is_same_input, specs, with_data, without_copy
+from .sources import is_same_input, with_data, without_copy
 
 FORMAT = 1
 _WITHOUT_EFFECT = ("save_every", "report_to")
@@ -75,9 +75,7 @@ class Ledger:
                 changes.append(f"its model, {step.start}, is gone or was trained again")
         if changes:
             raise InputError(f"{folder} was finished otherwise: {'; '.join(changes)}. Delete it, or use another --out.")
-        return not run.is_training or len(run.result["evaluations"]) == len(
-            specs(step, "validation") + specs(step, "test")
-        )
+        return not run.lacks_evaluations
 
     def _path(self, step: Step) -> Path:
         return self._out / ".recipe" / f"{step.name}.json"

@@ -1,7 +1,6 @@
 """A recipe's file, and the user's changes to it, as a list of runs."""
 
 import itertools
-import os.path
 import re
 import tomllib
 from collections.abc import Mapping, Sequence
@@ -11,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from czest.data.files import MAX_DEPTH, check_depth, read_text, too_deep
+from czest.storage import user_path
 from morph_squad import InputError
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
@@ -42,7 +42,7 @@ class Recipe:
 
 def read_recipe(name: str, models: Mapping[str, str], values: Mapping[str, Any]) -> Recipe:
     """Read a file or a shipped recipe. `models` and `values` replace entries of its tables of those names."""
-    path = Path(os.path.expanduser(name))  # noqa: PTH111 (pathlib's raises for an unknown user)
+    path = user_path(name)
     if not path.is_file() and (path := SHIPPED.get(name.removesuffix(".toml"), path)) not in SHIPPED.values():
         raise InputError(f"{name} is not a file or a shipped recipe ({', '.join(SHIPPED)}).")
     document = _read_toml(path)

@@ -70,6 +70,14 @@ class Run:
         way_out = prompt["no_answer"] if isinstance(prompt, dict) else settings.get("null_threshold", 0)
         return way_out is None and self.result["data"].get("version") == "2.0"
 
+    @property
+    def lacks_evaluations(self) -> bool:
+        """Whether this is a training that stopped before it had scored all its sets."""
+        if not self.is_training or self.result["task"] == "lm":
+            return False
+        data = self.result["data"]
+        return len(self.result["evaluations"]) < len(data.get("validation", ())) + len(data.get("test", ()))
+
     @cached_property
     def data(self) -> Data:
         """The examples that an evaluation scored."""
@@ -199,11 +207,8 @@ def _training_at(folder: Path) -> Run | None:
 def _under(folder: Path, notes: list[str]) -> Iterator[Run]:
     if is_finished(folder):
         run = read_run(folder)
-        data = run.result["data"]
-        if run.is_training and run.result["task"] != "lm":
-            asked = len(data.get("validation", ())) + len(data.get("test", ()))
-            if len(run.result["evaluations"]) < asked:
-                notes.append(f"The training {run.name} has not finished its evaluations. Repeat its command.")
+        if run.lacks_evaluations:
+            notes.append(f"The training {run.name} has not finished its evaluations. Repeat its command.")
         yield run
     elif (folder / SETTINGS).is_file():
         notes.append(f"The training {folder.resolve().name} is unfinished, and was left out.")

@@ -185,10 +185,11 @@ class Trainer:
             write_jsonl(self._folder / LOSSES, self._history)
 
 
-def load_tensors(path: Path, advice: str) -> Any:
+def load_tensors(path: Path, advice: str, *, mmap: bool = False) -> Any:
+    """With `mmap`, which takes only a path, weights are read when they are used."""
     with path.open("rb") as file:
         try:
-            return torch.load(file, map_location="cpu", weights_only=True)
+            return torch.load(path if mmap else file, map_location="cpu", weights_only=True, mmap=mmap)
         except (RuntimeError, OSError, EOFError, pickle.UnpicklingError) as error:
             cause = str(error).partition(".")[0] or "it is empty"
             raise InputError(f"Could not read {path}: {cause}. {advice}") from error

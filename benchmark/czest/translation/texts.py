@@ -1,10 +1,7 @@
 """Whole texts through a translator, each distinct sentence once."""
 
-import re
-from collections.abc import Iterable
-
+from czest.data.texts import check_characters
 from czest.runtime.progress import progress
-from morph_squad import InputError
 
 from .cache import Cache
 from .interface import Translation, Translator
@@ -15,13 +12,6 @@ _FLAWS = {
     "unknown_characters": "had characters that the model does not know, which it may have dropped",
     "empty": "came back empty, and were left untranslated",
 }
-_LONE_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def check_characters(texts: Iterable[str]) -> None:
-    """JSON can hold what neither a tokenizer nor a UTF-8 file takes."""
-    if broken := next(filter(_LONE_SURROGATE.search, texts), None):
-        raise InputError(f"The text {broken!a:.80} holds half of a surrogate pair, which is no character.")
 
 
 class TextTranslator:
