@@ -21,6 +21,7 @@ from .download import fetch
 from .errors import InputError
 from .estonian import estonian_lemmas
 from .grading import Grade
+from .language_check import check_default_language
 from .lindat import fetch_item
 from .loading import check_settings
 from .matchers import Matcher
