@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from .numerals import number_pattern, read_numeral
 
@@ -31,14 +31,21 @@ _RANGE_GAP = re.compile(rf"\.?\s*[{DASHES}]+\s*")
 # Unicode files these under punctuation, but "50 %" is not "50".
 _MEANINGFUL_PUNCTUATION = "%‰‱§&@"
 _ARTICLES = {"en": frozenset({"a", "an", "the"})}
+# Accents, and the two halfwidth kana that decompose into accents.
+_PILED_ACCENTS = re.compile(r"((?:[^\w\0-\u02ff]|[\uff9e\uff9f]){30})")
+
+
+def normalize(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
+    """Normalise in linear time. `unicodedata` sorts a run of accents in quadratic time, so long runs are cut."""
+    return "".join(unicodedata.normalize(form, piece) for piece in _PILED_ACCENTS.split(text))
 
 
 def fold(word: str) -> str:
     """Fold case and Unicode form, and drop the marks that do not change a word."""
     if word.isascii() and word.isalpha():
         return word.lower()
-    decomposed = unicodedata.normalize("NFKD", _DROP_INSIDE_WORD.sub("", word))
-    return unicodedata.normalize("NFC", decomposed.casefold()).replace("⁄", "/")
+    decomposed = normalize("NFKD", _DROP_INSIDE_WORD.sub("", word))
+    return normalize("NFC", decomposed.casefold()).replace("⁄", "/")
 
 
 def split_words(text: str, lang: str) -> list[Word]:

@@ -1,3 +1,4 @@
+import time
 import unicodedata
 
 import pytest
@@ -65,3 +66,12 @@ def test_offsets_point_into_the_text_as_given():
     assert [text[word.start : word.end] for word in words] == [word.text for word in words] == expected
     assert (words[1].form, words[4].form) == ("plzně", "1200")
     assert "plzeň" in words[1].lemmas
+
+
+@pytest.mark.parametrize("accents", ["\u0301\u0316", "\u0f73\u0316", "\uff9e\u0334", "\u0301\u200d\u0316"])
+@pytest.mark.parametrize("start", ["a", ""])
+def test_piled_up_accents_take_linear_time(start, accents):
+    text = start + accents * 60_000
+    began = time.process_time()
+    assert same(text, text + " ", "surface")
+    assert time.process_time() - began < 4
