@@ -22,18 +22,22 @@ def flatten(document: Any, origin: str, *, answers_optional: bool = False) -> li
                     place = f"a question of article {number}"
                     question_id = str(_typed(entry, "id", str | int)).strip()
                     place = f"question {question_id}"
-                    lenient = {"answers": entry.get("answers") or [], "is_impossible": None} if answers_optional else {}
-                    rows.append(_row(question_id, article, paragraph, entry | lenient))
+                    rows.append(_row(question_id, article, paragraph, entry, answers_optional))
     except InputError as error:
         raise InputError(f"{origin} is not in SQuAD's format: {place} {error}.") from None
     check_unique((row["id"] for row in rows), origin)
     return rows
 
 
-def _row(question_id: str, article: Row, paragraph: Row, entry: Row) -> Row:
-    answers = _typed(entry, "answers", list)
-    if fault := contradiction(entry.get("is_impossible"), answers):
-        raise InputError(fault)
+def _row(question_id: str, article: Row, paragraph: Row, entry: Row, answers_optional: bool) -> Row:
+    mark = entry.get("is_impossible")
+    is_left_out = (answers_optional or is_marked_impossible(mark)) and not entry.get("answers")
+    answers = [] if is_left_out else _typed(entry, "answers", list)
+    # A translation keeps its blank answers, so that the others stay in the places of their originals.
+    if not answers_optional:
+        answers = [answer for answer in answers if _typed(answer, "text", str).strip()]
+        if fault := contradiction(mark, answers):
+            raise InputError(fault)
     texts = [_typed(answer, "text", str) for answer in answers]
     return {
         "id": question_id,
@@ -45,12 +49,16 @@ def _row(question_id: str, article: Row, paragraph: Row, entry: Row) -> Row:
     }
 
 
+def is_marked_impossible(is_impossible: object) -> bool:
+    return str(is_impossible).strip().lower() in ("true", "1", "1.0", "yes")
+
+
 def contradiction(is_impossible: object, answers: list[Any]) -> str | None:
     """What is wrong if a question's `is_impossible` mark disagrees with its answers."""
-    mark = str(is_impossible).strip().lower()
-    if answers and mark in ("true", "1"):
-        return "is marked is_impossible but has answers"
-    return "is marked as answerable but has no answers" if not answers and mark in ("false", "0") else None
+    if answers:
+        return "is marked is_impossible but has answers" if is_marked_impossible(is_impossible) else None
+    is_answerable = str(is_impossible).strip().lower() in ("false", "0", "0.0", "no")
+    return "is marked as answerable but has no answers" if is_answerable else None
 
 
 def _offset(answer: Row) -> int:

@@ -26,6 +26,13 @@ def own_cache(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("CZEST_CACHE", str(tmp_path_factory.mktemp("cache")))
 
 
+@pytest.fixture(autouse=True)
+def quick_failures(monkeypatch):
+    """A failed download neither waits between its tries nor goes on to the real mirror."""
+    monkeypatch.setattr("morph_squad.download.PAUSES_SECONDS", (0, 0, 0))
+    monkeypatch.setattr("czech_squad.release.MIRROR", "no-mirror")
+
+
 @pytest.fixture
 def server():
     """A loopback server. A route is bytes, or a function of the request that gives (status, headers, body).

@@ -153,7 +153,7 @@ def test_every_numbered_answer_is_read(tmp_path, header):
 @pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
-        ("g.csv", b"id,question,answer\na,Kde?,Brno\nb,Kdy?,\nTotal,,", "line 4: 'Total' has no context, question or"),
+        ("g.csv", b"id,question,answer\na,Kde?,Brno\nb,Kdy?,\nTotal,,", "line 4: 'Total' has no context or question"),
         ("g.jsonl", b'{"id": "a", "prediction": "Brno"}', "row 1 has `prediction` but no `answers`.*swapped"),
         (
             "g.jsonl",

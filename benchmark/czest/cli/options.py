@@ -16,6 +16,14 @@ Match = Annotated[str, Option(help="When two answers are the same: squad, surfac
 Lang = Annotated[
     str | None, Option(help="The language of data that does not know its own. Default: cs for QA, et for COPA.")
 ]
+Blanks = Annotated[
+    bool | None,
+    Option(
+        "--abstain/--no-abstain",
+        help="Take a table's few blank answers as unanswerable, or leave their rows out.",
+        show_default=False,
+    ),
+]
 Tagger = Annotated[str | None, Option(help="A MorphoDiTa tagger's file or name, for lemma, root and paper.")]
 Limit = Annotated[int | None, Option(help="Use only the first N examples.", metavar="N")]
 Out = Annotated[Path | None, Option(help="The run's folder. Default: a new one under runs/.", metavar="DIR")]

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 import czest
 
-from .options import DATA_HELP, Json, Lang, Match, Tagger
+from .options import DATA_HELP, Blanks, Json, Lang, Match, Tagger
 from .output import Result, interval, report, show_scores, show_table
 
 
@@ -19,6 +19,7 @@ def score(
     gold: Annotated[str, Argument(metavar="GOLD", help=DATA_HELP)],
     match: Match = "lemma",
     lang: Lang = None,
+    abstain: Blanks = None,
     tagger: Tagger = None,
     derinet: Annotated[Path | None, Option(help="A DeriNet 2.x TSV to replace the tagger's derivations.")] = None,
     version: Annotated[str | None, Option("--squad-version", help="The official script to follow: 1.1 or 2.0.")] = None,

@@ -8,7 +8,7 @@ from typer import Argument, Option, Typer
 import czest
 
 from .examples import examples
-from .options import Json, Lang, Limit, Match, MaxLength, ModelName, Precision, Stride, Tagger
+from .options import Blanks, Json, Lang, Limit, Match, MaxLength, ModelName, Precision, Stride, Tagger
 from .output import Result, report, show_notes, show_scores, show_table
 
 app = Typer(help="Train a model. Repeat a killed command to resume it.", epilog=examples("train"), no_args_is_help=True)
@@ -47,6 +47,7 @@ def qa(
     report_to: ReportTo,
     validation: Validation = None,
     lang: Lang = None,
+    abstain: Blanks = None,
     match: Match = "lemma",
     tagger: Tagger = None,
     learning_rate: LearningRate = None,

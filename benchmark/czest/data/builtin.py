@@ -1,6 +1,5 @@
 """The datasets that have a name: the two papers' own, and those they use beside them."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,7 +7,7 @@ from xml.etree import ElementTree
 
 import czech_squad.release
 import estcopa.release
-from czech_squad.squad_format import flatten
+from czech_squad.squad_format import check_offsets
 from estcopa import xcopa
 from morph_squad import InputError
 from morph_squad.archives import read_member
@@ -18,15 +17,17 @@ from morph_squad.releases import warn_if_altered
 
 from .copa_rows import ANSWER, ITEM_COLUMNS, item_rows
 from .dataset import Row, Task
-from .files import read_records
+from .files import parse_json, read_records
 from .hub import read_hub
-from .qa_rows import QUESTION_COLUMNS, question_rows, read_questions
+from .language import check_language, declared_language
+from .qa_rows import QUESTION_COLUMNS, Questions, questions_in, read_questions
 
 SAMPLE = Path(__file__).parent / "sample"
 SQUAD_URL = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
 COPA_URL = "https://raw.githubusercontent.com/drwiner/COPA/0d59e0efc834004be53ba7569a7793ea8fb13741/datasets"
 SOCIAL_IQA_URL = "https://storage.googleapis.com/ai2-mosaic/public/socialiqa"
 SQAD_REPO = "Pehy/cs_sqad-3.0"
+SQAD_REVISION = "f9e71384a8f7285412360cecabb7a852f49adbb9"
 CHECKSUMS = {
     "train-v1.1.json": "sha256:3527663986b8295af4f7fcdff1ba1ff3f72d07d61a20f487cb238a6ef92fd955",
     "dev-v1.1.json": "sha256:95aa6a52d5d6a735563366753ca50492a658031da74f301ac5238b03966972c9",
@@ -37,6 +38,7 @@ CHECKSUMS = {
     "socialiqa-train-dev.zip": "sha256:ee073914a0fc33265cfbcfc50ec20df9b2e07809c3f420f599138d1f394ef5c3",
 }
 _HINT = "To use a local copy, add it to the dataset's name: NAME:CONFIG:SPLIT=PATH."
+_NO_COPY = "So it is no copy of this dataset. To evaluate or train on it, name the file itself."
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,30 @@ class Builtin:
     read: Callable[[str, str, Path | None], list[Row] | None]  # config, split, local copy; None if the copy lacks it
     note: str | None = None
 
+    def rows(self, config: str, split: str, source: Path | None) -> list[Row] | None:
+        """As `read`, but a local copy must be in the dataset's language."""
+        rows = self.read(config, split, source)
+        if source and rows:
+            check_language(rows, self.langs[config], str(source), _NO_COPY)
+        return rows
+
+
+def _check_declared(declared: str | None, lang: str, source: Path | None) -> None:
+    if declared not in (None, lang):
+        raise InputError(f"{source} is in the language {declared!r:.60}, not {lang!r}. {_NO_COPY}")
+
+
+def _in_language(questions: Questions, lang: str, source: Path | None) -> list[Row]:
+    _check_declared(questions.lang, lang, source)
+    return questions.rows
+
+
+def _squad_json(content: bytes, name: str) -> Questions:
+    match parse_json(decode(content, name), name):
+        case [dict(document)]:
+            return questions_in(document, name)
+    raise InputError(f"{name} is not in SQuAD's format, which is one JSON object.")
+
 
 def _content(source: Path | None, base_url: str, name: str, member: str | None = None) -> bytes | None:
     content = read_member([source or fetch(f"{base_url}/{name}", CHECKSUMS[name], hint=_HINT)], member or name)
@@ -58,20 +84,33 @@ def _content(source: Path | None, base_url: str, name: str, member: str | None =
 
 
 def _czech_squad(config: str, split: str, source: Path | None) -> list[Row] | None:
-    content = czech_squad.release.find_splits(config, source).get(split)
-    return None if content is None else czech_squad.release.read_split(content, config, split)
+    content = czech_squad.release.find_splits(config, source, [split]).get(split)
+    if content is None:
+        return None
+    name = f"Czech SQuAD {czech_squad.release.file_name(config, split)}"
+    rows = _in_language(_squad_json(content, name), "cs", source)
+    check_offsets(rows, name)
+    return rows
 
 
 def _squad(config: str, split: str, source: Path | None) -> list[Row] | None:
     name = czech_squad.release.file_name(config, split)
     content = _content(source, SQUAD_URL, name)
-    return None if content is None else flatten(json.loads(decode(content, name)), name)
+    return None if content is None else _in_language(_squad_json(content, name), "en", source)
 
 
 def _sqad(config: str, split: str, source: Path | None) -> list[Row]:
     if source:
-        return read_questions(source).rows
-    return question_rows(read_hub(SQAD_REPO, None, split, QUESTION_COLUMNS), SQAD_REPO)
+        return _in_language(read_questions(source), "cs", source)
+    return questions_in(read_hub(SQAD_REPO, None, split, QUESTION_COLUMNS, SQAD_REVISION), SQAD_REPO).rows
+
+
+def _estcopa(config: str, split: str, source: Path | None) -> list[Row] | None:
+    rows = estcopa.release.read_split(config, split, source)
+    if source and (content := read_member([source], f"{config}/{split}.jsonl")):
+        items = parse_json(decode(content, source), source)
+        _check_declared(declared_language(item.get("lang") for item in items), "et", source)
+    return rows
 
 
 def _xcopa(config: str, split: str, source: Path | None) -> list[Row] | None:
@@ -114,7 +153,7 @@ def _social_iqa(config: str, split: str, source: Path | None) -> list[Row] | Non
             "label": int(label) - 1,
             "idx": idx,
         }
-        for idx, (row, label) in enumerate(zip(map(json.loads, lines.splitlines()), labels.split(), strict=True))
+        for idx, (row, label) in enumerate(zip(parse_json(decode(lines, stem), stem), labels.split(), strict=True))
     ]
 
 
@@ -148,7 +187,7 @@ BUILTINS = {
         "copa",
         dict.fromkeys(estcopa.release.CONFIGS, "et"),
         dict.fromkeys(estcopa.release.CONFIGS, estcopa.release.ITEMS),
-        estcopa.release.read_split,
+        _estcopa,
     ),
     "xcopa": Builtin("copa", {"et": "et", "translation-et": "en"}, dict.fromkeys(xcopa.FOLDERS, _XCOPA), _xcopa),
     "copa": Builtin("copa", {"en": "en"}, {"en": {"train": 400, **_XCOPA}}, _copa),

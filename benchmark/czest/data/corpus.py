@@ -46,10 +46,6 @@ class Corpus:
         content = digest([file_digest(self.path), self.source])
         return {"name": str(self.path), "lang": self.lang, "bytes": self.path.stat().st_size, "content": content}
 
-    def fingerprints(self) -> list[str]:
-        """Overlap between a corpus and a benchmark is not tracked."""
-        return []
-
 
 def open_corpus(spec: str | PathLike[str], lang: str) -> Corpus:
     """`FILE`, or `FILE@SOURCE`."""

@@ -88,7 +88,7 @@ def _read_tables(dataset: str, source: Path | None) -> dict[tuple[str, str], tup
         for split, expected in builtin.sizes[config].items():
             notes: list[str] = []
             with warnings_as_notes(notes):
-                rows = builtin.read(config, split, source)
+                rows = builtin.rows(config, split, source)
             if rows:
                 notes += filter(None, [size_note(f"{dataset} {config} {split}", len(rows), expected)])
                 tables[config, split] = Dataset.from_list(rows, features), notes

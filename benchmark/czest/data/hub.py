@@ -16,7 +16,7 @@ from .files import Columns, Record, as_records
 _CARD = "README.md"
 
 
-def read_hub(repo: str, config: str | None, split: str, columns: Columns) -> list[Record]:
+def read_hub(repo: str, config: str | None, split: str, columns: Columns, revision: str | None = None) -> list[Record]:
     """One split's records."""
     import datasets
     from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
@@ -24,7 +24,7 @@ def read_hub(repo: str, config: str | None, split: str, columns: Columns) -> lis
     folder = user_path(repo)
     is_local = folder.is_dir()
     try:
-        rows = _from_folder(mark_read(folder), config, split) if is_local else _from_hub(repo, config, split)
+        rows = _from_folder(mark_read(folder), config, split) if is_local else _from_hub(repo, config, split, revision)
     except (InputError, DownloadError):
         raise
     except pickle.UnpicklingError as error:
@@ -59,13 +59,15 @@ def _from_folder(folder: Path, config: str | None, split: str) -> Any:
         return _rows(str(folder.absolute()), config, split=split, cache_dir=cache)
 
 
-def _from_hub(repo: str, config: str | None, split: str) -> Any:
+def _from_hub(repo: str, config: str | None, split: str, revision: str | None) -> Any:
     import datasets
 
     with offline_if(is_offline := must_use_cache(repo, "dataset")):
         before = datasets.config.HF_HUB_OFFLINE
         datasets.config.HF_HUB_OFFLINE = before or is_offline
         try:
+            if revision:
+                return _rows(repo, config, split=split, revision=revision)
             return _rows(repo, config or _default_config(repo), split=split)
         finally:
             datasets.config.HF_HUB_OFFLINE = before

@@ -3,26 +3,30 @@
 import math
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from czech_squad.squad_format import check_unique, contradiction, flatten
+from czech_squad.squad_format import check_unique, contradiction, flatten, is_marked_impossible, squad_version
 from morph_squad.errors import InputError, some_of
 from morph_squad.rows import MAX_ANSWER_CHARS
 
-from .dataset import Row
-from .files import Record, as_records, parse_json, read_document
+from .answers import ANSWERS, read_answers
+from .dataset import Data, Row
+from .files import Record, as_records, read_document
+from .language import declared_language
 
-_ANSWERS = ("answers", "answer", "answer_text", "answers.text", "answer1")
 _PREDICTION = ("prediction_text", "prediction")
-_NUMBERED_ANSWER = re.compile(r"answer(_text)?\d{1,3}")
 _PROBABILITY = "no_answer_probability"
-QUESTION_COLUMNS = (("id",), _ANSWERS)
+_HAS_GOLD = "has_gold"  # false in a row whose answer is blank, and absent from all others
+_TOTAL = re.compile(r"((grand |sub)?totals?|sum|count|celkem|součet|počet|kokku|summa):?", re.IGNORECASE)
+_TOO_FEW_TO_BE_MEANT = 0.05
+QUESTION_COLUMNS = (("id",), (*ANSWERS, "question"))
 ORDER = "Predictions come first and the gold data second; are they swapped?"
 
 
 class Questions(NamedTuple):
-    """A file's rows, and what it says of itself. `czest translate` and `czest locate` write the language."""
+    """A file's rows, and what it says of itself."""
 
     rows: list[Row]
     version: str | None = None
@@ -31,80 +35,104 @@ class Questions(NamedTuple):
 
 def read_questions(path: Path, *, answers_optional: bool = False) -> Questions:
     # Either kind's column is taken at first, so that swapped files can be told from broken ones.
-    document = read_document(path, (("id",), _ANSWERS + _PREDICTION))
+    document = read_document(path, (("id",), (*ANSWERS, *_PREDICTION, "question")))
+    return questions_in(document, str(path), answers_optional=answers_optional)
+
+
+def questions_in(document: dict[str, Any] | list[Record], origin: str, *, answers_optional: bool = False) -> Questions:
+    """The questions of records, or of SQuAD's JSON."""
     if isinstance(document, list):
-        _check_kind(document, _ANSWERS, _PREDICTION, "predictions, not gold data")
-        return Questions(question_rows(document, str(path)))
+        _check_kind(document, ANSWERS, _PREDICTION, "predictions, not gold data")
+        lang = declared_language(record.first("lang") for record in document)
+        return Questions(_question_rows(document, origin), None, lang)
     if document and all(isinstance(value, str) for value in document.values()):
-        raise InputError(f"{path} looks like predictions, not gold data. {ORDER}")
-    lang = document.get("lang")
-    declared = str(document.get("version")), lang if isinstance(lang, str) else None
+        raise InputError(f"{origin} looks like predictions, not gold data. {ORDER}")
     flat = document.get("data")
     if isinstance(flat, list) and flat and isinstance(flat[0], dict) and "answers" in flat[0]:
-        return Questions(question_rows(as_records(flat, str(path), QUESTION_COLUMNS), str(path)), *declared)
-    return Questions(flatten(document, str(path), answers_optional=answers_optional), *declared)
+        questions = questions_in(as_records(flat, origin, QUESTION_COLUMNS), origin)
+    else:
+        questions = Questions(flatten(document, origin, answers_optional=answers_optional))
+    lang = declared_language([document.get("lang")]) or questions.lang
+    return Questions(questions.rows, str(document.get("version")), lang)
+
+
+def has_gold(data: Data) -> bool:
+    """False for questions whose answers are all blank: they can be answered, but not scored."""
+    return all(row.get(_HAS_GOLD, True) for row in data.rows)
+
+
+def require_gold(data: Data) -> Data:
+    """`data`, if it has gold answers."""
+    if not has_gold(data):
+        raise InputError(
+            f"{data.name} has no gold answers, and they are needed here. Fill in the column `answer`, "
+            "with [] for an unanswerable question."
+        )
+    return data
+
+
+def settle_blanks(data: Data, abstain: bool | None) -> Data:
+    """Decide what blank answers mean, and with that the data's SQuAD version.
+
+    Many are unanswerable questions, and all are hidden answers. A few may have been forgotten, so `abstain` must say.
+    """
+    blank = [row["id"] for row in data.rows if _HAS_GOLD in row]
+    rows, notes = data.rows, data.notes
+    if blank and squad_version((), data.version) != "2.0":
+        counted = f"{data.name} has a blank answer in {len(blank):,} of {len(rows):,} rows ({some_of(blank)})"
+        if len(blank) == len(rows):
+            return replace(data, version="1.1")
+        if len(blank) >= _TOO_FEW_TO_BE_MEANT * len(rows):
+            notes += (f"{counted}. So many count as unanswerable, even with --no-abstain.",) * (abstain is False)
+        elif abstain is None:
+            raise InputError(
+                f"{counted}, which may be forgotten or unanswerable. Fill each in, with [] for no answer. Or, in "
+                "`eval qa`, `score` and `train qa`, pass --abstain to take them as unanswerable, or --no-abstain to "
+                "leave them out."
+            )
+        elif not abstain:
+            rows, notes = [row for row in rows if _HAS_GOLD not in row], (*notes, f"{counted}. They were left out.")
+    if blank:
+        rows = [{key: value for key, value in row.items() if key != _HAS_GOLD} for row in rows]
+    return replace(data, rows=rows, notes=notes, version=squad_version(rows, data.version))
 
 
 def _check_kind(records: list[Record], wanted: tuple[str, ...], other: tuple[str, ...], kind: str) -> None:
     for record in records:
-        if record.values.keys().isdisjoint(wanted):
-            found = next(name for name in other if name in record.values)
+        if record.values.keys().isdisjoint(wanted) and (found := min(record.values.keys() & other, default=None)):
             raise InputError(f"{record.place} has `{found}` but no `{wanted[0]}`, so it looks like {kind}. {ORDER}")
 
 
-def question_rows(records: list[Record], origin: str) -> list[Row]:
-    """Rows with the columns of `rajpurkar/squad_v2`. An empty answer means that there is none."""
-    rows: list[Row] = [
-        {
-            "id": _id(record),
-            **{name: record.text(name, default="") for name in ("title", "context", "question")},
-            "answers": _answers(record),
-        }
-        for record in records
-    ]
+def _question_rows(records: list[Record], origin: str) -> list[Row]:
+    """Rows with the columns of `rajpurkar/squad_v2`."""
+    rows = list(map(_question, records))
     check_unique((row["id"] for row in rows), origin)
-    # A total or a remark under a table would count as an unanswerable question.
-    bare = [number for number, row in enumerate(rows) if not row["answers"]["text"] and not _has_text(row)]
-    if bare and all(_has_text(row) for row in rows if row["answers"]["text"]) and any(map(_has_text, rows)):
-        raise records[bare[0]].error(f"{rows[bare[0]]['id']!r:.40} has no context, question or answer, unlike the rest")
+    lacking = [record for record in records if record.values.keys().isdisjoint(ANSWERS)]
+    if 0 < len(lacking) < len(records):
+        raise lacking[0].error("there is no `answers`, though other rows have it. Write [] for no answer")
+    # A total or a remark under a table would count as a question.
+    bare = [row for row in rows if not (row["question"].strip() or row["context"].strip())]
+    is_odd = len(bare) <= len(rows) / 2 or (len(bare) < len(rows) and not any(row["answers"]["text"] for row in bare))
+    if bare and is_odd:
+        raise records[rows.index(bare[0])].error(
+            f"{bare[0]['id']!r:.40} has no context or question, unlike the rest. Delete the row, or fill it in"
+        )
+    if rows and _TOTAL.fullmatch(rows[-1]["id"]):
+        raise records[-1].error(f"{rows[-1]['id']!r} looks like a total, not a question. Delete the row")
     return rows
 
 
-def _has_text(row: Row) -> bool:
-    return bool(row["question"].strip() or row["context"].strip())
-
-
-def _answers(record: Record) -> dict[str, list[Any]]:
-    column = next(name for name in _ANSWERS if name in record.values)
-    value = record.values[column]
-    if isinstance(value, str) and re.match(r"""\s*(\{\s*['"]|\[\s*['"{\]])""", value):
-        try:
-            (value,) = parse_json(value, record.place)
-        except ValueError:
-            raise record.error("the answers are a printed Python object; save the data as JSON or Parquet") from None
-    if isinstance(value, dict):
-        texts, starts = _listed(value.get("text", {})), _listed(value.get("answer_start"))
-    else:
-        texts, starts = _listed(value), _listed(record.first("answer_start", "answers.answer_start"))
-    further = [name for name in record.values if name != column and _NUMBERED_ANSWER.fullmatch(name)]
-    texts = [*texts, *(record.text(name, default="") for name in further)]
-    if texts and all(isinstance(answer, dict) and answer for answer in texts):
-        texts, starts = [answer.get("text") for answer in texts], [answer.get("answer_start") for answer in texts]
-    answers = [
-        Record(record.place, {"answer": text, "answer_start": starts[number] if number < len(starts) else None})
-        for number, text in enumerate(texts)
-    ]
-    answers = [answer for answer in answers if answer.text("answer").strip()]
-    if fault := contradiction(record.first("is_impossible"), answers):
+def _question(record: Record) -> Row:
+    row: Row = {"id": _id(record), **{name: record.text(name, default="") for name in ("title", "context", "question")}}
+    answers, mark = read_answers(record), record.first("is_impossible")
+    if fault := contradiction(mark, answers["text"] if answers else []):
         raise record.error(f"the question {fault}")
-    return {
-        "text": [answer.text("answer") for answer in answers],
-        "answer_start": [answer.integer("answer_start", -1) for answer in answers],
-    }
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
+    row["answers"] = answers or {"text": [], "answer_start": []}
+    # A run's examples keep the mark, since their empty lists would otherwise be read back as unanswerable.
+    is_blank = answers is None or str(record.first(_HAS_GOLD)).lower() == "false"
+    if is_blank and not row["answers"]["text"] and not is_marked_impossible(mark):
+        row[_HAS_GOLD] = False
+    return row
 
 
 def _id(record: Record) -> str:
@@ -117,9 +145,9 @@ def read_predictions(path: Path) -> list[Row]:
     """Rows in the shape of `evaluate`'s squad metrics, from `{id: text}`, from rows, or from a run's folder."""
     if path.is_dir():
         path = path / "predictions.json"
-    document = read_document(path, (("id",), _PREDICTION + _ANSWERS))
+    document = read_document(path, (("id",), _PREDICTION + ANSWERS))
     if isinstance(document, list):
-        _check_kind(document, _PREDICTION, _ANSWERS, "gold data, not predictions")
+        _check_kind(document, _PREDICTION, ANSWERS, "gold data, not predictions")
     else:
         if isinstance(document.get("data"), list):
             raise InputError(f"{path} looks like gold data, not predictions. {ORDER}")

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree.ElementTree import ParseError
 
-from czech_squad.squad_format import squad_version
 from czest.collector import collector_paused
 from czest.notes import warnings_as_notes
 from czest.storage import user_path
@@ -20,10 +19,11 @@ from morph_squad.releases import size_note
 from .builtin import BUILTINS, Builtin
 from .copa_rows import ITEM_COLUMNS, item_rows
 from .dataset import Data, Row, Task
-from .files import SUFFIXES, read_records
+from .files import SUFFIXES, Record, read_json, read_records
 from .hub import read_hub
+from .language import CODE, UNDETERMINED, check_language, declared_language, language_code
 from .manifest import Manifest, read_manifest
-from .qa_rows import QUESTION_COLUMNS, question_rows, read_questions
+from .qa_rows import QUESTION_COLUMNS, questions_in, read_questions, require_gold, settle_blanks
 from .texts import checked
 
 Spec = str | PathLike[str] | Data
@@ -51,14 +51,26 @@ class _Found(NamedTuple):
     lang: str | None = None
     version: str | None = None
     notes: tuple[str, ...] = ()
+    scored_as: str | None = None  # the language of the run whose examples these are
 
 
 @collector_paused()
-def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | None = None) -> Data:
+def load_data(
+    spec: Spec,
+    task: Task,
+    lang: str | None = None,
+    *,
+    split: str | None = None,
+    abstain: bool | None = None,
+    default_lang: str | None = None,
+    lang_option: str | None = "--lang",
+) -> Data:
     """Read one split of a built-in dataset, a Hub dataset, an exported folder or a file.
 
-    `lang` is for data that does not know its language. `split` is used if the spec names none; by default that is
-    `test`, or `validation` where there is no test split.
+    `lang` is for data that does not know its language. Without it such data is in `default_lang`, or else Czech for
+    QA and Estonian for COPA, and is refused if its text clearly is not; the message then names `lang_option`.
+    `split` is used if the spec names none; by default that is `test`, or `validation` where there is no test split.
+    `abstain` says whether a few blank answers in a table are unanswerable questions, or rows to leave out.
     """
     if isinstance(spec, Data):
         _check_task(spec.name, spec.task, task)
@@ -68,20 +80,35 @@ def load_data(spec: Spec, task: Task, lang: str | None = None, *, split: str | N
         found = _find(_parse(text), task, split)
     if not found.rows:
         raise InputError(f"{found.name} has no examples.")
-    if found.lang and suffix and suffix != found.lang:
-        raise InputError(f"{found.name} is in the language {found.lang!r}, not {suffix!r}.")
-    version = squad_version(found.rows, found.version) if task == "qa" else None
-    notes = found.notes
-    if found.lang and lang and lang != found.lang:
-        notes += (f"{found.name} is in the language {found.lang!r}, so {lang!r} was not applied to it.",)
-    lang = found.lang or suffix or lang or DEFAULT_LANG[task]
-    return checked(Data(found.name, task, found.rows, lang, version, notes, tuple(files)))
+    lang, notes, declared = lang and language_code(lang), found.notes, found.lang
+    cure = f"Write {text}@{{lang}}" + (f", or pass {lang_option} {{lang}}." if lang_option else ".")
+    if declared and not CODE.fullmatch(declared):
+        if not (suffix or lang or default_lang == UNDETERMINED):
+            cure = cure.replace("{lang}", "CODE")
+            raise InputError(f"`lang` in {found.name} holds {declared:.60}, not one language code. {cure}")
+        declared = None
+    if declared and suffix and suffix != declared:
+        raise InputError(f"{found.name} is in the language {declared!r}, not {suffix!r}.")
+    if declared and lang and lang != declared:
+        notes += (f"{found.name} is in the language {declared!r}, so {lang!r} was not applied to it.",)
+    if not (lang := declared or suffix or lang or found.scored_as):
+        lang = default_lang or DEFAULT_LANG[task]
+        check_language(found.rows, lang, found.name, cure)
+    return _settled(Data(found.name, task, found.rows, lang, found.version, notes, tuple(files)), abstain)
 
 
-def load_helping(source: Spec | None, spec: Spec, scored: Data, splits: Sequence[str], option: str) -> Data:
+def _settled(data: Data, abstain: bool | None) -> Data:
+    return checked(settle_blanks(data, abstain) if data.task == "qa" else replace(data, version=None))
+
+
+def load_helping(
+    source: Spec | None, spec: Spec, scored: Data, splits: Sequence[str], option: str, abstain: bool | None = None
+) -> Data:
     """Data that is used beside the `scored`: `source`, or else the first of `splits` that `spec` also has."""
     if source is not None:
-        return load_data(source, scored.task, scored.lang, split=splits[0])
+        return require_gold(
+            load_data(source, scored.task, split=splits[0], abstain=abstain, default_lang=scored.lang, lang_option=None)
+        )
     if not isinstance(spec, Data):
         parts = parse_spec(spec)
         one_file = _path(parts.name).is_file() or (parts.source and parts.source.suffix.lower() in SUFFIXES)
@@ -89,9 +116,10 @@ def load_helping(source: Spec | None, spec: Spec, scored: Data, splits: Sequence
             with suppress(NoSuchSplit), files_read() as files:
                 found = _find(parts._replace(split=split), scored.task, None)
                 if found.name != scored.name:
-                    return checked(
-                        replace(scored, name=found.name, rows=found.rows, notes=found.notes, files=tuple(files))
+                    data = Data(
+                        found.name, scored.task, found.rows, scored.lang, found.version, found.notes, tuple(files)
                     )
+                    return require_gold(_settled(data, abstain))
     raise InputError(f"{scored.name} has no {' or '.join(splits)} split beside it. Name other data with {option}.")
 
 
@@ -118,8 +146,8 @@ def _path(name: str | PathLike[str]) -> Path:
 
 
 def _split_lang(spec: str | PathLike[str]) -> tuple[str, str | None]:
-    tagged = None if _path(spec).exists() else re.fullmatch(r"(.+)@([a-z]{2,3})", str(spec))
-    return (tagged[1], tagged[2]) if tagged else (str(spec), None)
+    tagged = None if _path(spec).exists() else re.fullmatch(rf"(.+)@({CODE.pattern})", str(spec))
+    return (tagged[1], language_code(tagged[2])) if tagged else (str(spec), None)
 
 
 def load_roles(
@@ -129,15 +157,16 @@ def load_roles(
     test: Spec | Sequence[Spec],
     lang: str | None,
     limit: int | None,
+    abstain: bool | None = None,
 ) -> Roles:
     """The sets of a training run under `train`, `validation` and `test`. A spec without a split gets its role's."""
 
     def load(specs: Spec | Sequence[Spec], split: str | None) -> list[Data]:
         listed = [specs] if isinstance(specs, str | PathLike | Data) else specs
-        return [load_data(spec, task, lang, split=split).head(limit) for spec in listed]
+        return [load_data(spec, task, lang, split=split, abstain=abstain).head(limit) for spec in listed]
 
     roles = {
-        "train": load(train, "train"),
+        "train": list(map(require_gold, load(train, "train"))),
         "validation": load(validation or (), "validation"),
         "test": load(test, None),
     }
@@ -175,14 +204,28 @@ def _find(parts: Parts, task: Task, default_split: str | None) -> _Found:
     split = parts.split or default_split or ("validation" if task == "qa" else "test")
     name = ":".join(filter(None, (parts.name, parts.config, split)))
     records = read_hub(parts.name, parts.config, split, QUESTION_COLUMNS if task == "qa" else ITEM_COLUMNS)
-    return _Found(name, question_rows(records, name) if task == "qa" else item_rows(records, name))
+    return _records(name, records, task)
+
+
+def _records(name: str, records: list[Record], task: Task) -> _Found:
+    if task == "copa":
+        return _Found(name, item_rows(records, name), declared_language(record.first("lang") for record in records))
+    questions = questions_in(records, name)
+    return _Found(name, questions.rows, questions.lang)
 
 
 def _file(path: Path, task: Task) -> _Found:
     if task == "copa":
-        return _Found(str(path), item_rows(read_records(path, ITEM_COLUMNS), str(path)))
-    questions = read_questions(path)
-    return _Found(str(path), questions.rows, questions.lang, questions.version)
+        found = _records(str(path), read_records(path, ITEM_COLUMNS), task)
+    else:
+        questions = read_questions(path)
+        found = _Found(str(path), questions.rows, questions.lang, questions.version)
+    # A run's result says how it read its examples, which in older runs do not say so themselves.
+    if path.name == "examples.jsonl" and (result := path.with_name("result.json")).is_file():
+        match read_json(result):
+            case {"data": {"lang": str(lang), "version": version}}:
+                return found._replace(version=version, scored_as=lang)
+    return found
 
 
 def _builtin(parts: Parts, task: Task, default_split: str | None) -> _Found:
@@ -193,7 +236,7 @@ def _builtin(parts: Parts, task: Task, default_split: str | None) -> _Found:
     notes = [dataset.note] if dataset.note else []
     try:
         with warnings_as_notes(notes):
-            rows = dataset.read(config, split, parts.source)
+            rows = dataset.rows(config, split, parts.source)
     except InputError:
         raise
     except (ValueError, LookupError, TypeError, RecursionError, ParseError) as error:

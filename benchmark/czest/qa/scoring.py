@@ -1,16 +1,15 @@
 """Scoring a file of predictions. Nothing here imports a model library, so the command starts at once."""
 
-from pathlib import Path
 from typing import Any
 
 import morph_squad
 from czest.collector import collector_paused
 from czest.data.dataset import Data, Row
-from czest.data.qa_rows import ORDER, read_predictions, with_no_answer_probabilities
+from czest.data.qa_rows import ORDER, read_predictions, require_gold, with_no_answer_probabilities
 from czest.data.spec import Spec, builtin_named, load_data
 from czest.notes import warnings_as_notes
 from czest.results.record import is_finished
-from czest.storage import File
+from czest.storage import File, user_path
 from morph_squad import InputError
 
 
@@ -19,7 +18,13 @@ def scorer_options(
 ) -> dict[str, Any]:
     """The arguments of `morph_squad` for this data."""
     declared = "2.0" if data.version == "2.0" and match in ("squad", "paper") else None
-    return {"match": match, "lang": data.lang, "tagger": tagger, "derinet": derinet, "version": version or declared}
+    return {
+        "match": match,
+        "lang": data.lang,
+        "tagger": tagger,
+        "derinet": derinet and user_path(derinet),
+        "version": version or declared,
+    }
 
 
 def check_scorer(data: Data, options: dict[str, Any]) -> None:
@@ -35,6 +40,7 @@ def score(
     *,
     match: str = "lemma",
     lang: str | None = None,
+    abstain: bool | None = None,
     tagger: File | None = None,
     derinet: File | None = None,
     version: str | None = None,
@@ -49,6 +55,7 @@ def score(
 
     Returns the keys of `morph_squad.score`, with `data`, `lang` and `notes`. `explain` adds each answer's word-by-word
     `explanations`. `against` names a baseline's predictions, and adds a `paired_test` of these against them.
+    `abstain` says whether a few blank gold answers are unanswerable questions, or rows to leave out.
     """
     if builtin_named(predictions):
         raise InputError(f"{predictions} names gold data, not predictions. {ORDER}")
@@ -56,8 +63,8 @@ def score(
     if no_answer_probabilities is not None:
         if against is not None:
             raise InputError("For a paired test, give each file its probabilities in a no_answer_probability column.")
-        rows = with_no_answer_probabilities(rows, Path(no_answer_probabilities))
-    data = load_data(gold, "qa", lang)
+        rows = with_no_answer_probabilities(rows, user_path(no_answer_probabilities))
+    data = require_gold(load_data(gold, "qa", lang, abstain=abstain))
     options = {**scorer_options(data, match, tagger, derinet, version), "no_answer_threshold": no_answer_threshold}
     seeded = options if seed is None else {**options, "seed": seed}
     notes = list(data.notes)
@@ -71,5 +78,5 @@ def score(
 
 
 def _predictions(path: File) -> list[Row]:
-    is_finished(Path(path))  # completes a run that a kill caught while it replaced another
-    return read_predictions(Path(path))
+    is_finished(user_path(path))  # completes a run that a kill caught while it replaced another
+    return read_predictions(user_path(path))

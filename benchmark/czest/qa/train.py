@@ -44,6 +44,7 @@ def train_qa(
     validation: Spec | None = None,
     test: Spec | Sequence[Spec] = (),
     lang: str | None = None,
+    abstain: bool | None = None,
     match: str = "lemma",
     tagger: File | None = None,
     max_length: int = Reading.max_length,
@@ -56,10 +57,11 @@ def train_qa(
     """Fine-tune an extractive model on the mixed `train` sets, save it in `out`, and score it on the others.
 
     `schedule` overrides the paper's `learning_rate`, `batch_size`, `epochs`, `max_steps`, `warmup`, `weight_decay`,
-    `seed`, `max_grad_norm` and `precision`. `limit` keeps the first rows of every set. The same call resumes a killed
-    run. Returns the run's result, with the scores under `evaluations`.
+    `seed`, `max_grad_norm` and `precision`. `limit` keeps the first rows of every set. `abstain` says whether a few
+    blank answers are unanswerable questions, or rows to leave out. The same call resumes a killed run. Returns
+    the run's result, with the scores under `evaluations`.
     """
-    data = load_roles("qa", train, validation, test, lang, limit)
+    data = load_roles("qa", train, validation, test, lang, limit, abstain)
     for each in data["train"]:
         check_offsets(each.rows, each.name)
     for each in (*data["validation"], *data["test"]):

@@ -1,0 +1,48 @@
+"""The language of data: as people write its code, as a file declares it, and as its text looks."""
+
+import re
+from collections.abc import Iterable
+
+from estcopa.translation import sentence_keys
+from morph_squad import InputError
+from morph_squad.language_check import check_default_language
+
+from .dataset import Row
+
+CODE = re.compile(r"([A-Za-z]{2,3})(?:[-_][A-Za-z0-9]{2,8})*")
+UNDETERMINED = "und"  # ISO 639's code, as the default of a command that does not depend on the language
+
+
+def language_code(written: str) -> str:
+    """`cs` for `cs`, `CS`, `cs-CZ`, `ces`, `cze` and `ces_Latn`."""
+    if not (found := CODE.fullmatch(written.strip())):
+        raise InputError(f"{written!r:.40} is not a language code. Use ISO 639, such as cs, et or en.")
+    code = found[1].lower()
+    if len(code) == 2:
+        return code
+    import langcodes
+
+    return short if len(short := langcodes.standardize_tag(code)) == 2 else code
+
+
+def declared_language(values: Iterable[object]) -> str | None:
+    """The code in a file's `lang` fields. If they do not give one code, what they hold instead."""
+    written = {str(value).strip() for value in values if value is not None} - {""}
+    return ", ".join(sorted({language_code(each) if CODE.fullmatch(each) else each for each in written})) or None
+
+
+def with_language(rows: Iterable[Row], lang: str) -> list[Row]:
+    """Rows as they are written to a file, which is then read back in that language."""
+    return [{**row, "lang": lang} for row in rows]
+
+
+def check_language(rows: list[Row], lang: str, origin: str, cure: str) -> None:
+    """Refuse rows that are clearly not in `lang`. `{lang}` in `cure` stands for the language found."""
+    if lang != UNDETERMINED:
+        check_default_language(dict.fromkeys(text for row in rows for text in _texts(row)), lang, origin, cure)
+
+
+def _texts(row: Row) -> list[str]:
+    if "answers" not in row:
+        return [row[key] for key in sentence_keys(row)]
+    return [row[key] for key in ("context", "question") if row[key].strip()] or row["answers"]["text"]
