@@ -7,6 +7,7 @@ import numpy as np
 from morph_squad import Analyzer, InputError
 
 from .alignment import Array
+from .full_stops import with_own_dot
 from .locating import Location, Passage, Query
 from .locator_weights import ALIGNMENT, PRESENCE, WITH_LEMMAS
 from .span_features import ParagraphPair
@@ -25,7 +26,7 @@ def locate_by_alignment(
 ) -> Iterator[list[Location | None]]:
     """Take each answer's likeliest span. Its confidence estimates the chance that it is exactly right."""
     for passage, pair in zip(passages, aligned_pairs(passages, embed, analyzer), strict=True):
-        yield [_best(pair, query) if pair else None for query in passage.queries]
+        yield [_best(pair, query, analyzer.lang) if pair else None for query in passage.queries]
 
 
 def aligned_pairs(passages: Sequence[Passage], embed: Embed, analyzer: Analyzer) -> Iterator[ParagraphPair | None]:
@@ -47,20 +48,26 @@ def aligned_pairs(passages: Sequence[Passage], embed: Embed, analyzer: Analyzer)
                 yield None
 
 
-def _best(pair: ParagraphPair, query: Query) -> Location | None:
+def _best(pair: ParagraphPair, query: Query, lang: str) -> Location | None:
     answer = pair.english.covering(query.start, query.start + len(query.text))
     if answer.start >= answer.stop:
         return None
+    if query.text.rstrip().endswith("."):  # SQuAD's annotators often took the sentence's full stop along
+        answer = with_own_dot(pair.english, answer, query, "en")
     spans, features = pair.candidates(answer, query.translated)
     has_lemmas = features.keys() == WITH_LEMMAS.keys()
     weights = WITH_LEMMAS if has_lemmas else ALIGNMENT
     scores = np.sum([weights[name] * values for name, values in features.items()], axis=0)
-    best = scores.argmax()
-    if_present = 1 / np.exp(scores - scores[best]).sum()
+    odds, best = np.exp(scores - scores.max()), scores.argmax()
+    found = with_own_dot(pair.target, slice(spans.first[best], spans.stop[best]), query, lang)
+    # Candidates that differ only in the closing dot are one answer.
+    near = np.flatnonzero((spans.first == found.start) & (np.abs(spans.stop - spans.stop[best]) <= 1))
+    alike = [n for n in near if with_own_dot(pair.target, slice(found.start, spans.stop[n]), query, lang) == found]
+    if_present = odds[alike].sum() / odds.sum()
     present = 1 / (1 + np.exp(-sum(PRESENCE[name] * value for name, value in pair.presence(answer).items())))
     return Location(
-        int(pair.target.starts[spans.first[best]]),
-        int(pair.target.ends[spans.stop[best] - 1]),
+        int(pair.target.starts[found.start]),
+        int(pair.target.ends[found.stop - 1]),
         "alignment+lemmas" if has_lemmas else "alignment",
         float(present * if_present),
     )

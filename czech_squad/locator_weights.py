@@ -1,4 +1,4 @@
-"""The default locator's weights, as `tests/building/fit_locator.py` fits them. `span_features.py` has the names."""
+"""The default locator's weights, as `benchmark/tools/fit_locator.py` fits them. `span_features.py` has the names."""
 
 ALIGNMENT = {
     "from_answer": 0.56,

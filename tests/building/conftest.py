@@ -1,4 +1,9 @@
+import hashlib
 import json
+import os
+import sqlite3
+from contextlib import closing
+from pathlib import Path
 from urllib.parse import parse_qs
 
 import pytest
@@ -30,6 +35,23 @@ def service(request, server, monkeypatch):
     server.name, server.batches, server.reply = f"{request.param}={server.url}/api", [], reply
     server.fault = lambda _: None
     return server
+
+
+@pytest.fixture
+def former_cache():
+    """`former_cache("en-cs", identity, {source: target})` writes a cache as 0.2.0 did, and gives its path."""
+
+    def write(pair, identity, sentences=()):
+        name = hashlib.sha256(json.dumps(identity, sort_keys=True).encode()).hexdigest()[:16]
+        path = Path(os.environ["CZEST_CACHE"], "translations", f"{pair}-{name}.sqlite")
+        path.parent.mkdir(exist_ok=True)
+        with closing(sqlite3.connect(path)) as database, database:
+            database.execute("CREATE TABLE sentences (source TEXT PRIMARY KEY, target TEXT NOT NULL, flaw TEXT)")
+            database.execute("PRAGMA user_version = 1")
+            database.executemany("INSERT INTO sentences VALUES (?, ?, NULL)", dict(sentences).items())
+        return path
+
+    return write
 
 
 @pytest.fixture

@@ -193,6 +193,21 @@ def test_new_decoding_settings_in_the_same_folder_get_a_new_cache(models, tmp_pa
     assert czest.translate(*arguments, limit=1, overwrite=True)["cached"] == 0
 
 
+def test_a_folders_path_is_not_published_and_its_former_cache_is_taken_over(models, tiny, tmp_path, former_cache):
+    folder = shutil.copytree(models["nllb"], tmp_path / "private" / "mt")
+    arguments = ("sample_qa", tmp_path / "out.json", str(folder), "cs", "en")
+    first = czest.translate(*arguments, limit=1)
+    assert first["translator"]["name"] == "mt" and "private" not in (tmp_path / "out.json").read_text(encoding="utf-8")
+    question = czest.load_data("sample_qa", "qa").rows[0]["question"]
+    old = former_cache("cs-en", first["translator"] | {"name": str(folder)}, {question: "From before?"})
+    czest.translate(*arguments, limit=1, overwrite=True)
+    assert "From before?" in (tmp_path / "out.json").read_text(encoding="utf-8") and not old.exists()
+    run = czest.evaluate_copa(
+        tiny("gpt2", "causal"), "sample_copa", translator=str(folder), limit=1, out=tmp_path / "r"
+    )
+    assert "translator:mt@" in run["signature"]
+
+
 def test_a_translator_without_weights_is_named(models, tiny, cli, tmp_path):
     shutil.copytree(models["nllb"], tmp_path / "bare", ignore=shutil.ignore_patterns("*.safetensors"))
     assert pivot.describe("bare") == "bare"

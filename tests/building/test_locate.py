@@ -74,6 +74,7 @@ def test_the_papers_method_on_the_stand_in(shared, tmp_path):
     tagger = shared / "morphology" / "cs-morfflex2-ud.tagger"
     result = czest.locate(*files, "paper", tagger=tagger, gold=folder / "gold.json")
     assert (round(result["kept_percent"], 1), round(result["exact_of_all"], 1)) == (64.1, 60.9)
+    assert result["min_confidence"] == 0 and str(tagger.parent) not in files[2].read_text(encoding="utf-8")
 
 
 def test_the_default_on_articles_it_was_not_fitted_to(shared, tmp_path):
@@ -84,7 +85,8 @@ def test_the_default_on_articles_it_was_not_fitted_to(shared, tmp_path):
     if not isinstance(try_to_load_from_cache(ENCODER, "model.safetensors"), str):
         pytest.skip("needs mBERT in the Hugging Face cache")
     english, translated, gold = (
-        czest.load_data(shared / "czech_standin" / f"{name}.json", "qa") for name in ("english", "translated", "gold")
+        czest.load_data(shared / "czech_standin" / f"{name}.json", "qa", lang)
+        for name, lang in (("english", "en"), ("translated", "cs"), ("gold", "cs"))
     )
     for data in (english, translated):
         data.rows[:] = [row for row in data.rows if row["title"] in ("Normans", "Martin_Luther")]
@@ -210,10 +212,54 @@ def test_measuring_with_the_gold_answers_as_hints_is_pointed_out(locate, tmp_pat
     assert ignoring["ignore_answers"] and "gold answers" not in str(ignoring["notes"] + inflected["notes"])
 
 
-def test_doubtful_spans_are_pointed_out(locate, monkeypatch):
-    assert "likely wrong" not in locate().out
-    monkeypatch.setattr("czech_squad.aligning_locator.PRESENCE", {"constant": -5, "similarity": 0, "linked": 0})
-    assert "2 of the kept questions" in locate("--overwrite").out
+@pytest.fixture
+def spans(cli, squad_file, tiny, monkeypatch, tmp_path):
+    """`spans(english, czech, {English answer: translation})` runs the command, and gives the spans that it kept."""
+    monkeypatch.setattr(WordVectors, "__call__", lambda _, *given: by_dictionary(*given))
+
+    def run(english, czech, answers, *options):
+        asked = [{"id": text, "question": "?", "answers": [{"text": text}]} for text in answers]
+        before = [qa | {"answers": [{"text": qa["id"], "answer_start": english.index(qa["id"])}]} for qa in asked]
+        after = [qa | {"answers": [{"text": answers[qa["id"]]}]} for qa in asked]
+        files = squad_file("en.json", {english: before}), squad_file("cs.json", {czech: after})
+        result = cli("locate", *files, "out.json", "--encoder", tiny("bert", "base"), "--overwrite", *options)
+        assert result.code == 0, result.err
+        return [row["answers"]["text"][0] for row in czest.load_data(tmp_path / "out.json", "qa").rows]
+
+    return run
+
+
+def test_answers_that_the_translation_lost_are_dropped_by_default(spans):
+    given = ENGLISH, "Anna opustila Prahu v 1990 . Eva milovala Prahu .", {"Anna": "Anna", "old bridge": "starý most"}
+    assert spans(*given) == ["Anna"]
+    assert len(spans(*given, "--min-confidence", 0)) == 2
+
+
+@pytest.mark.parametrize("after", ["", " Eva milovala Prahu."])
+@pytest.mark.parametrize(
+    ("answer", "alone", "in_text", "expected"),
+    [
+        ("old bridge.", "Starý most.", "starý most.", "starý most"),
+        ("42.", "42.", "42.", "42"),
+        ("vitamin C.", "vitamin C.", "vitamin C.", "vitamin C"),
+        ("Max.", "Max", "Max.", "Max"),
+        ("500 words", "500 slov", "500 slov.", "500 slov"),
+        ("Tesla Inc.", "Tesla Inc.", "Tesla Inc.", "Tesla Inc."),
+        ("Karel IV", "Karel IV", "Karel IV.", "Karel IV."),
+        ("139th", "139.", "139.", "139."),
+        ("Tesla s.r.o", "Tesla s.r.o", "Tesla s.r.o.", "Tesla s.r.o."),
+    ],
+)
+def test_a_span_ends_in_a_dot_only_if_it_is_its_own(spans, answer, alone, in_text, expected, after):
+    english = f"Then Petr saw {answer.removesuffix('.')}.{after and ' Eva loved Prague.'}"
+    assert spans(english, f"Potom Petr viděl {in_text}{after}", {answer: alone}, "--min-confidence", 0) == [expected]
+
+
+def test_the_dataset_names_an_encoders_folder_without_its_path(locate, tiny, tmp_path):
+    locate()
+    text = (tmp_path / "out.json").read_text(encoding="utf-8")
+    assert json.loads(text)["locator"]["encoder"]["name"] == tiny("bert", "base").name
+    assert str(tmp_path.parent) not in text
 
 
 def test_the_review_page_is_text_with_the_least_sure_first(locate, tmp_path):

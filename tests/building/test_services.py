@@ -3,6 +3,7 @@ import sqlite3
 import subprocess
 import sys
 import threading
+import time
 from contextlib import closing
 from dataclasses import replace
 
@@ -50,10 +51,28 @@ def test_each_distinct_sentence_is_sent_once(service):
         ("et", ["Ta sündis 5. mail 1990. aastal.", "Õun on hea."]),
         ("de", ["Es war im 20. Jahrhundert.", "Gut."]),
         ("en", ["He was 20.", "Then he left."]),
+        ("cs", ["Hudbu složil B. Martinů v Paříži.", "Knihu napsal Ch. Dickens.", "Bylo 20 °C.", "Četl Š. Nováka."]),
+        ("cs", ["Létal u 312. Stíhací perutě.", "Padl roku 935.", "Viděl XXI. Olympijské hry."]),
+        ("et", ["Selle kirjutas Ü. Õun.", "See on hea."]),
+        ("en", ["It was painted by É. Manet.", "He took vitamin C.", "Then he left."]),
     ],
 )
-def test_an_ordinal_does_not_end_a_sentence(lang, sentences):
+def test_an_ordinal_or_initial_does_not_end_a_sentence(lang, sentences):
     assert split(" ".join(sentences), lang, lambda _: True)[::2] == sentences
+
+
+def test_a_long_text_is_split_like_a_short_one():
+    sentences = [f'Pan č. {number} řekl: "Ano. Přijdu zítra" a odešel.' for number in range(600)]
+    assert split(" ".join(sentences), "cs", lambda _: True)[::2] == sentences
+
+
+def test_unclosed_quotes_take_linear_time():
+    def seconds(quotes):
+        start = time.process_time()
+        split("„" * quotes, "cs", lambda _: True)
+        return time.process_time() - start
+
+    assert seconds(160_000) < 24 * seconds(20_000)
 
 
 def test_a_line_break_inside_a_sentence_does_not_cut_it(service):

@@ -21,6 +21,7 @@ SHORTENED = {
     "train lm base": "train lm tiny",
     "--out runs/gpt": "--out runs/gpt --max-steps 2",
     "--out runs/lm": "--out runs/lm --max-steps 2",
+    "--review spans.html": "--review spans.html --min-confidence 0",  # a random encoder is sure of nothing
     "--protocol": "--protocol --seeds 2 --ensemble 2 --epochs 1 --limit 8",
     "--out runs/copa": "--out runs/copa --limit 8",
     "czech_table2 --smoke": "czech_table2 --smoke --only 'mbert-cased-v2.0-*'",

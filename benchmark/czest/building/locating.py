@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from czech_squad.aligning_locator import locate_by_alignment
@@ -15,15 +14,16 @@ from czech_squad.paper_locator import locate_by_roots
 from czech_squad.squad_format import check_offsets
 from czest.collector import collector_paused
 from czest.data.dataset import Data, Row
-from czest.data.qa_rows import read_questions
+from czest.data.language import check_language
+from czest.data.qa_rows import read_questions, require_gold
 from czest.data.spec import DEFAULT_LANG, Spec, load_data
 from czest.data.texts import check_characters, checked
 from czest.outputs import new_file
 from czest.runtime.progress import progress
-from czest.storage import write_json, write_text
+from czest.storage import user_path, write_json, write_text
+from czest.translation.addresses import public_model
 from czest.translation.languages import check_code
-from morph_squad import Analyzer, InputError, load_analyzer, load_paper_analyzer
-from morph_squad.dictionaries import check_language
+from morph_squad import Analyzer, InputError, dictionaries, load_analyzer, load_paper_analyzer
 from morph_squad.errors import some_of
 
 from .review import review_page
@@ -43,7 +43,7 @@ def locate(
     lang: str | None = None,
     tagger: Source = None,
     *,
-    min_confidence: float = 0.0,
+    min_confidence: float | None = None,
     encoder: str | None = None,
     precision: str = "auto",
     ignore_answers: bool = False,
@@ -54,15 +54,19 @@ def locate(
 ) -> dict[str, Any]:
     """Find each English answer in its translated paragraph, and write the dataset as SQuAD JSON.
 
-    `review` names an HTML page of the spans to write. Returns `kept` and `total`, and how many questions each
-    confidence would keep. With `gold`, the same questions with known spans, it also says how many are exactly right.
+    Answers under `min_confidence` are dropped: by default 0.3 for `best`, and none for `paper`. `review` names an
+    HTML page of the spans to write. Returns `kept` and `total`, and how many questions each confidence would keep.
+    With `gold`, the same questions with known spans, it also says how many are exactly right.
     """
     if method not in ("best", "paper"):
         raise InputError(f"Unknown method {method!r}; choose best or paper.")
+    if min_confidence is None:
+        min_confidence = _DOUBTFUL if method == "best" else 0.0
     if not 0 <= min_confidence <= 1:
         raise InputError(f"--min-confidence runs from 0 to 1; {min_confidence} is outside that.")
-    original, translation = load_data(english, "qa", "en").head(limit), _load_translation(translated, lang)
-    known = None if gold is None else load_data(gold, "qa")
+    original = require_gold(load_data(english, "qa", default_lang="en", lang_option=None)).head(limit)
+    translation = _load_translation(translated, lang and check_code(lang))
+    known = None if gold is None else require_gold(load_data(gold, "qa", translation.lang))
     path = new_file(out, (".json",), overwrite, [*original.files, *translation.files, *(known.files if known else ())])
     page = None if review is None else new_file(review, (".html", ".htm"), overwrite)
     if limit:
@@ -87,11 +91,6 @@ def locate(
 
     questions = locate_answers(pairs, partial(_with_progress, locator))
     kept = keep_confident(questions, min_confidence)
-    if method == "best" and (doubtful := len(kept) - len(keep_confident(kept, _DOUBTFUL))):
-        notes.append(
-            f"{doubtful:,} of the kept questions have only spans of confidence under {_DOUBTFUL}, which are likely "
-            f"wrong or missing from the translation. --min-confidence {_DOUBTFUL} drops them."
-        )
     settings = {"method": method, **settings, "ignore_answers": ignore_answers, "min_confidence": min_confidence}
     document = squad_document(kept, original.version, [row["title"] for row in original.rows])
     write_json(path, {"lang": translation.lang, "locator": settings, **document}, indent=None, overwrite=overwrite)
@@ -119,12 +118,14 @@ def locate(
 @collector_paused()
 def _load_translation(spec: Spec, lang: str | None) -> Data:
     """As `load_data`, but a SQuAD JSON file may leave answers out, and `lang` must not contradict the data."""
-    if not isinstance(spec, Data) and Path(spec).suffix.lower() == ".json" and Path(spec).is_file():
-        questions = read_questions(Path(spec), answers_optional=True)
-        declared = questions.lang or lang or DEFAULT_LANG["qa"]
-        data = checked(Data(str(spec), "qa", questions.rows, declared, files=(Path(spec),)))
+    if not isinstance(spec, Data) and (path := user_path(spec)).suffix.lower() == ".json" and path.is_file():
+        questions = read_questions(path, answers_optional=True)
+        if not (declared := questions.lang or lang):
+            declared = DEFAULT_LANG["qa"]
+            check_language(questions.rows, declared, str(spec), "Pass --lang {lang}.")
+        data = checked(Data(str(spec), "qa", questions.rows, declared, files=(path,)))
     else:
-        data = load_data(spec, "qa", lang)
+        data = load_data(spec, "qa", lang, abstain=True)  # a translation may leave answers blank
     if lang and lang != data.lang:
         raise InputError(f"{data.name} is in the language {data.lang!r}, not {lang!r}.")
     return replace(data, lang=check_code(data.lang))
@@ -162,10 +163,9 @@ def _best_locator(
     if encoder != ENCODER:
         notes.append(f"The locator's weights were fitted with {ENCODER}; with {encoder}, confidences may be off.")
     embed = WordVectors(encoder, precision)
-    model = embed.model.describe()
     settings = {
         "analyzer": analyzer.name,
-        "encoder": {"name": model["name"], "revision": model["revision"]},
+        "encoder": public_model(embed.model.describe()),
         "precision": "bf16" if embed.bf16 else "float32",
     }
     return partial(locate_by_alignment, embed=embed, analyzer=analyzer), settings
@@ -173,7 +173,7 @@ def _best_locator(
 
 def _has_lemmas(lang: str) -> bool:
     try:
-        check_language(lang)
+        dictionaries.check_language(lang)
     except InputError:
         return False
     return True

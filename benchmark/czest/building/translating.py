@@ -1,15 +1,19 @@
 """`czest translate`."""
 
+from dataclasses import replace
 from os import PathLike
 from typing import Any
 
 from czech_squad.construction import squad_document
 from czech_squad.translation import translate_questions
 from czest.data.dataset import Data, Task
+from czest.data.language import UNDETERMINED, check_language, with_language
+from czest.data.qa_rows import require_gold
 from czest.data.spec import Spec, builtin_named, load_data
 from czest.outputs import new_file
 from czest.storage import write_json, write_jsonl
 from czest.translation.choosing import open_translator
+from czest.translation.languages import check_code
 from czest.translation.texts import TextTranslator
 from estcopa.translation import translate_items
 from morph_squad import InputError
@@ -21,7 +25,7 @@ def translate(
     data: Spec,
     out: str | PathLike[str],
     translator: str,
-    source: str = "en",
+    source: str | None = None,
     target: str = "cs",
     *,
     beams: int | None = None,
@@ -31,17 +35,22 @@ def translate(
 ) -> dict[str, Any]:
     """Translate SQuAD-shaped data into SQuAD JSON for `locate`, or COPA-shaped data into JSON Lines.
 
-    `translator` is `lindat`, `tartunlp`, or a Marian, NLLB or T5 model. Every finished batch is cached. Returns the
-    counts of examples and sentences, and under `flawed` the sentences whose translation may be incomplete.
+    `translator` is `lindat`, `tartunlp`, or a Marian, NLLB or T5 model. Without `source`, the data must be English.
+    Every finished batch is cached. Returns the counts of examples and sentences, and under `flawed` the sentences
+    whose translation may be incomplete.
     """
-    loaded = _load_either(data, source).head(limit)
+    loaded = require_gold(_load_either(data, source and check_code(source)))
+    if loaded.lang == UNDETERMINED:
+        check_language(loaded.rows, "en", loaded.name, "Pass --from {lang}, or --from en if it is English after all.")
+        loaded = replace(loaded, lang="en")
+    loaded, source = loaded.head(limit), source or "en"
     if loaded.lang != source:
         raise InputError(f"{loaded.name} is in the language {loaded.lang!r}, not {source!r}. Set --from.")
     path = new_file(out, _SUFFIXES[loaded.task], overwrite, loaded.files)
     engine = open_translator(translator, source, target, beams=beams, precision=precision)
     texts = TextTranslator(engine)
     if loaded.task == "copa":
-        write_jsonl(path, translate_items(loaded.rows, texts), overwrite=overwrite)
+        write_jsonl(path, with_language(translate_items(loaded.rows, texts), target), overwrite=overwrite)
     else:
         if bare := [row["id"] for row in loaded.rows if not (row["context"].strip() and row["question"].strip())]:
             raise InputError(f"{loaded.name}, question {bare[0]}: there is no `context` or no `question`.")
@@ -50,13 +59,13 @@ def translate(
             for row in translate_questions(loaded.rows, texts)
             for answers in [row["answers"]["text"]]
         ]
-        document = {"lang": target, "translator": engine.identity, **squad_document(questions, loaded.version)}
+        document = {"lang": target, "translator": engine.describe(), **squad_document(questions, loaded.version)}
         write_json(path, document, indent=None, overwrite=overwrite)
     return {
         "data": loaded.name,
         "task": loaded.task,
         "out": str(path),
-        "translator": engine.identity,
+        "translator": engine.describe(),
         "from": source,
         "to": target,
         "total": len(loaded.rows),
@@ -68,7 +77,7 @@ def translate(
     }
 
 
-def _load_either(data: Spec, lang: str) -> Data:
+def _load_either(data: Spec, lang: str | None) -> Data:
     """The data, as whichever of the two shapes it has."""
     if isinstance(data, Data):
         return data
@@ -77,7 +86,7 @@ def _load_either(data: Spec, lang: str) -> Data:
     faults = []
     for task in _SUFFIXES:
         try:
-            return load_data(data, task, lang)
+            return load_data(data, task, lang, default_lang=UNDETERMINED)
         except InputError as error:
             faults.append(str(error))
     raise InputError(faults[0] if faults[0] == faults[1] else f"As SQuAD: {faults[0]} As COPA: {faults[1]}")

@@ -32,7 +32,7 @@ def translate(
     translator: Annotated[
         str, Option(metavar="T", help="A Marian, NLLB or T5 model; or lindat or tartunlp, which get the text online.")
     ],
-    source: Annotated[str, Option("--from", help="The data's language.")] = "en",
+    source: Annotated[str | None, Option("--from", help="The data's language. Default: en.")] = None,
     target: Annotated[str, Option("--to", help="The language to translate into.")] = "cs",
     beams: Annotated[int | None, Option(help="A local model's beam size. Default: the model's own.")] = None,
     precision: Precision = "float32",
@@ -52,7 +52,9 @@ def locate(
     method: Annotated[str, Option(help="best (word alignment and lemmas) or paper (DeriNet roots).")] = "best",
     lang: Annotated[str | None, Option(help="The translation's language. Default: its own, or else cs.")] = None,
     tagger: Annotated[str | None, Option(help="A MorphoDiTa tagger's file or name. best needs none.")] = None,
-    min_confidence: Annotated[float, Option(help="Drop answers below this confidence, from 0 to 1.")] = 0.0,
+    min_confidence: Annotated[
+        float | None, Option(help="Drop answers below this confidence, from 0 to 1. Default: 0.3, or 0 with paper.")
+    ] = None,
     encoder: Annotated[str | None, Option(help="The encoder that aligns words. Default: mBERT.")] = None,
     precision: Precision = "auto",
     ignore_answers: Annotated[bool, Option("--ignore-answers", help="Use no translated answers.")] = False,
@@ -106,7 +108,7 @@ def _show_translation(result: Result) -> None:
 
 
 def _show_location(result: Result) -> None:
-    print(f"{result['data']}, located by the method {result['method']}")
+    print(f"{result['data']}, located by the method {result['method']}, --min-confidence {result['min_confidence']:g}")
     show_table(
         [
             ["Dataset", "English questions", f"Questions in {result['lang']}", "Percentage kept"],

@@ -14,9 +14,9 @@ def open_translator(
     if check_code(source) == check_code(target):
         raise InputError(f"The text is in {target!r} already, so there is nothing to translate.")
     if found := find_service(name):
-        if beams is not None or precision != "float32":
-            raise InputError(f"{name} is a web service; --beams and --precision are for local models.")
         service, url = found
+        if beams is not None or precision != "float32":
+            raise InputError(f"{service.name} is a web service; --beams and --precision are for local models.")
         return service(url, source, target)
     from .local import LocalModel  # imports torch
 

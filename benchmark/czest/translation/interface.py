@@ -19,7 +19,14 @@ class Translator(Protocol):
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All that decides its output, apart from the languages."""
+        """All that decides its output, apart from the languages. It names the cache, and has no key or local path."""
+
+    @property
+    def former_identity(self) -> dict[str, Any]:
+        """What named the same translations' cache up to 0.2.0, keys and paths included."""
+
+    def describe(self) -> dict[str, Any]:
+        """What a result or dataset may say of it."""
 
     def fits(self, sentence: str) -> bool:
         """Whether it can take this sentence whole."""

@@ -12,6 +12,7 @@ from czest.runtime.precision import inference, uses_bf16
 from czest.runtime.workers import current_workers
 from morph_squad import InputError
 
+from .addresses import public_model
 from .decoding import decode_greedily, decode_with_beams
 from .directions import direct
 from .interface import Flaw, Translation
@@ -40,12 +41,18 @@ class LocalModel:
         # A Hub revision covers the decoding settings and the tokenizer; a folder's covers only the weights.
         files = [file_digest(path) for path in sorted(Path(self._model.members[0]).glob("*.json"))]
         return {
-            "name": self._model.name,
-            "revision": self._model.describe()["revision"],
+            **public_model(self._model.describe()),
             **({"settings": digest(files)} if files else {}),
             "beams": self._beams or "default",
             "precision": "bf16" if self._bf16 else "float32",
         }
+
+    @property
+    def former_identity(self) -> dict[str, Any]:
+        return {**self.identity, "name": self._model.name}
+
+    def describe(self) -> dict[str, Any]:
+        return self.identity
 
     def fits(self, sentence: str) -> bool:
         # Half of the positions, since a translation may be longer than its source.

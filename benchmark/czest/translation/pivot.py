@@ -7,6 +7,7 @@ from czest.data.dataset import Data
 from estcopa.translation import translate_items
 from morph_squad import InputError
 
+from .addresses import public_model, without_secrets
 from .choosing import open_translator
 from .services import find_service
 from .texts import TextTranslator
@@ -49,12 +50,12 @@ def reverse_of(translator: str) -> str:
 
 
 def describe(translator: str) -> str:
-    """A model's name and revision, or a service's name. Services publish no revision."""
+    """For a signature: a model's name and revision, or a service's name. Services publish no revision."""
     if find_service(translator):
-        return translator
+        return without_secrets(translator)
     from czest.runtime.models import find_model
 
-    model = find_model(translator).describe()
+    model = public_model(find_model(translator).describe())
     if model["revision"] is None:  # a folder without weights, which loading it reports
-        return translator
+        return str(model["name"])
     return f"{model['name'].removesuffix('@' + model['revision'])}@{model['revision'][:12]}"

@@ -9,7 +9,11 @@ import sentencex
 _SPACED = re.compile(r"([\s\ufeff]*)(.*[^\s\ufeff]|)([\s\ufeff]*)", re.DOTALL)
 _PLACES_TO_CUT = (re.compile(r"[,;:]\s"), re.compile(r"\s"))
 _BREAK_IN_SENTENCE = regex.compile(r"(?<=[\w,]) ?\r?\n(?=[\p{Ll}\d])")
-_ORDINAL = re.compile(r"(?<![\w.,])\d{1,2}\.$")
+_INITIAL = regex.compile(r"(?<![\w°/'’])(?:\p{Lu}\p{M}*|[CPT]h|Dž)\.$")
+# A number that looks like a year more likely ends its sentence.
+_ORDINAL = re.compile(r"(?<![\w.,])(?<!ro(?:ce|ku)\s)(?!(?:1\d|20)\d\d\.)(?:\d{1,4}|[IVXL]+)\.$")
+# The splitter's time grows with the square of a text's length if quotes are left open, so it reads windows.
+_WINDOW = 8_000
 
 
 def unwrapped(text: str) -> str:
@@ -33,8 +37,16 @@ def is_translatable(part: str) -> bool:
 def sentence_starts(text: str, lang: str) -> list[int]:
     """Where each sentence begins. The first begins at 0."""
     # The splitter misses abbreviations after a byte order mark.
-    boundaries = sentencex.get_sentence_boundaries(lang, text.replace("\ufeff", " "))
-    return sorted({0, *(found["start_index"] for found in boundaries if found["text"].strip())})
+    text, starts, offset = text.replace("\ufeff", " "), {0}, 0
+    while True:
+        boundaries = sentencex.get_sentence_boundaries(lang, text[offset : offset + _WINDOW])
+        found = [offset + each["start_index"] for each in boundaries if each["start_index"] and each["text"].strip()]
+        if offset + _WINDOW >= len(text):
+            return sorted(starts.union(found))
+        # Near a window's end, a quote may only seem to be open.
+        settled = [start for start in found if start <= offset + _WINDOW // 2]
+        starts.update(settled)
+        offset = max(settled, default=offset + _WINDOW // 2)
 
 
 def _sentences(line: str, lang: str) -> list[str]:
@@ -43,11 +55,15 @@ def _sentences(line: str, lang: str) -> list[str]:
 
 
 def _goes_on(line: str, start: int, lang: str) -> bool:
-    """The splitter cuts after ordinals (`6. října`, `20. Jahrhundert`). Two sentences translate better than halves."""
-    before = line[max(0, start - 10) : start].rstrip()
+    """The splitter cuts after initials and ordinals (`K. Čapek`, `6. října`). Two sentences beat two halves."""
+    before = line[max(0, start - 20) : start].rstrip()
     if not before.endswith("."):
         return False
-    return line[start : start + 10].lstrip()[:1].islower() or (lang != "en" and bool(_ORDINAL.search(before)))
+    if line[start : start + 10].lstrip()[:1].islower():
+        return True
+    if lang == "en":  # the splitter tells `B. Smith` from `vitamin B. Then`, but only for plain letters
+        return bool(_INITIAL.search(before)) and not before[-2].isascii()
+    return bool(_INITIAL.search(before) or _ORDINAL.search(before))
 
 
 def _fitting(spaced: str, fits: Callable[[str], bool]) -> Iterator[str]:

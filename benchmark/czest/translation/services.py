@@ -1,5 +1,6 @@
 """The LINDAT and TartuNLP web services."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -12,12 +13,15 @@ from urllib3.util import Retry
 from morph_squad import DownloadError, InputError
 from morph_squad.download import reason
 
+from .addresses import check_address, masked, without_keys, without_secrets
 from .interface import Translation
 
 TIMEOUT_SECONDS = (15.0, 180.0)  # to connect, and to answer
 RETRY = Retry(total=5, backoff_factor=2, retry_after_max=120)
 _PASSING_FAULTS = (408, 429, *range(500, 600))
 _LONGEST_SENTENCE = 1_000
+_BY_LANGUAGES = ("/languages", "/languages/")
+_ENGLISH_CZECH = re.compile(r"^([^?#]*)/(?:languages/?|models/(?:en-cs|cs-en))(?=[?#]|$)")
 _RESUME = "What was finished is cached: repeat the command to go on."
 
 
@@ -29,10 +33,19 @@ class Service(ABC):
     limit: int
 
     def __init__(self, url: str, source: str, target: str) -> None:
-        self.url, self.source, self.target = url, source, target
+        self.source, self.target = source, target
+        self._secret_url = self._endpoint(url)
+        self.url = without_secrets(self._secret_url)
 
     @property
     def identity(self) -> dict[str, Any]:
+        return {**self.describe(), "url": without_keys(self._secret_url)}
+
+    @property
+    def former_identity(self) -> dict[str, Any]:
+        return {**self.describe(), "url": self._secret_url}
+
+    def describe(self) -> dict[str, Any]:
         return {"name": self.name, "url": self.url}
 
     def fits(self, sentence: str) -> bool:
@@ -48,6 +61,9 @@ class Service(ABC):
                     continue
                 yield dict(zip(batch, self._read(response, len(batch)), strict=True))
                 start += len(batch)
+
+    def _endpoint(self, url: str) -> str:
+        return url
 
     @abstractmethod
     def _request(self, batch: Sequence[str]) -> dict[str, Any]:
@@ -70,13 +86,16 @@ class Service(ABC):
             try:
                 # A redirect would send the text to a host that the user did not name.
                 response = session.post(
-                    self.url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **self._request(batch)
+                    self._secret_url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **self._request(batch)
                 )
             except requests.RequestException as error:
                 # A ValueError is a malformed address, which no wait mends.
                 if not retry.total or isinstance(error, ValueError):
                     cause = "the server did not answer in time" if "timed out" in str(error) else reason(error)
-                    raise DownloadError(f"Could not translate with {self.url}: {cause}. {_RESUME}") from error
+                    # Not chained, since the client's own error holds the whole address.
+                    raise DownloadError(
+                        f"Could not translate with {self.url}: {masked(cause, self._secret_url)}. {_RESUME}"
+                    ) from None
                 reply = None
             else:
                 if not retry.total or response.status_code not in _PASSING_FAULTS or _is_too_much(response, batch):
@@ -90,32 +109,70 @@ class Service(ABC):
 
     def _read(self, response: Any, expected: int) -> list[Translation]:
         if response.is_redirect:
+            location = masked(response.headers["Location"].partition("?")[0], self._secret_url)
             raise DownloadError(
-                f"{self.url} answered HTTP {response.status_code} and points to {response.headers['Location']!r}. "
+                f"{self.url} answered HTTP {response.status_code} and points to {without_secrets(location)!r}. "
                 f"To send the text there, write {self.name}=ADDRESS."
             )
         if response.status_code != 200:
             advice = _RESUME if response.status_code in _PASSING_FAULTS else "Check the address and the languages."
             raise DownloadError(
                 f"{self.url} answered HTTP {response.status_code} when asked for {self.source} to {self.target}: "
-                f"{' '.join(response.text.split())[:200]!r}. {advice}"
+                f"{self._excerpt(response)}. {advice}"
             )
         try:
             lines = self._lines(response.json())
         except (ValueError, RecursionError):
             lines = None
         if lines is None:
-            raise DownloadError(f"{self.url} sent {response.text[:80]!r} instead of translations. {_RESUME}")
+            raise DownloadError(f"{self.url} sent {self._excerpt(response)} instead of translations. {_RESUME}")
         if len(lines) != expected:
             raise DownloadError(f"{self.url} sent {len(lines)} translations for {expected} sentences. {_RESUME}")
         return [Translation(line.strip()) for line in lines]
 
+    def _excerpt(self, response: Any) -> str:
+        return repr(" ".join(masked(response.text, self._secret_url).split())[:200])
+
 
 class Lindat(Service):
+    """Between English and Czech, `/languages/` takes a model that reads a request's unrelated lines as one document.
+
+    So that step asks for the sentence-level model by name, also where it is one step of a longer way.
+    """
+
     name = "lindat"
     default_url = "https://lindat.mff.cuni.cz/services/translation/api/v2/languages/"
     # The server takes 100 KiB; this stays below it even if every character is percent-encoded from three bytes.
     limit = 10_000
+
+    def describe(self) -> dict[str, Any]:
+        return super().describe() | ({"via": self._via} if self._via else {})
+
+    def translate(self, sentences: Sequence[str]) -> Iterator[dict[str, Translation]]:
+        if not self._via:
+            yield from super().translate(sentences)
+            return
+        first, second = (Lindat(self._secret_url, *way) for way in ((self.source, self._via), (self._via, self.target)))
+        for batch in first.translate(sentences):
+            halfway = list(dict.fromkeys(filter(None, (each.text for each in batch.values()))))
+            onward = {text: each for done in second.translate(halfway) for text, each in done.items()}
+            yield {sentence: onward.get(each.text, each) for sentence, each in batch.items()}
+
+    @property
+    def _via(self) -> str | None:
+        """The middle language, if the server's own way would include English to or from Czech.
+
+        It reaches Ukrainian from Czech, Russian from both, and every other language from English.
+        """
+        pair = {self.source, self.target}
+        if "ru" in pair or len(pair & {"cs", "uk"}) != 1 or not self.url.partition("?")[0].endswith(_BY_LANGUAGES):
+            return None
+        return "cs" if "uk" in pair else "en"
+
+    def _endpoint(self, url: str) -> str:
+        if {self.source, self.target} != {"en", "cs"}:
+            return url
+        return _ENGLISH_CZECH.sub(rf"\1/models/{self.source}-{self.target}", url)
 
     def _request(self, batch: Sequence[str]) -> dict[str, Any]:
         return {
@@ -162,12 +219,14 @@ def find_service(translator: str) -> tuple[type[Service], str] | None:
     name, has_url, url = translator.partition("=")
     service = {"lindat": Lindat, "tartunlp": TartuNlp}.get(name.lower())
     if service is None:
+        if "://" in translator:
+            raise InputError("A translator's address must follow its service's name: lindat=URL or tartunlp=URL.")
         return None
     if not has_url and (Path(name) / "config.json").exists():
         raise InputError(
             f"{name} is both a web service and a model's folder here. "
             f"Write ./{name} for the model, or {name}={service.default_url} for the service."
         )
-    if has_url and not url.startswith(("http://", "https://")):
-        raise InputError(f"{translator}: the address after = must begin with http:// or https://.")
+    if has_url:
+        check_address(url)
     return service, url or service.default_url

@@ -19,7 +19,7 @@ class TextTranslator:
 
     def __init__(self, translator: Translator) -> None:
         self.translator = translator
-        self.cache = Cache(translator)
+        self.cache = Cache(translator, translator.former_identity)
         self.done: dict[str, Translation] = {}
         self.from_cache = 0
 

@@ -1,0 +1,62 @@
+"""Where a translator or encoder is, without the passwords, keys and local paths that must not be published."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+from urllib.parse import parse_qsl, unquote, urlsplit
+
+from morph_squad import InputError
+
+_ADDRESS = re.compile(r"(.*?://)(?:[^/?#]*@)?([^?#]*)\??([^#]*).*", re.DOTALL)
+_SETTINGS = ("model", "domain", "engine", "version")
+_LIKE_A_KEY = re.compile(r"key|token|secret|pass|pw|auth|sig|cred|access|code|session|jwt|user|login", re.IGNORECASE)
+_SHORTEST_SECRET = 4
+
+
+def check_address(url: str) -> None:
+    """Refuse an address in which a password could not be told from the rest. The message must not repeat it."""
+    try:
+        parts = urlsplit(url)
+        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        is_sound = False
+    if not is_sound or "@" in parts.path + parts.fragment:
+        raise InputError(
+            "The translator's address after = must begin with http:// or https:// and a host. "
+            "In a password or path, write @ as %40; in a password also / as %2F, ? as %3F and # as %23."
+        )
+
+
+def without_secrets(text: str) -> str:
+    """An address, or `NAME=ADDRESS`, fit to be shown. Any parameter that is not a known setting could be a key."""
+    return _keeping(text, lambda name: name in _SETTINGS)
+
+
+def without_keys(url: str) -> str:
+    """An address for a cache to hash. Here an unknown parameter stays, since it could choose another engine."""
+    return _keeping(url, lambda name: not _LIKE_A_KEY.search(name))
+
+
+def masked(text: str, url: str) -> str:
+    """A server's or client's words, which may repeat the secrets of `url`."""
+    parts = urlsplit(url)
+    values = [pair.split("=", 1)[-1] for pair in parts.query.split("&") if pair.partition("=")[0] not in _SETTINGS]
+    written = [parts.username or "", parts.password or "", *values]
+    secrets = {*written, *map(unquote, written), *(v for k, v in parse_qsl(parts.query) if k not in _SETTINGS)}
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "…") if len(secret) >= _SHORTEST_SECRET else text
+    return text
+
+
+def public_model(model: dict[str, Any]) -> dict[str, Any]:
+    """The name and revision of a described model. A Hub id stays whole, and a folder keeps only its own name."""
+    folder = Path(model["name"]).expanduser()
+    return {"name": folder.absolute().name if folder.is_dir() else model["name"], "revision": model["revision"]}
+
+
+def _keeping(text: str, is_kept: Callable[[str], bool]) -> str:
+    if not (found := _ADDRESS.fullmatch(text)):
+        return text
+    query = "&".join(pair for pair in found[3].split("&") if "=" in pair and is_kept(pair.partition("=")[0]))
+    return found[1] + found[2] + (query and f"?{query}")
