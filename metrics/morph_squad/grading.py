@@ -34,13 +34,15 @@ class Grade(NamedTuple):
         return self._replace(prediction=self.prediction._replace(text=""), exact=points, f1=points)
 
 
-def join(predictions: dict[str, Prediction], questions: Sequence[Question]) -> list[Prediction | None]:
+def join(
+    predictions: dict[str, Prediction], questions: Sequence[Question], allow_empty: bool
+) -> list[Prediction | None]:
     """Return each question's prediction, warning of ids that only one side has."""
     if not questions:
         raise InputError("there are no references to score")
     joined = [predictions.get(question.id) for question in questions]
     found = [prediction for prediction in joined if prediction]
-    if not found:
+    if not found and (predictions or not allow_empty):
         raise InputError(
             f"no prediction has the id of a reference: predictions have {some_of(list(predictions)) or 'no ids'}; "
             f"references have {some_of([question.id for question in questions])}"

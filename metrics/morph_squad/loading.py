@@ -15,6 +15,7 @@ from .tagging import Tagger
 
 MATCHES = ("squad", "surface", "lemma", "root", "paper")
 OFFICIAL_MATCHES = ("squad", "paper")
+DEFAULT_LANGUAGE = "cs"
 
 Source = str | os.PathLike[str] | None
 
@@ -41,13 +42,23 @@ def check_settings(match: str, lang: str, tagger: Source, derinet: Source) -> No
     """Refuse unknown names, and settings that the match would ignore."""
     if match not in MATCHES:
         raise InputError(f"unknown match {match!r}; choose from {', '.join(MATCHES)}")
-    check_language(lang)
+    if match in ("squad", "surface"):
+        _check_code(lang)
+    else:
+        check_language(lang)
     if tagger is not None and match in ("squad", "surface"):
         raise InputError(f"match {match!r} uses no tagger; drop the tagger or choose lemma, root or paper")
     if derinet is not None and match not in ("root", "paper"):
         raise InputError(f"match {match!r} uses no derivations; drop derinet or choose root or paper")
     if lang != "cs" and (tagger is not None or match in ("root", "paper")):
         raise InputError(f"taggers, and the matches root and paper, are for Czech only, not for lang={lang!r}")
+
+
+def _check_code(lang: str) -> None:
+    from langcodes import tag_is_valid
+
+    if not isinstance(lang, str) or not tag_is_valid(lang):
+        raise InputError(f"unknown language {lang!r}; give an ISO 639 code, such as cs, et or en")
 
 
 def _with_derivations(tagger: str | os.PathLike[str], derinet: Source) -> tuple[Tagger, DeriNet | None]:

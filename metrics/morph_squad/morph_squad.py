@@ -21,9 +21,10 @@ from .download import fetch
 from .errors import InputError
 from .estonian import estonian_lemmas
 from .grading import Grade
+from .intervals import score_interval
 from .language_check import check_default_language
 from .lindat import fetch_item
-from .loading import check_settings
+from .loading import DEFAULT_LANGUAGE, check_settings
 from .matchers import Matcher
 from .no_answer import best_threshold
 from .numerals import read_numeral
@@ -31,7 +32,7 @@ from .overlap import pair_words
 from .paper import PaperAnalyzer
 from .reading import decode
 from .releases import size_note
-from .resampling import interval
+from .resampling import sign_flip_p_value
 from .rows import read_predictions, read_references
 from .scoring import score
 from .tagger_analyzer import TaggerAnalyzer
@@ -46,11 +47,11 @@ _LOAD_ARGUMENTS = frozenset(inspect.signature(evaluate.EvaluationModule.__init__
 _INPUTS = f"""
 Args:
     predictions: rows with `id`, `prediction_text` and optionally `no_answer_probability`, or `{{id: text}}`.
-    references: rows with `id`, `answers` and optionally `title`; other columns are ignored.
+    references: rows with `id`, `answers` and optionally `title`, `context` and `question`; other columns are ignored.
     {", ".join(sorted(_OPTIONS))}: as in `morph_squad.score`; `evaluate.load` takes them too.
 Returns:
     The keys of `squad` and `squad_v2`, `missing`, `always_abstain`, `signature`, and 95% intervals as
-    `exact_ci_low`, `exact_ci_high`, `f1_ci_low` and `f1_ci_high`.
+    `exact_ci_low`, `exact_ci_high`, `f1_ci_low` and `f1_ci_high`, with their `ci_unit`.
 """
 
 
@@ -61,7 +62,7 @@ class MorphSquad(evaluate.Metric):
         _refuse_unknown(kwargs, _OPTIONS | _LOAD_ARGUMENTS)
         self._options = {name: value for name, value in kwargs.items() if name in _OPTIONS and value is not None}
         match = "lemma" if config_name in (None, "default") else str(config_name)
-        check_settings(match, kwargs.get("lang", "cs"), kwargs.get("tagger"), kwargs.get("derinet"))
+        check_settings(match, self._options.get("lang", DEFAULT_LANGUAGE), kwargs.get("tagger"), kwargs.get("derinet"))
         super().__init__(match, **{name: value for name, value in kwargs.items() if name in _LOAD_ARGUMENTS})
 
     def _info(self) -> evaluate.MetricInfo:

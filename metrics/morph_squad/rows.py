@@ -24,6 +24,8 @@ class Question(NamedTuple):
     id: str
     answers: tuple[str, ...]
     title: str | None = None
+    context: str | None = None
+    question: str | None = None
 
 
 def read_predictions(predictions: Predictions) -> dict[str, Prediction]:
@@ -46,14 +48,14 @@ def read_predictions(predictions: Predictions) -> dict[str, Prediction]:
 
 
 def read_references(references: Rows) -> list[Question]:
-    """Return the questions in the order given; columns other than id, answers and title are ignored."""
+    """Return the questions in the order given; columns that `Question` lacks are ignored."""
     questions = []
     for key, row in _identified(references, "reference"):
         where = f"reference {key!r}"
         if "answers" not in row:
             raise InputError(f"{where} has no 'answers'; its keys are {list(row)}")
-        title = row.get("title")
-        questions.append(Question(key, _answers(row["answers"], where), None if title in (None, "") else str(title)))
+        optional = [_optional(row.get(column)) for column in ("title", "context", "question")]
+        questions.append(Question(key, _answers(row["answers"], where), *optional))
     return questions
 
 
@@ -62,6 +64,11 @@ def read_number(value: Any, what: str) -> float:
         if isinstance(value, Real) and not isinstance(value, bool) and not math.isnan(value):
             return float(value)
     raise InputError(f"{what} must be a number, not {value!r:.80}")
+
+
+def _optional(value: Any) -> str | None:
+    is_blank = value is None or (isinstance(value, float) and math.isnan(value))  # pandas has NaN for a blank cell
+    return None if is_blank else str(value) or None
 
 
 def _is_list(value: Any) -> TypeGuard[Iterable[Any]]:

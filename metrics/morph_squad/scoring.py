@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 
 from .errors import InputError
 from .grading import Grade, choose_version, grade, join
-from .loading import OFFICIAL_MATCHES, Source
+from .intervals import choose_units, difference_interval, score_interval
+from .language_check import check_default_language
+from .loading import DEFAULT_LANGUAGE, OFFICIAL_MATCHES, Source
 from .matchers import Matcher, load_matcher
 from .no_answer import best_threshold
-from .resampling import DEFAULT_SEED, RESAMPLES, interval, sign_flip_p_value
-from .rows import Predictions, Rows, read_number, read_predictions, read_references
+from .resampling import DEFAULT_SEED, sign_flip_p_value
+from .rows import Predictions, Question, Rows, read_number, read_predictions, read_references
 from .version import __version__
 
 MEASURES = ("exact", "f1")
@@ -29,38 +31,42 @@ def score(
     predictions: Predictions,
     references: Rows,
     match: str = "lemma",
-    lang: str = "cs",
+    lang: str | None = None,
     tagger: Source = None,
     *,
     derinet: Source = None,
     version: str | None = None,
     no_answer_threshold: float = 1.0,
     per_question: bool = False,
+    allow_empty: bool = False,
     seed: int = DEFAULT_SEED,
 ) -> dict[str, Any]:
     """Score answers from 0 to 100.
 
     Args:
         predictions: `{id: text}`, or rows with `id`, `prediction_text` and optionally `no_answer_probability`.
-        references: Rows with `id`, `answers` and optionally `title`. No answers means unanswerable.
+        references: Rows with `id`, `answers` and optionally `title`, `context` and `question`. No answers means
+            unanswerable.
         match: One of `MATCHES`.
-        lang: The answers' language, as a simplemma code.
+        lang: The answers' language, as an ISO code. None means Czech, unless the references are clearly not.
         tagger: A MorphoDiTa tagger's file, or a name in `TAGGERS`.
         derinet: A DeriNet 2.x TSV file to use in place of the tagger's own derivations.
         version: The official script that `squad` and `paper` follow, "1.1" or "2.0"; None infers it.
         no_answer_threshold: A prediction abstains when its no-answer probability is above this.
         per_question: Add every question's scores under `per_question`.
-        seed: Seeds the intervals.
+        allow_empty: Score no predictions at all as all missing, rather than refuse them.
+        seed: As in `paired_test`. No score or interval is random.
 
     Returns:
-        Plain JSON values: the keys of `squad` and `squad_v2`, `missing`, `always_abstain`, `ci` and `signature`.
+        Plain JSON values: the keys of `squad` and `squad_v2`, `missing`, `always_abstain`, `signature`, the 95%
+        intervals `ci`, and `ci_unit`, what they take to be independent: article, paragraph or question.
 
     Raises:
         InputError: A row or a setting is wrong, or no id is on both sides.
         DownloadError: A tagger had to be downloaded and could not be.
     """
-    seed = _read_seed(seed)
-    graded = _grade([predictions], references, match, lang, tagger, derinet, version, no_answer_threshold)
+    _read_seed(seed)
+    graded = _grade([predictions], references, match, lang, tagger, derinet, version, no_answer_threshold, allow_empty)
     grades = [each.with_threshold(no_answer_threshold) for each in graded.systems[0]]
     unanswerable = [each for each in grades if not each.answerable]
 
@@ -77,9 +83,10 @@ def score(
     result["always_abstain"] = 100 * len(unanswerable) / len(grades)
 
     unit_name, units = _units(grades)
-    bounds = {measure: interval(_column(grades, measure), units, seed) for measure in MEASURES}
-    result["ci"] = {measure: _clip(pair, 0.0) for measure, pair in bounds.items() if pair}
-    result["signature"] = _signature(graded.settings, unit_name, seed)
+    bounds = {measure: score_interval(_column(grades, measure), units) for measure in MEASURES}
+    result["ci"] = {measure: pair for measure, pair in bounds.items() if pair}
+    result["ci_unit"] = unit_name
+    result["signature"] = _signature(graded.settings, ci=unit_name)
     if per_question:
         result["per_question"] = [{"id": each.question.id, "exact": each.exact, "f1": each.f1} for each in grades]
     return result
@@ -89,12 +96,13 @@ def explain(
     predictions: Predictions,
     references: Rows,
     match: str = "lemma",
-    lang: str = "cs",
+    lang: str | None = None,
     tagger: Source = None,
     *,
     derinet: Source = None,
     version: str | None = None,
     no_answer_threshold: float = 1.0,
+    allow_empty: bool = False,
 ) -> list[dict[str, Any]]:
     """Say why each answer matched or not. The arguments are those of `score`.
 
@@ -102,7 +110,7 @@ def explain(
         For each reference: `id`, `prediction` (None if missing), the best `gold`, `exact`, `f1`, a one-line
         `verdict`, and `words`, each with `prediction`, `gold`, `matched` and `reason`.
     """
-    graded = _grade([predictions], references, match, lang, tagger, derinet, version, no_answer_threshold)
+    graded = _grade([predictions], references, match, lang, tagger, derinet, version, no_answer_threshold, allow_empty)
     explanations = []
     for answered in graded.systems[0]:
         final = answered.with_threshold(no_answer_threshold)
@@ -126,7 +134,7 @@ def paired_test(
     predictions_b: Predictions,
     references: Rows,
     match: str = "lemma",
-    lang: str = "cs",
+    lang: str | None = None,
     tagger: Source = None,
     *,
     derinet: Source = None,
@@ -138,7 +146,7 @@ def paired_test(
 
     Returns:
         Under `exact` and `f1`: the scores `a` and `b`, their `difference` (b minus a), its 95% `ci` and a
-        two-sided `p_value`. Beside them `total`, `missing` (for `a` and `b`) and `signature`.
+        two-sided `p_value`. Beside them `total`, `missing` (for `a` and `b`), `ci_unit` and `signature`.
     """
     seed = _read_seed(seed)
     systems = [predictions_a, predictions_b]
@@ -149,18 +157,18 @@ def paired_test(
     for measure in MEASURES:
         first, second = _column(a, measure), _column(b, measure)
         differences = [y - x for x, y in zip(first, second, strict=True)]
-        bounds = interval(differences, units, seed)
         result[measure] = {
             "a": _mean(first),
             "b": _mean(second),
             "difference": _mean(differences),
-            "ci": bounds and _clip(bounds, -100.0),
+            "ci": difference_interval(differences, units),
             "p_value": sign_flip_p_value(differences, units, seed),
         }
     return result | {
         "total": len(a),
         "missing": {"a": _missing(a), "b": _missing(b)},
-        "signature": _signature(graded.settings, unit_name, seed),
+        "ci_unit": unit_name,
+        "signature": _signature(graded.settings, ci=unit_name, seed=seed),
     }
 
 
@@ -168,17 +176,18 @@ def _grade(
     systems: Sequence[Predictions],
     references: Rows,
     match: str,
-    lang: str,
+    lang: str | None,
     tagger: Source,
     derinet: Source,
     version: str | None,
     threshold: float,
+    allow_empty: bool = False,
 ) -> _Graded:
     threshold = read_number(threshold, "no_answer_threshold")
     questions = read_references(references)
     joined = []
     for predictions in systems:  # not a comprehension, whose frame would shift the warnings' stack level
-        joined.append(join(read_predictions(predictions), questions))
+        joined.append(join(read_predictions(predictions), questions, allow_empty))
     has_probabilities = any(each and each.no_answer_probability is not None for system in joined for each in system)
     if threshold != 1.0 and not has_probabilities:
         raise InputError("no_answer_threshold needs predictions that have a no_answer_probability")
@@ -187,7 +196,9 @@ def _grade(
         message = f"{odds} no-answer probabilities are above 1, so those predictions abstain; set no_answer_threshold"
         warnings.warn(message, stacklevel=3)
     version = choose_version(version, match, questions, has_probabilities)
-    matcher = load_matcher(match, lang, tagger, derinet, version)
+    matcher = load_matcher(match, DEFAULT_LANGUAGE if lang is None else lang, tagger, derinet, version)
+    if lang is None:
+        lang = "any" if match == "squad" else _default_language(questions)
 
     settings: dict[str, object] = {"match": match, "lang": lang, "analyzer": matcher.analyzer_name}
     if match in OFFICIAL_MATCHES:
@@ -196,6 +207,12 @@ def _grade(
         settings["threshold"] = threshold
     grades = [[grade(*pair, matcher) for pair in zip(questions, system, strict=True)] for system in joined]
     return _Graded(grades, matcher, has_probabilities, settings)
+
+
+def _default_language(questions: Sequence[Question]) -> str:
+    texts = (text for each in questions for text in (*each.answers[:1], each.question, each.context) if text)
+    check_default_language(texts, DEFAULT_LANGUAGE, "the references", 'Pass lang="{lang}", or the right code.')
+    return DEFAULT_LANGUAGE
 
 
 def _read_seed(seed: Any) -> int:
@@ -221,18 +238,11 @@ def _summary(grades: Sequence[Grade], prefix: str = "") -> dict[str, Any]:
 
 
 def _units(grades: Sequence[Grade]) -> tuple[str, Sequence[Hashable]]:
-    """Return what is resampled: articles if there are several, an untitled question counting as its own."""
-    if len({each.question.title for each in grades} - {None}) < 2:
-        return "question", range(len(grades))
-    return "article", [each.question.title or position for position, each in enumerate(grades)]
+    return choose_units([each.question.title for each in grades], [each.question.context for each in grades])
 
 
-def _clip(bounds: list[float], lowest: float) -> list[float]:
-    return [max(bounds[0], lowest), min(bounds[1], 100.0)]
-
-
-def _signature(settings: dict[str, object], unit_name: str, seed: int) -> str:
-    fields = settings | {"ci": f"{unit_name}-{RESAMPLES}", "seed": seed, "morph_squad": __version__}
+def _signature(settings: dict[str, object], **statistics: object) -> str:
+    fields = settings | statistics | {"morph_squad": __version__}
     return "|".join(f"{name}:{value}" for name, value in fields.items())
 
 

@@ -55,6 +55,14 @@ def test_options_come_from_load_or_compute(load):
     assert load().compute(predictions=PREDICTIONS, references=GOLD, no_answer_threshold=0.1)["exact"] == 75
 
 
+def test_the_default_language_is_checked_and_paragraphs_are_kept(load):
+    text = "when we came back from our long walk through these woods, it had already begun to rain on all of us"
+    gold = [{**row, "context": f"{text} {row['id']}"} for row in GOLD]
+    with pytest.raises(ValueError, match="looks English"):
+        load().compute(predictions=PREDICTIONS, references=gold)
+    assert load(lang="en").compute(predictions=PREDICTIONS, references=gold)["ci_unit"] == "paragraph"
+
+
 def test_mistakes_are_errors_and_leave_no_rows_behind(load):
     with pytest.raises(ValueError, match="unknown match 'lemmas'"):
         load("lemmas")

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -64,8 +65,8 @@ def test_the_result_is_plain_json_with_both_halves_and_the_baseline():
     assert result["HasAns_f1"] == pytest.approx((100 + 200 / 3) / 3)
     assert [result[key] for key in ("exact", "HasAns_total", "NoAns_total", "always_abstain")] == [50, 3, 1, 25]
     assert [(row["id"], row["exact"]) for row in result["per_question"]] == [("a", 100), ("b", 0), ("c", 0), ("d", 100)]
-    assert result["signature"] == (
-        "match:lemma|lang:cs|analyzer:simplemma-2.0.0|ci:question-2000|seed:12345|morph_squad:0.1.0"
+    assert re.fullmatch(
+        r"match:lemma\|lang:cs\|analyzer:simplemma[^|]+\|ci:question\|morph_squad:[\d.]+", result["signature"]
     )
 
 
@@ -75,6 +76,16 @@ def test_the_result_is_plain_json_with_both_halves_and_the_baseline():
 )
 def test_row_shapes(predictions, answers):
     assert score(predictions, [{"id": 7, "answers": answers, "context": "…"}])["exact"] == 100
+
+
+def test_no_predictions_at_all_are_scored_only_on_request():
+    gold = references(a=["Labe"], b=[])
+    with pytest.warns(UserWarning, match="2 of 2 questions have no prediction"):
+        result = score({}, gold, allow_empty=True)
+    assert (result["exact"], result["missing"]) == (0, 2)
+    for predictions, allowed in (({}, False), ({"other": "Labe"}, True)):
+        with pytest.raises(InputError, match="no prediction has the id"):
+            score(predictions, gold, allow_empty=allowed)
 
 
 def test_predictions_without_a_reference_are_reported():

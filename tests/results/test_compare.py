@@ -131,7 +131,6 @@ def test_too_few_articles_for_any_verdict_are_noted(made, articles, significant)
     [
         ("predictions.json", "Olomouc", "Brně", "its predictions give"),
         ("examples.jsonl", "Brně", "Olomouc", "no longer holds the examples"),
-        ("result.json", "morph_squad:", "morph_squad:0", "the scorer here"),
         ("result.json", '"scores"', '"lost"', "damaged"),
     ],
 )
@@ -140,6 +139,24 @@ def test_an_edited_run_is_refused(made, tmp_path, name, old, new, message):
     (run / name).write_text((run / name).read_text().replace(old, new))
     with pytest.raises(InputError, match=message):
         czest.compare([run, shutil.copytree(run, tmp_path / "b")])
+
+
+def test_hundreds_of_tests_can_still_be_significant(made, tmp_path):
+    data = made.questions(["Praha"] * 60, articles=1)
+    runs = [made.evaluation(name, data, [name] * 60) for name in ("Praha", "Brno")]
+    runs += [shutil.copytree(runs[1], tmp_path / f"copy{number}") for number in range(21)]
+    first, *others = czest.compare(runs, all_pairs=True)["comparisons"]
+    assert first["p_adjusted"] == pytest.approx(506 * 2 / 2**60, rel=1e-4, abs=0)
+    assert (first["significant"], len(others)) == (True, 505)
+
+
+def test_a_run_of_an_earlier_scorer_is_compared_with_a_new_one(made):
+    data = made.questions(GOLD)
+    old, new = made.evaluation("old", data, HALF_WRONG), made.evaluation("new", data, INFLECTED)
+    earlier = "match:lemma|lang:cs|analyzer:simplemma-1.1.2|ci:article-2000|seed:12345|morph_squad:0.1.0"
+    record = (old / "result.json").read_text()
+    (old / "result.json").write_text(record.replace(json.loads(record)["signature"], earlier))
+    assert czest.compare([old, new])["comparisons"][0]["difference"] == 50
 
 
 def test_what_cannot_be_compared(made, tmp_path):

@@ -21,7 +21,7 @@ def test_identical_choices_still_leave_an_interval():
 def test_the_permutation_test_agrees_with_scipys_exact_one_on_article_sums(seed):
     differences = np.random.default_rng(seed).normal(4, 30, (11, 6))
     expected = stats.permutation_test((differences.sum(axis=1),), np.sum, permutation_type="samples").pvalue
-    result = permutation_test(differences.ravel().tolist(), [f"article {n // 6}" for n in range(66)])
+    result = permutation_test(differences.ravel().tolist(), "article", [f"article {n // 6}" for n in range(66)])
     assert result["p_value"] == pytest.approx(expected, abs=0.015)
     assert result["test"] == "permutation by article"
 
@@ -46,7 +46,7 @@ def test_articles_keep_the_error_rate_that_questions_lose():
     for _ in range(trials):
         # Neither system is better, but each suits some articles.
         differences = (rng.normal(0, 15, (12, 1)) + rng.normal(0, 30, (12, 20))).ravel()
-        by_article += permutation_test(differences.tolist(), titles)["p_value"] < 0.05
+        by_article += permutation_test(differences.tolist(), "article", titles)["p_value"] < 0.05
         by_question += stats.ttest_1samp(differences, 0).pvalue < 0.05
     low, high = stats.binom.interval(0.95, trials, 0.05)
     assert low <= by_article <= high < by_question

@@ -1,6 +1,7 @@
 """`czest compare`."""
 
 from collections import defaultdict
+from collections.abc import Hashable
 from itertools import combinations
 from pathlib import Path
 from statistics import fmean
@@ -11,13 +12,15 @@ from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Row
 from czest.storage import File
 from morph_squad import InputError
+from morph_squad.intervals import choose_units
 
 from .grades import Grades, check_applied, grade
-from .runs import Folders, Run, find_runs, listed, signature_fields
+from .runs import Folders, Run, find_runs, listed, revision_notes, signature_fields
 from .significance import holm, mcnemar_test, permutation_test
 
 LEVEL = 0.05
-_FEWEST_ARTICLES = 7  # n articles give p >= 2 / 2**n, which is doubled for exact match and F1
+# The parts of a QA signature that the user chose. The rest describe a scorer's version or how replies were read.
+_SCORER_SETTINGS = {"match", "lang", "analyzer", "script", "threshold"}
 
 
 @collector_paused()
@@ -46,21 +49,26 @@ def compare(
             notes.append(f"{run.folder} was left out: its data has no labels.")
     if len(evaluations) < 2:
         raise InputError(" ".join([f"Comparing needs two different evaluations; found {len(evaluations)}.", *notes]))
-    comparisons, every = [], []
+    notes += revision_notes(evaluations)
+    comparisons, every, unit_counts = [], [], []
     for group in [evaluations] if shared else _by_data(evaluations, named, notes):
         _check_comparable(group, rescored=bool(match), notes=notes)
         graded = [grade(run, match, tagger) for run in group]
         every += graded
         examples = _shared_examples(group, notes)
-        if 1 < (units := _articles(examples)) < _FEWEST_ARTICLES:
-            notes.append(
-                f"{group[0].data.name} has only {units} articles, too few for any difference to be significant."
-            )
+        unit_name, units = choose_units(*([row.get(key) for row in examples.values()] for key in ("title", "context")))
+        if unit_name != "question":
+            unit_counts.append((group[0].data.name, len(set(units)), unit_name))
         for a, b in combinations(graded, 2) if all_pairs else [(graded[0], other) for other in graded[1:]]:
-            comparisons += _differences(a, b, examples)
+            comparisons += _differences(a, b, examples, unit_name, units)
         notes += [note for each in graded for note in each.notes]
         notes += [f"{run.folder}: {note}" for run in group for note in run.result["notes"]]
     check_applied(every, match, tagger)
+    notes += [
+        f"{name} has only {count} {unit_name}s, too few for any of {len(comparisons):,} tests to be significant."
+        for name, count, unit_name in unit_counts
+        if len(comparisons) * 2 * 0.5**count >= LEVEL  # n units give p >= 2 / 2**n
+    ]
     for comparison, adjusted in zip(comparisons, holm([each["p_value"] for each in comparisons]), strict=True):
         comparison |= {"p_adjusted": adjusted, "significant": adjusted < LEVEL}
     return {"comparisons": comparisons, "correction": "holm", "notes": list(dict.fromkeys(notes))}
@@ -98,8 +106,11 @@ def _check_comparable(group: list[Run], *, rescored: bool, notes: list[str]) -> 
             if differing:
                 notes.append(f"The runs also differ in {', '.join(sorted(differing))}; their choices were compared.")
             continue
+        differing &= _SCORER_SETTINGS
+        if not any(run.result["settings"].get("tagger") for run in (a, b)):
+            differing -= {"analyzer"}  # both are graded here by the match's own
         if a.result["data"]["hash"] != b.result["data"]["hash"]:
-            differing -= {"ci", "script"}
+            differing -= {"script"}
             if "lang" in differing:
                 official = {first["match"], second["match"]} == {"squad", "paper"}
                 differing -= {"lang", "analyzer", *(["match"] if official else [])}
@@ -138,14 +149,9 @@ def _shared_examples(group: list[Run], notes: list[str]) -> dict[Any, Row]:
     return examples
 
 
-def _articles(examples: dict[Any, Row]) -> int:
-    """How many units the permutation test swaps: the articles, and each question outside one."""
-    titles = [row.get("title") for row in examples.values()]
-    articles = len(set(filter(None, titles)))
-    return articles + sum(not title for title in titles) if articles > 1 else 0
-
-
-def _differences(a: Grades, b: Grades, examples: dict[Any, Row]) -> list[dict[str, Any]]:
+def _differences(
+    a: Grades, b: Grades, examples: dict[Any, Row], unit_name: str, units: list[Hashable]
+) -> list[dict[str, Any]]:
     found = []
     for measure in next(iter(a.by_example.values())):
         first, second = ([each.by_example[key][measure] for key in examples] for each in (a, b))
@@ -153,7 +159,7 @@ def _differences(a: Grades, b: Grades, examples: dict[Any, Row]) -> list[dict[st
         if measure == "accuracy":
             test = mcnemar_test(differences.count(100), differences.count(-100), len(differences))
         else:
-            test = permutation_test(differences, [row.get("title") for row in examples.values()])
+            test = permutation_test(differences, unit_name, units)
         sides = {
             side: {
                 "run": str(each.run.folder),
