@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from czest.storage import File, check_absent, writing
+from czest.storage import File, check_absent, user_path, writing
 from morph_squad import InputError
 
 
 def new_file(path: File, suffixes: tuple[str, ...], overwrite: bool, inputs: Iterable[Path] = ()) -> Path:
-    out = Path(path).expanduser()
+    out = user_path(path)
     if out.is_dir():
         raise InputError(f"{out} is a folder; name a file ending in {' or '.join(suffixes)}.")
     if out.suffix.lower() not in suffixes:

@@ -11,7 +11,8 @@ from markdown_it import MarkdownIt
 
 import czest
 from czest import InputError
-from czest.data.builtin import SAMPLE
+from czest.data.builtin import BUILTINS, SAMPLE
+from czest.publishing.credits import credits_for
 
 READ_BACK = """
 import datasets, json, safetensors.torch, sys, torch, transformers
@@ -277,3 +278,9 @@ def test_a_large_files_failed_upload_is_one_message(hub, cli, monkeypatch):
     assert failed.code == 2
     assert "Storage says no" in failed.err
     assert hub.repos["spaces/you/morph_squad"].commits == []
+
+
+def test_every_built_in_dataset_is_credited_and_an_altered_copy_is_not():
+    assert [name for name in BUILTINS if credits_for([{"name": name}])[0].licence is None] == []
+    (credit,) = credits_for([{"name": "czech_squad:v1.1:train", "altered": True}])
+    assert credit == ("Data in the format of Czech SQuAD, not its release", "cc-by-nc-sa-4.0", "")

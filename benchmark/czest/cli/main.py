@@ -3,9 +3,10 @@
 import atexit
 import gc
 import io
+import logging
 import sys
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Annotated
 
 from typer import Exit, Option, Typer
@@ -56,7 +57,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     atexit.register(gc.freeze)  # or Python spends half a second on taking torch and Transformers apart
     try:
         try:
-            app(list(_with_repeated_options(sys.argv[1:] if arguments is None else arguments)), prog_name="czest")
+            with _showing_log():
+                app(list(_with_repeated_options(sys.argv[1:] if arguments is None else arguments)), prog_name="czest")
         finally:
             _flush_output()
     except (Exception, KeyboardInterrupt) as error:
@@ -66,6 +68,19 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         print(f"Error: {message}", file=sys.stderr)
         sys.exit(2)
+
+
+@contextmanager
+def _showing_log() -> Iterator[None]:
+    log, handler = logging.getLogger("czest"), logging.StreamHandler()
+    level = log.level
+    log.setLevel(logging.INFO)
+    log.addHandler(handler)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
 
 
 def _flush_output() -> None:

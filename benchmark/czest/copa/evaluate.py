@@ -9,6 +9,7 @@ from czest.data.dataset import Data
 from czest.data.shots import pick_shots
 from czest.data.spec import Spec, load_data, load_helping
 from czest.results.evaluation import Evaluation, check_translator, refuse_options
+from czest.results.runs import make_signature
 from czest.translation import pivot
 from morph_squad import InputError
 
@@ -151,7 +152,7 @@ def _finish(
         for item, scores in zip(run.data.rows, by_item, strict=True)
     ]
     scores = accuracy_scores([row["prediction"] for row in predictions], run.data.rows) | details
-    scores["signature"] = "|".join(f"{name}:{value}" for name, value in {**method, "czest": version("czest")}.items())
+    scores["signature"] = make_signature({**method, "czest": version("czest")})
     if "accuracy" not in scores:
         run.notes.append("There is no accuracy because the labels are hidden (-1) or absent. Predictions were saved.")
     if ties := sum(values.count(max(values)) > 1 for values in by_item):

@@ -8,7 +8,6 @@ from typing import Any
 
 from czest.data.copa_rows import is_labelled
 from czest.data.spec import Roles, Spec, load_roles
-from czest.results.record import overlap_notes
 from czest.results.training_run import BEST_WEIGHTS, TrainingRun, training_run
 from czest.runtime.models import find_model
 from czest.runtime.schedule import Schedule
@@ -142,11 +141,11 @@ def _selection_notes(run: TrainingRun, at_chance: list[int]) -> list[str]:
         notes.append(
             f"Validation accuracy is not above chance (95% interval) for seed {', '.join(map(str, at_chance))}."
         )
-    chose_on = run.data["validation"][0].fingerprints()
+    chose_on = run.data["validation"][0]
     notes += [
         f"{each.name} shares items with the validation set, so it is not held out."
         for each in run.data["test"]
-        if overlap_notes(chose_on, each.fingerprints())
+        if len(each.without(chose_on).rows) < len(each.rows)
     ]
     return notes
 

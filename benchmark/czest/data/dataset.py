@@ -8,6 +8,8 @@ from czest.hashing import digest
 from morph_squad import InputError
 from morph_squad.releases import NOT_THE_RELEASE
 
+from .overlap import Seen
+
 Row = dict[str, Any]
 Task = Literal["qa", "copa"]
 
@@ -34,10 +36,9 @@ class Data:
         return replace(self, rows=self.rows[:limit], notes=(*self.notes, note))
 
     def without(self, other: "Data | None") -> Self:
-        """The rows that are not also among `other`'s."""
-        seen = set(other.fingerprints() if other else ())
-        rows = [row for row, mark in zip(self.rows, self.fingerprints(), strict=True) if mark not in seen]
-        return replace(self, rows=rows)
+        """The rows that are not also among `other`'s, even in translation."""
+        seen = Seen().add(other.rows if other else ()).holds(self.rows)
+        return replace(self, rows=[row for row, is_seen in zip(self.rows, seen, strict=True) if not is_seen])
 
     def describe(self) -> dict[str, Any]:
         """What a run records. The hash is the same for the same examples in any file format and order."""
@@ -53,11 +54,6 @@ class Data:
     def describe_for_training(self) -> dict[str, Any]:
         """Unlike a score, training also depends on the rows' order and offsets."""
         return {**self.describe(), "content": digest(self.rows)}
-
-    def fingerprints(self) -> list[str]:
-        """A hash of each example's text, by which training and scored data are found to overlap."""
-        keys = ("context", "question") if self.task == "qa" else ("premise", "question", "choice1", "choice2")
-        return [digest([" ".join(row[key].split()) for key in keys]) for row in self.rows]
 
     def _scored_part(self, row: Row) -> Any:
         return [row["id"], row["context"], row["question"], row["answers"]["text"]] if self.task == "qa" else row

@@ -53,10 +53,10 @@ def leading_special_tokens(tokenizer: Any) -> list[int]:
 
 
 def _document_start(tokenizer: Any) -> int:
-    token = tokenizer.eos_token_id if tokenizer.bos_token_id is None else tokenizer.bos_token_id
+    token = tokenizer.bos_token or tokenizer.eos_token
     if token is None:
         raise InputError("The tokenizer has neither BOS nor EOS, so a text's first token cannot be scored.")
-    return int(token)
+    return int(tokenizer(token, add_special_tokens=False, split_special_tokens=False)["input_ids"][-1])
 
 
 def log_likelihoods(network: Any, requests: Sequence[Request], title: str | None = None) -> list[float]:

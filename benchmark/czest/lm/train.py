@@ -60,11 +60,12 @@ def train_lm(
     else:
         base = find_model(model)
         context = _checked_context(base, context, vocab_size)
-    if context < 2 or base.config.vocab_size < _SMALLEST_VOCABULARY:
+    vocab_size = base.config.get_text_config().vocab_size
+    if context < 2 or vocab_size < _SMALLEST_VOCABULARY:
         raise InputError(f"context must be at least 2, and vocab_size at least {_SMALLEST_VOCABULARY}.")
     workers = current_workers()
     plan = (preset.schedule if preset else PAPER_SCHEDULE).overridden(schedule, workers.device)
-    settings = {**asdict(plan), "context": context, "vocab_size": base.config.vocab_size}
+    settings = {**asdict(plan), "context": context, "vocab_size": vocab_size}
 
     with training_run(out, "lm", base, data, settings, workers, report_to) as run:
         if not run.is_trained:
@@ -105,7 +106,11 @@ def _checked_context(base: Model, context: int | None, vocab_size: int | None) -
         raise InputError(f"{base.name} is neither a preset ({', '.join(PRESETS)}) nor a causal language model.")
     if vocab_size:
         raise InputError(f"{base.name} has its own tokenizer; --vocab-size is for the presets.")
-    limit = base.max_tokens(base.tokenizer())
+    tokenizer = base.tokenizer()
+    if not tokenizer.eos_token:
+        raise InputError(f"The tokenizer of {base.name} has no EOS token to end documents with. Give it one.")
+    tokenizer(tokenizer.eos_token)  # refuses one that the model does not embed
+    limit = base.max_tokens(tokenizer)
     if context and context > limit:
         raise InputError(f"context is {context}, but {base.name} takes at most {limit} tokens.")
     return context or min(limit, PRESETS["base"].context)

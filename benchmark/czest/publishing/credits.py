@@ -20,6 +20,8 @@ _CREDITS = {
         czech_squad.release.CITATION,
     ),
     "squad": Credit("SQuAD (Rajpurkar et al. 2016, 2018)", "cc-by-sa-4.0"),
+    # LINDAT lists it under LGPL-3.0, and czech-bench under the terms of its texts.
+    "sqad": Credit("SQAD 3.0 (Medveď and Horák), on texts of the Czech Wikipedia", "cc-by-sa-3.0"),
     "estcopa": Credit(
         "EstCOPA (Kuulmets, Tättar and Fishel 2022), a translation of COPA (Roemmele et al. 2011)",
         estcopa.release.LICENCE,
@@ -31,13 +33,20 @@ _CREDITS = {
     "sample_qa": Credit("czest's model-written Czech sample", "mit"),
     "sample_copa": Credit("czest's model-written Estonian sample", "mit"),
 }
-_STRICTEST_FIRST = ("cc-by-nc-sa-4.0", "cc-by-sa-4.0", "cc-by-4.0", "bsd-2-clause", "mit")
+_STRICTEST_FIRST = ("cc-by-nc-sa-4.0", "cc-by-sa-4.0", "cc-by-sa-3.0", "cc-by-4.0", "bsd-2-clause", "mit")
 
 
 def credits_for(data: Iterable[dict[str, Any]]) -> list[Credit]:
     """One credit for each dataset among recorded sets. Users' own data has no known licence."""
-    names = (each["name"].partition(":")[0] for each in data)
-    return list(dict.fromkeys(_CREDITS.get(name, Credit(name, None)) for name in names))
+    return list(dict.fromkeys(map(_credit, data)))
+
+
+def _credit(data: dict[str, Any]) -> Credit:
+    name = data["name"].partition(":")[0]
+    credit = _CREDITS.get(name, Credit(name, None))
+    if data.get("altered"):  # its makers are not known, but the release's terms may still bind it
+        return Credit(f"Data in the format of {credit.title.partition(' (')[0]}, not its release", credit.licence)
+    return credit
 
 
 def strictest_licence(credits: list[Credit]) -> str | None:

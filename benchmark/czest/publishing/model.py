@@ -8,7 +8,7 @@ from typing import Any
 from czest.data.files import read_json
 from czest.reporting.sections import Section, make_sections
 from czest.results.names import hub_id, last_part
-from czest.results.record import MEMBERS, slug
+from czest.results.record import MEMBERS, TRAINED_ON, slug
 from czest.results.runs import MEASURES, Run, find_runs, is_release
 from morph_squad import InputError
 
@@ -17,12 +17,12 @@ from .cards import card
 from .credits import credits_for, strictest_licence
 from .results import as_json
 
-# What `save_pretrained` writes. A list of the wanted, so that no checkpoint, log or stray file goes up.
+# What `save_pretrained` writes, and the training examples' hashes. No checkpoint, log or stray file goes up.
 _MODEL_FILE = re.compile(
     rf"({MEMBERS}/[\w-]+/)?("
     r"model(-\d+-of-\d+)?\.safetensors|model\.safetensors\.index\.json|(generation_|tokenizer_)?config\.json"
     r"|tokenizer\.(json|model)|special_tokens_map\.json|added_tokens\.json|vocab\.(txt|json)|merges\.txt"
-    r"|sentencepiece\.bpe\.model|spiece\.model|spm\.model|chat_template\.jinja)"
+    rf"|sentencepiece\.bpe\.model|spiece\.model|spm\.model|chat_template\.jinja|{re.escape(TRAINED_ON)})"
 )
 _TASKS = {
     "qa": ("question-answering", "AutoModelForQuestionAnswering"),

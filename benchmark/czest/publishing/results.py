@@ -32,6 +32,7 @@ def pack_results(runs: list[Run], notes: list[str], remote: Remote) -> Bundle:
         raise InputError("The repository holds something other than results, whose card would be lost; choose another.")
     rows = {row["folder"]: row for row in earlier}
     files: dict[str, Path | bytes] = {}
+    data: dict[str, dict[str, Any]] = {}
     for section in make_sections(runs, notes):
         # A section's first records are those of its entries.
         for entry, row in zip(section.entries, records([section]), strict=False):
@@ -44,11 +45,11 @@ def pack_results(runs: list[Run], notes: list[str], remote: Remote) -> Bundle:
             pushed = {**row, "folder": folder}
             if rows.get(folder, pushed) != pushed:
                 notes.append(f"{folder} held another result, which is replaced. To keep both, rename the run's folder.")
-            rows[folder] = pushed
+            rows[folder], data[folder] = pushed, section.data
     if not files:
         raise InputError(f"There are no scores to push in {runs[0].folder}.")
     table = [rows[folder] for folder in sorted(rows)]
-    credits = credits_for({"name": row["data"]} for row in table)
+    credits = credits_for(data.get(row["folder"], {"name": row["data"]}) for row in table)
     configs = [{"config_name": "default", "data_files": [{"split": "train", "path": TABLE}]}]
     metadata = DatasetCardData(
         license=strictest_licence(credits),

@@ -11,7 +11,7 @@ from typing import Any
 from czest.data.export import export
 from czest.data.manifest import read_manifest
 from czest.results.runs import find_runs
-from czest.storage import File
+from czest.storage import File, user_path
 from morph_squad import InputError
 from morph_squad.errors import some_of
 
@@ -76,7 +76,7 @@ def push(
 
 
 def _packer(what: str, repo: str, scratch: Path, results: bool, source: File | None, static: bool) -> Packer:
-    folder = Path(what).expanduser()
+    folder = user_path(what)
     manifest = read_manifest(folder)
     is_metric = what in _METRIC_NAMES or (folder / "morph_squad.py").is_file()
     is_dataset = bool(manifest) or what in RELEASES

@@ -54,6 +54,7 @@ class Windower:
             raise InputError(
                 f"max_length {max_length} with stride {stride} leaves no room for a question and new text."
             )
+        self._space_markers = list({*tokenizer.convert_tokens_to_ids(["▁", "Ġ"])} - {None, tokenizer.unk_token_id})
         self.notes: list[str] = []
 
     def windows(self, rows: Sequence[Row]) -> list[Window]:
@@ -90,7 +91,9 @@ class Windower:
         tokens = Tokens(np.concatenate(ids), np.concatenate(types) if types else None)
         before, after = context.offsets[: stretch.start], context.offsets[stretch.stop :]
         covers = int(before[-1, 1]) if len(before) else 0, int(after[0, 0]) if len(after) else MAX_CONTEXT_CHARACTERS
-        return Window(example, tokens, null or 0, first, context.offsets[stretch], covers)
+        if null is None:  # without CLS, the first token that is not the context's
+            null = 0 if first else len(texts[self._context_part])
+        return Window(example, tokens, null, first, context.offsets[stretch], covers)
 
     def _tokenize(self, texts: list[str]) -> dict[str, _Text]:
         distinct, found = list(dict.fromkeys(texts)), {}
@@ -99,7 +102,12 @@ class Windower:
             encoded = self._tokenizer(chunk, add_special_tokens=False, return_offsets_mapping=True, verbose=False)
             for text, ids, offsets in zip(chunk, encoded["input_ids"], encoded["offset_mapping"], strict=True):
                 trimmed = [(end - len(text[begin:end].lstrip()), end) for begin, end in offsets]
-                found[text] = _Text(np.array(ids, np.int32), np.array(trimmed, np.int32).reshape(-1, 2))
+                tokens, places = np.array(ids, np.int32), np.array(trimmed, np.int32).reshape(-1, 2)
+                # A lone space marker is given the next word's first letter, where a span must not end.
+                overlapping = np.flatnonzero(places[:-1, 1] > places[1:, 0])
+                lone = overlapping[np.isin(tokens[overlapping], self._space_markers)]
+                places[lone] = places[lone + 1, :1]
+                found[text] = _Text(tokens, places)
         return found
 
 

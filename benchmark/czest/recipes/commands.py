@@ -6,7 +6,6 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
 from functools import cache
-from pathlib import Path
 from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
@@ -16,6 +15,7 @@ from czest.copa.train import DEFAULT_SCHEDULE
 from czest.copa.zero_shot import NORMS
 from czest.runtime.precision import PRECISIONS
 from czest.runtime.schedule import Schedule
+from czest.storage import user_path
 from morph_squad import MATCHES, TAGGERS, InputError
 
 from .recipe import Step
@@ -91,9 +91,9 @@ def check_options(step: Step) -> None:
 def check_files(step: Step) -> None:
     """Refuse a local model or tagger that is not there. Whether the Hub has a model shows when its run starts."""
     tagger = step.options.get("tagger")
-    if tagger and tagger not in (*TAGGERS, *TAGGERS.values()) and not Path(tagger).expanduser().is_file():
+    if tagger and tagger not in (*TAGGERS, *TAGGERS.values()) and not user_path(tagger).is_file():
         raise InputError(f"the tagger {tagger} is not a file.")
-    if step.model and step.model.startswith((".", "/", "~")) and not Path(step.model).expanduser().is_dir():
+    if step.model and step.model.startswith((".", "/", "~")) and not user_path(step.model).is_dir():
         raise InputError(f"the model {step.model} is not a folder.")
 
 

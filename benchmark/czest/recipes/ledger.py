@@ -1,13 +1,16 @@
 """What each run in a recipe's folder was asked to be, so that a finished one is never taken for another."""
 
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from czest.data.files import read_json
-from czest.results.record import is_finished
+from czest.results.names import hub_id
+from czest.results.record import RESULT, is_finished
 from czest.results.runs import is_release, read_run
-from czest.storage import locked, write_json
+from czest.runtime.models import find_model
+from czest.storage import locked, user_path, write_json
+from czest.translation.addresses import without_secrets
 from morph_squad import InputError
 
 from .recipe import Step
@@ -15,6 +18,7 @@ from .sources import is_same_input, with_data, without_copy
 
 FORMAT = 1
 _WITHOUT_EFFECT = ("save_every", "report_to")
+_TRANSLATORS = ("translator", "back_translator")
 _LOCAL = "local data"
 _INPUTS = "local inputs"
 
@@ -31,10 +35,35 @@ class Ledger:
 
     def __init__(self, out: Path, smoke: bool) -> None:
         self._out, self._smoke = out, smoke
+        self._hub_models: dict[str, dict[str, Any]] = {}  # by run
 
     def claim(self, step: Step) -> AbstractContextManager[None]:
         """Keep other processes from the run, and from changing its entry."""
         return locked(self._out / ".recipe" / "locks" / step.name, stands_for=self._out / step.name)
+
+    def check_revision(self, step: Step) -> None:
+        """Refuse to start a run whose Hub model is no longer the one that finished runs know by that name."""
+        if self._smoke or not step.model or user_path(step.model).exists():
+            return
+        for path in sorted(self._out.glob(f"*/{RESULT}")):
+            if path.parent.name not in self._hub_models:
+                with suppress(InputError):  # a damaged run is refused if it is one of the recipe's
+                    self._hub_models[path.parent.name] = read_run(path.parent).result["model"]
+        earlier = {
+            model["revision"]: run
+            for run, model in self._hub_models.items()
+            if model["name"] == step.model and hub_id(model)
+        }
+        try:
+            earlier.pop(find_model(step.model).revision if earlier else None, None)
+        except (InputError, OSError):
+            return  # that fails the run, not the recipe
+        if earlier:
+            revision, run = earlier.popitem()
+            raise InputError(
+                f"{step.model} has a new revision on the Hub since {self._out / run} was run. "
+                f"Name it {step.model.partition('@')[0]}@{revision} to go on as before, or use another --out."
+            )
 
     def record(self, step: Step, local: Local) -> None:
         entry = {"format": FORMAT, **self._definition(step), _LOCAL: sorted(local.data), _INPUTS: local.inputs}
@@ -51,6 +80,9 @@ class Ledger:
         # The first release wrote neither a format nor the inputs.
         if not isinstance(before, dict) or before.pop("format", FORMAT) != FORMAT:
             raise InputError(f"{self._path(step)} is damaged, or from a newer czest.")
+        if (repo := hub_id(run.result["model"])) and step.model == f"{repo}@{run.result['model']['revision']}":
+            before["model"] = step.model  # the same model, now pinned
+        before = _without_secrets(before)  # 0.2.0 stored them
         inputs = before.pop(_INPUTS, local.inputs)
         no_longer_local = set(before.pop(_LOCAL, ())) - local.data
         changes = [
@@ -81,6 +113,10 @@ class Ledger:
         return self._out / ".recipe" / f"{step.name}.json"
 
     def _definition(self, step: Step) -> dict[str, Any]:
-        options = with_data(step, without_copy).options
+        options = _without_secrets(with_data(step, without_copy).options)
         kept = {name: value for name, value in options.items() if name not in _WITHOUT_EFFECT}
         return {"command": step.command, "model": step.model, "from": step.start, "smoke": self._smoke, **kept}
+
+
+def _without_secrets(options: dict[str, Any]) -> dict[str, Any]:
+    return options | {name: without_secrets(options[name]) for name in _TRANSLATORS if options.get(name)}

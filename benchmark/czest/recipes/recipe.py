@@ -136,7 +136,13 @@ def _step(fields: dict[str, Any], models: dict[str, Any], place: str) -> Step:
         raise InputError(f"{place}: `name` must suit a folder (letters, digits, `.`, `+`, `-`), and is {name!r}.")
     if not isinstance(command, str):
         raise InputError(f'{place}: `command` is needed, such as "train qa".')
-    model = models.get(model, model) if isinstance(model, str) else model
+    if isinstance(model, str):
+        if models and model not in models and "/" not in model and not user_path(model).is_dir():
+            raise InputError(
+                f"{place}: the model {model!r} is not in [models] ({', '.join(models)}), and is not a folder. "
+                "Write a Hub id with its owner."
+            )
+        model = models.get(model, model)
     if (model is None) == (start is None) or not isinstance(model or start, str):
         raise InputError(f"{place}: give either `model`, or the name of a training as `from`.")
     return Step(name, command, model, start, fields)

@@ -1,9 +1,8 @@
 """`czest run`."""
 
 import gc
+import logging
 import os
-import sys
-import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,7 +12,8 @@ import torch
 
 from czest.hashing import hashing_once
 from czest.reporting.documents import report
-from czest.storage import File, lack_of_room, raise_if_interrupted
+from czest.storage import File, lack_of_room, raise_if_interrupted, user_path
+from czest.translation.addresses import without_secrets
 from morph_squad import InputError
 
 from .commands import check_files, check_options, function_of, typed, with_options
@@ -22,6 +22,7 @@ from .recipe import Recipe, Step, chosen, read_recipe
 from .sources import input_digests, local_hashes, specs, with_copies, with_data, without_copy
 
 _REPORTS = ("report.md", "report.tex", "report.csv", "report.html")
+_log = logging.getLogger(__name__)
 
 
 def run_recipe(
@@ -42,10 +43,13 @@ def run_recipe(
     does not stop the others. Returns `runs` with the `status` of each, the names that `failed`, and the `reports`.
     """
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        raise InputError("A recipe runs in one process. For several GPUs, start one for each, with its own --only.")
+        raise InputError(
+            "A recipe runs in one process. For several GPUs, start one for each, "
+            "with its own --only and its own CUDA_VISIBLE_DEVICES."
+        )
     changes = {name: typed(value) for name, value in (values or {}).items()}
     plan = read_recipe(str(recipe), {name: str(model) for name, model in (models or {}).items()}, changes)
-    folder = Path(out).expanduser() if out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
+    folder = user_path(out) if out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
     steps = _checked_steps(plan, [only] if isinstance(only, str) else only, data or {}, changes)
     ledger, rows = Ledger(folder, smoke), {}
     hashes: dict[Any, str | None] = {}
@@ -62,7 +66,8 @@ def run_recipe(
 
     waiting = [] if dry_run else [step for step in steps if rows[step.name]["status"] == "to do"]
     for number, step in enumerate(waiting, 1):
-        print(f"[{number}/{len(waiting)}] {step.name}", file=sys.stderr)
+        ledger.check_revision(step)
+        _log.info("[%d/%d] %s", number, len(waiting), step.name)
         if step.start and "error" in rows[step.start]:
             rows[step.name] |= {"status": "not started", "error": f"It needs {step.start}, which did not finish."}
         else:
@@ -98,7 +103,8 @@ def _about(plan: Recipe, step: Step) -> Iterator[None]:
 def _summary(step: Step) -> str:
     short = with_data(step, without_copy)
     used = " + ".join(specs(short, "train") + specs(short, "data"))
-    translated = f", translated by {step.options['translator']}" if "translator" in step.options else ""
+    translator = step.options.get("translator")
+    translated = f", translated by {without_secrets(translator)}" if translator else ""
     return f"{step.model or step.start} on {used}{translated}"
 
 
@@ -123,7 +129,7 @@ def _attempt(step: Step, out: Path, smoke: bool, ledger: Ledger, local: Local) -
             raise  # each later run would do its work only to lose it
         expected = isinstance(error, InputError | OSError)
         message = str(error) if expected else f"{type(error).__name__}: {error}"
-        print(f"{step.name} failed: {message if expected else traceback.format_exc()}", file=sys.stderr)
+        _log.info("%s failed: %s", step.name, message, exc_info=not expected)
         return {"status": "failed", "error": message}
     finally:
         if torch.cuda.is_available():

@@ -18,7 +18,16 @@ NOTE = "This is a smoke run, on tiny random models and the sample. Its scores me
 _EXAMPLES = 8
 # For each command, the kind of model and its head.
 _MODELS = {"eval qa": ("bert", "qa"), "eval copa": ("gpt2", "causal")}
-_ONLY_FOR_GENERATORS = ("prompt", "chat", "shots", "max_new_tokens", "no_answer_text")
+_ONLY_FOR_GENERATORS = (
+    "prompt",
+    "chat",
+    "shots",
+    "max_new_tokens",
+    "no_answer_text",
+    "think",
+    "max_thinking_tokens",
+    "allow_long_prompts",
+)
 _POSITIONS = 4_096  # room for a few-shot prompt
 
 

@@ -9,11 +9,14 @@ from typing import Any, cast
 
 from czest.data.builtin import BUILTINS
 from czest.data.dataset import Task
+from czest.data.files import SUFFIXES
+from czest.data.language import UNDETERMINED
 from czest.data.shots import SHOT_SPLITS
 from czest.data.spec import load_data, load_helping, parse_spec
 from czest.hashing import digest, file_digest
 from czest.results.runs import is_release
 from czest.runtime.models import find_model
+from czest.storage import user_path
 from morph_squad import InputError
 
 from .recipe import Step
@@ -67,10 +70,12 @@ def local_hashes(step: Step, cache: dict[Any, str | None]) -> set[str]:
     hashes = set()
     for role, split in ROLES.items():
         for spec in specs(step, role):
-            key = (spec, task_of(step), split, step.options.get("limit"))
+            is_recorded = role == "data" or step.command.startswith("train")
+            lang = step.options.get("lang") if is_recorded else UNDETERMINED
+            key = (spec, task_of(step), split, step.options.get("limit"), lang, step.options.get("abstain"))
             if key not in cache:
                 cache[key] = _local_hash(*key)
-            if (found := cache[key]) and (role == "data" or step.command.startswith("train")):
+            if (found := cache[key]) and is_recorded:
                 hashes.add(found)
     return hashes
 
@@ -80,17 +85,18 @@ def input_digests(step: Step, cache: dict[Any, str | None], *, download: bool = 
 
     Data that is not on this machine is left out, unless the run is about to `download` it anyway.
     """
-    task, options = task_of(step), step.options
+    task, options, abstain = task_of(step), step.options, step.options.get("abstain")
 
     def content(source: str | None, splits: tuple[str, ...], role: str) -> str | None:
         """Of the rows in their order: `source`'s, or else those of a split beside the scored one."""
         spec = source or options["data"]
-        key, is_local = (source, spec, task, splits), _is_local(spec, task)
+        key, is_local = (source, spec, task, splits, abstain), _is_local(spec, task)
         if key not in cache and (is_local or download):
             if source:
-                data = load_data(source, task, split=splits[0])
+                data = load_data(source, task, UNDETERMINED, split=splits[0], abstain=abstain)
             else:
-                data = load_helping(None, spec, load_data(spec, task), splits, f"`{role}`")
+                scored = load_data(spec, task, UNDETERMINED, abstain=abstain)
+                data = load_helping(None, spec, scored, splits, f"`{role}`", abstain)
             cache[key] = (RELEASE if not is_local or is_release(data.describe()) else "") + digest(data.rows)
         return cache.get(key)
 
@@ -103,10 +109,10 @@ def input_digests(step: Step, cache: dict[Any, str | None], *, download: bool = 
     if options.get("sweep_tags") and options.get("pick_on") != "test":
         found["validation"] = content(options.get("validation"), ("validation",), "validation")
     for name in ("prompt", "tagger") if task == "qa" else ():
-        if name in options and (path := Path(options[name]).expanduser()).is_file():
+        if name in options and (path := user_path(options[name])).is_file():
             found[name] = file_digest(path)
     for name in ("model", "translator", "back_translator"):
-        if (model := step.model if name == "model" else options.get(name)) and Path(model).expanduser().is_dir():
+        if (model := step.model if name == "model" else options.get(name)) and user_path(model).is_dir():
             with suppress(InputError):  # a broken folder fails its own run, not the recipe
                 found[name] = find_model(model).describe()["revision"]
     return {name: value for name, value in found.items() if value}
@@ -117,8 +123,12 @@ def is_same_input(before: str | None, now: str | None) -> bool:
     return before == now or (now is None and str(before).startswith(RELEASE))
 
 
-def _local_hash(spec: str, task: Task, split: str | None, limit: int | None) -> str | None:
-    return str(load_data(spec, task, split=split).head(limit).describe()["hash"]) if _is_local(spec, task) else None
+def _local_hash(
+    spec: str, task: Task, split: str | None, limit: int | None, lang: str | None, abstain: bool | None
+) -> str | None:
+    if not _is_local(spec, task):
+        return None
+    return str(load_data(spec, task, lang, split=split, abstain=abstain).head(limit).describe()["hash"])
 
 
 def _is_local(spec: str, task: Task) -> bool:
@@ -134,5 +144,6 @@ def _is_local(spec: str, task: Task) -> bool:
                 f"{spec} is not {task} data that czest knows; {name} is {dataset.task} data with {listed}."
             )
         return False
-    is_hub_id = re.fullmatch(r"\w[\w.-]*/\w[\w-]*(\.\d[\w.-]*)?", name) and not Path(name).exists()
-    return not is_hub_id
+    return (
+        not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or Path(name).exists() or Path(name).suffix.lower() in SUFFIXES
+    )

@@ -1,7 +1,8 @@
 """Users' text, made to stay text in Markdown, LaTeX and spreadsheets."""
 
 import re
-import unicodedata
+
+from morph_squad.words import normalize
 
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~#$@]|_(?![^\W_])|(?<![^\W_])_|:(?=//)|(?<=www)\.|^[-+=]|(?<=\d)[.)](?= )")
 _LATEX = {
@@ -29,13 +30,13 @@ def latex(text: str) -> str:
     """A character that would stop pdfLaTeX is shown as its code point."""
 
     def escaped(character: str) -> str:
-        accented = ord(character) < 0x180 and unicodedata.normalize("NFD", character)[0].isascii()
+        accented = ord(character) < 0x180 and normalize("NFD", character)[0].isascii()
         if character in _LATEX or (character.isprintable() and (accented or character in _KNOWN_TO_PDFLATEX)):
             return _LATEX.get(character, character)
         return f"{{[}}U+{ord(character):04X}{{]}}"
 
     # Doubled, these marks would join into a dash or a quotation mark.
-    pieces = re.split(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)", _one_line(unicodedata.normalize("NFC", text)))
+    pieces = re.split(r"(?<=-)(?=-)|(?<=')(?=')|(?<=,)(?=,)", _one_line(normalize("NFC", text)))
     return "{}".join("".join(map(escaped, piece)) for piece in pieces)
 
 

@@ -5,8 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from czest.data.builtin import BUILTINS
-from czest.results.grades import Grades, check_applied, grade
-from czest.results.runs import MEASURES, Run, is_release, model_label, setting_label, signature_fields
+from czest.results.grades import Grades, check_applied, grade, scoring_signature
+from czest.results.runs import (
+    MEASURES,
+    Run,
+    is_release,
+    mixed_revisions,
+    model_label,
+    revision_notes,
+    setting_label,
+    signature_fields,
+)
 from czest.storage import File
 
 from .papers import Published, is_authors_tagger, published_match, published_on
@@ -102,15 +111,19 @@ def make_sections(
         for run in runs
         if run.is_training and run.folder.resolve() not in used
     ]
-    for run in (run for run in runs if not run.is_training):
+    evaluations = [run for run in runs if not run.is_training]
+    mixed = mixed_revisions(evaluations)
+    notes += revision_notes(evaluations)
+    for run in evaluations:
         if MEASURES.keys().isdisjoint(run.result["scores"]):
             notes.append(f"{run.name} has no exact match, F1 or accuracy, and was left out.")
             continue
         grades = grade(run, match, tagger) if match or graded else None
-        entry = Entry(
-            run, grades.scores if grades else run.result["scores"], grades, model_label(run), setting_label(run)
-        )
-        scoring = entry.signature if run.result["task"] == "qa" else None
+        model = model_label(run)
+        if model in mixed:
+            model += f"@{run.base_model['revision']:.7}"
+        entry = Entry(run, grades.scores if grades else run.result["scores"], grades, model, setting_label(run))
+        scoring = scoring_signature(entry.signature) if run.result["task"] == "qa" else None
         groups[run.result["data"]["hash"], scoring].append(entry)
     check_applied((entry.grades for entries in groups.values() for entry in entries), match, tagger)
     return [_section(entries, match, tagger) for entries in groups.values()]

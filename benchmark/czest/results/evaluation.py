@@ -2,17 +2,18 @@
 
 from collections.abc import Mapping
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 from czest.data.dataset import Data
+from czest.data.language import with_language
 from czest.outputs import check_not_input
 from czest.runtime.models import find_model
 from czest.runtime.precision import device_name
 from czest.runtime.workers import current_workers
+from czest.storage import user_path
 from morph_squad import InputError
 
-from .record import EXAMPLES, RUN_FILES, Stopwatch, check_free, new_result, overlap_notes, summary, write_run
+from .record import EXAMPLES, RUN_FILES, Stopwatch, check_free, new_result, summary, write_run
 
 
 def refuse_options(model_is: str, **given: Any) -> None:
@@ -40,14 +41,16 @@ class Evaluation:
         self.model = find_model(model)
         self.workers = current_workers()
         self.notes = list(data.notes)
-        if trained_on := self.model.trained_on():
-            self.notes += overlap_notes(trained_on, data.fingerprints())
+        seen = self.model.trained_on()
+        if seen.marks and (shared := sum(seen.holds(data.rows))):
+            how = "" if shared == sum(map(seen.has_text, data.rows)) else ", counting translations and other wordings"
+            self.notes.append(f"The model was trained on {shared:,} of the {len(data.rows):,} scored examples{how}.")
 
     def spare(self, *inputs: Data | None) -> None:
         """Refuse a folder in which the run would replace a file of these."""
         if self._out is not None:
             for name in RUN_FILES:
-                check_not_input(Path(self._out, name), [file for data in inputs if data for file in data.files])
+                check_not_input(user_path(self._out) / name, [file for data in inputs if data for file in data.files])
 
     def in_english(self, data: Data, translator: str) -> Data:
         """The data as the model should read it when it is evaluated through translation."""
@@ -75,6 +78,7 @@ class Evaluation:
                 hardware={"device": device_name(self.workers.device), "processes": self.workers.size},
                 timings=self.clock.timings(),
             )
-            return summary(result, write_run(self._out, self._overwrite, result, {EXAMPLES: self.data.rows, **files}))
+            examples = with_language(self.data.rows, self.data.lang)
+            return summary(result, write_run(self._out, self._overwrite, result, {EXAMPLES: examples, **files}))
 
         return self.workers.on_main(write)

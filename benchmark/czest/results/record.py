@@ -3,7 +3,7 @@
 import platform
 import re
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from datetime import UTC, datetime
 from importlib.metadata import version
 from os import PathLike
@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from czest.data.files import read_json
-from czest.storage import locked, new_folder, remove, visible_files, write_json, write_jsonl, writing
+from czest.storage import locked, new_folder, remove, user_path, visible_files, write_json, write_jsonl, writing
 from morph_squad import InputError
 
 FORMAT = 1
@@ -58,7 +58,7 @@ def check_free(out: str | PathLike[str] | None, overwrite: bool) -> None:
     """Refuse a folder where an evaluation would replace something. Call it before the work, to fail early."""
     if out is None:
         return
-    present = visible_files(Path(out)) + visible_files(Path(out, _READY))
+    present = visible_files(user_path(out)) + visible_files(user_path(out) / _READY)
     if SETTINGS in present:
         raise InputError(f"{out} is a training run; choose another folder.")
     if not overwrite and (taken := [name for name in RUN_FILES if name in present]):
@@ -77,7 +77,7 @@ def write_run(
     out: str | PathLike[str] | None, overwrite: bool, result: dict[str, Any], files: Mapping[str, Any]
 ) -> Path:
     """Write an evaluation to `out` or to a new folder under `runs/`. An earlier run stays until this one is whole."""
-    folder = _dated_folder(result) if out is None else Path(out)
+    folder = _dated_folder(result) if out is None else user_path(out)
     with locked(folder):
         _move_in(folder)
         check_free(folder, overwrite)
@@ -149,10 +149,3 @@ def summary(result: dict[str, Any], folder: Path) -> dict[str, Any]:
         "notes": result["notes"],
         "run": str(folder),
     }
-
-
-def overlap_notes(trained_on: Iterable[str], scored: list[str]) -> list[str]:
-    """A note if the model was trained on any of the scored examples, both given as fingerprints."""
-    seen = set(trained_on)
-    shared = sum(fingerprint in seen for fingerprint in scored)
-    return [f"The model was trained on {shared:,} of the {len(scored):,} scored examples."] if shared else []

@@ -1,22 +1,26 @@
 """Finished runs, read back from their folders."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote
 from weakref import WeakValueDictionary
 
 from czest.data.builtin import BUILTINS
 from czest.data.dataset import Data
 from czest.data.files import read_json
 from czest.hashing import digest, file_digest
+from czest.storage import user_path
 from morph_squad import InputError
+from morph_squad.errors import some_of
 from morph_squad.reading import check_file
 
-from .names import last_part, without_paths
+from .names import hub_id, last_part, without_paths
 from .record import EXAMPLES, MEMBERS, RESULT, SETTINGS, is_finished, read_result
 
 Folders = str | PathLike[str] | Iterable[str | PathLike[str]]
@@ -85,10 +89,11 @@ class Run:
         key = file_digest(check_file(self.folder / EXAMPLES)), digest([self.result["task"], recorded])
         if known := _IN_USE.get(key):
             return known
-        data = Data(recorded["name"], self.result["task"], self.rows(EXAMPLES), recorded["lang"], recorded["version"])
         try:
+            rows = [{name: value for name, value in row.items() if name != "lang"} for row in self.rows(EXAMPLES)]
+            data = Data(recorded["name"], self.result["task"], rows, recorded["lang"], recorded["version"])
             intact = data.describe()["hash"] == recorded["hash"]
-        except (KeyError, TypeError):
+        except (AttributeError, KeyError, TypeError):
             intact = False
         if not intact:
             raise InputError(f"{self.folder / EXAMPLES} no longer holds the examples that the run scored.")
@@ -103,7 +108,7 @@ class Run:
     def _source_of_model(self) -> "Run | None":
         if not re.fullmatch("[0-9a-f]{16}", self.result["model"]["revision"] or ""):
             return None  # only a folder's weights have such a hash
-        folder, recorded = self.folder.resolve(), Path(self.result["model"]["name"]).expanduser()
+        folder, recorded = self.folder.resolve(), user_path(self.result["model"]["name"])
         if (
             not self.is_training
             and (parent := _training_at(folder.parent))
@@ -154,7 +159,7 @@ def find_runs(folders: Folders, notes: list[str]) -> list[Run]:
 
 
 def listed(folders: Folders) -> list[Path]:
-    return [Path(each).expanduser() for each in ([folders] if isinstance(folders, str | PathLike) else folders)]
+    return [user_path(each) for each in ([folders] if isinstance(folders, str | PathLike) else folders)]
 
 
 def is_release(data: dict[str, Any]) -> bool:
@@ -165,12 +170,39 @@ def is_release(data: dict[str, Any]) -> bool:
     return bool(BUILTINS[name].sizes.get(parts[0], {}).get(parts[1]) == data["total"])
 
 
+def make_signature(fields: Mapping[str, Any]) -> str:
+    """One line. Bars and line breaks in a value, as in the prefix `<|endoftext|>`, are escaped as in a URL."""
+    escaped = (re.sub(r"[|%\x00-\x1f]", lambda found: quote(found[0]), str(value)) for value in fields.values())
+    return "|".join(f"{name}:{value}" for name, value in zip(fields, escaped, strict=True))
+
+
 def signature_fields(signature: str) -> dict[str, str]:
-    return {name: value for name, _, value in (field.partition(":") for field in signature.split("|"))}
+    return {name: unquote(value) for name, _, value in (field.partition(":") for field in signature.split("|"))}
 
 
 def model_label(run: Run) -> str:
     return last_part(run.base_model["name"])
+
+
+def mixed_revisions(runs: Iterable[Run]) -> dict[str, list[str]]:
+    """The `model_label`s that stand for more than one Hub commit among the runs, with those commits."""
+    commits = defaultdict(set)
+    for run in runs:
+        if hub_id(run.base_model):
+            commits[model_label(run)].add(run.base_model["revision"])
+    return {label: sorted(found) for label, found in commits.items() if len(found) > 1}
+
+
+def revision_notes(runs: list[Run]) -> list[str]:
+    notes = []
+    for label, commits in mixed_revisions(runs).items():
+        named = [run for run in runs if model_label(run) == label]
+        uses = (
+            f"{commit} in {some_of([run.name for run in named if run.base_model['revision'] == commit])}"
+            for commit in commits
+        )
+        notes.append(f"The name {label} stands for {len(commits)} revisions on the Hub: {'; '.join(uses)}.")
+    return notes
 
 
 def setting_label(run: Run) -> str:
@@ -186,6 +218,8 @@ def setting_label(run: Run) -> str:
             parts.append(f"{settings.get('shots') or 'zero'}-shot")
         if translator := settings.get("translator"):
             parts.append(f"translated by {translator}")
+        if isinstance(think := settings.get("think"), bool):
+            parts.append("thinking" if think else "no thinking")
         parts += [
             f"{name.replace('_', ' ')} {settings[name]}"
             for name, default in (("prompt", "paper"), ("norm", "token"), ("prefix", ""), ("null_threshold", 0))

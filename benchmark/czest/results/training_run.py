@@ -10,13 +10,14 @@ from typing import Any
 
 from czest.data.dataset import Data
 from czest.data.files import read_json
+from czest.data.overlap import Seen
 from czest.hashing import hashing_once
 from czest.runtime.models import Model, find_model, quietly
 from czest.runtime.precision import device_name
 from czest.runtime.tracking import tracking
 from czest.runtime.training import CHECKPOINT, Log
 from czest.runtime.workers import Workers
-from czest.storage import PARTIAL, locked, new_folder, remove, visible_files, write_json
+from czest.storage import PARTIAL, locked, new_folder, remove, user_path, visible_files, write_json
 from morph_squad import InputError
 
 from .record import (
@@ -48,6 +49,7 @@ class TrainingRun:
     data: Mapping[str, Sequence[Any]]  # by role: `Data`, or a language model's `Corpus`
     identity: dict[str, Any]
     workers: Workers
+    seen: Seen  # in this training and the earlier ones
     log: Log | None = None
     notes: list[str] = field(default_factory=list)
     clock: Stopwatch = field(default_factory=Stopwatch)
@@ -60,8 +62,7 @@ class TrainingRun:
         """Record that the saved model is whole."""
 
         def write() -> None:
-            fingerprints = [fingerprint for each in self.data["train"] for fingerprint in each.fingerprints()]
-            write_json(self.folder / TRAINED_ON, sorted({*self.base.trained_on(), *fingerprints}), indent=None)
+            write_json(self.folder / TRAINED_ON, self.seen.to_json(), indent=None)
             hardware = {"device": device_name(self.workers.device), "processes": self.workers.size}
             fields = {**self.identity, **details, "notes": self.notes, "evaluations": {}, "hardware": hardware}
             write_json(self.folder / RESULT, new_result(self.task, "train", **fields, timings=self.clock.timings()))
@@ -115,7 +116,10 @@ def training_run(
     """Claim `out` for this model, data (by role) and settings, or resume it if they are the ones it began with."""
     if len(base.members) > 1:
         raise InputError(f"{base.name} is an ensemble. To train further, pass one of {', '.join(base.members)}.")
-    folder = Path(out)
+    folder, seen = user_path(out), base.trained_on()
+    for each in data["train"]:
+        if isinstance(each, Data):
+            seen.add(each.rows)
     described = {role: [each.describe_for_training() for each in sets] for role, sets in data.items()}
     with ExitStack() as held:
 
@@ -128,7 +132,7 @@ def training_run(
             write_json(folder / SETTINGS, {"format": FORMAT, **identity})
             return identity
 
-        run = TrainingRun(folder, task, base, data, workers.on_main(claim), workers)
+        run = TrainingRun(folder, task, base, data, workers.on_main(claim), workers, seen)
         if report_to and workers.is_main:
             run.log = held.enter_context(tracking(report_to, folder, settings))
         run.notes += dict.fromkeys(note for each in data["train"] for note in each.notes)
