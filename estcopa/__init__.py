@@ -13,7 +13,8 @@ def load(config: str = "human", source: str | PathLike[str] | None = None) -> "D
     """Load `human` (post-edited) or `mtee` (machine-translated), with the splits `train`, `validation` and `test`.
 
     `source` is a local copy of the upstream repository, as a folder or an archive. Test labels come from XCOPA:
-    from a `test.et.jsonl` in the source, or else from a download.
+    from a `test.et.jsonl` in the source, or else from a download. If they cannot be had, `test` is left out, with a
+    warning.
     """
     from .builder import EstCopa  # importing `datasets` takes a second
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import datasets
 
-from morph_squad import InputError
+from morph_squad import DownloadError, InputError
 from morph_squad.releases import size_note
 
 from . import release
@@ -31,10 +31,19 @@ class EstCopa(datasets.GeneratorBasedBuilder):
 
     def __init__(self, config_name: str = "human", source: str | PathLike[str] | None = None, **options: Any) -> None:
         self._rows = {
-            split: rows for split in release.ITEMS if (rows := release.read_split(config_name, split, source))
+            split: rows for split in release.ITEMS if (rows := release.read_upstream(config_name, split, source))
         }
         if not self._rows:
             raise InputError(f"{source} holds none of {config_name}/{{{','.join(release.ITEMS)}}}.jsonl.")
+        if "test" in self._rows:
+            try:
+                self._rows["test"] = release.with_test_labels(self._rows["test"], config_name, source)
+            except (DownloadError, InputError) as error:
+                # The labels come from a second host, which the other splits do not need.
+                del self._rows["test"]
+                if not self._rows:
+                    raise
+                warnings.warn(f"EstCOPA is loaded without its test split. {error}", stacklevel=3)
         for split, rows in self._rows.items():
             if note := size_note(f"estcopa {config_name} {split}", len(rows), release.ITEMS[split]):
                 warnings.warn(note, stacklevel=3)

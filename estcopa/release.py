@@ -31,21 +31,29 @@ _HINT = (
 
 def read_split(config: str, split: str, source: str | PathLike[str] | None = None) -> list[Row] | None:
     """The split's rows, test labels included, or None if the source lacks its file."""
+    items = read_upstream(config, split, source)
+    return with_test_labels(items, config, source) if items and split == "test" else items
+
+
+def read_upstream(config: str, split: str, source: str | PathLike[str] | None) -> list[Row] | None:
+    """The split's rows as upstream has them, with the test labels hidden."""
     if config not in CONFIGS:
         raise InputError(f"EstCOPA has no config {config!r}; choose {' or '.join(CONFIGS)}.")
-    folder = None if source is None else Path(source).expanduser()
     name = f"{config}/{split}.jsonl"
-    content = read_member([folder], name) if folder else _download(name, ITEMS[split])
-    if content is None:
-        return None
-    items = read_items(content, f"EstCOPA {name}")
-    if split == "test" and any(item["label"] == HIDDEN for item in items):
-        return xcopa.join_labels(items, xcopa.test_items(folder), f"EstCOPA {name}")
-    return items
+    content = _download(name, ITEMS[split]) if source is None else read_member([Path(source).expanduser()], name)
+    return None if content is None else read_items(content, f"EstCOPA {name}")
+
+
+def with_test_labels(items: list[Row], config: str, source: str | PathLike[str] | None) -> list[Row]:
+    if all(item["label"] != HIDDEN for item in items):
+        return items
+    labelled = xcopa.test_items(None if source is None else Path(source).expanduser())
+    return xcopa.join_labels(items, labelled, f"EstCOPA {config}/test.jsonl")
 
 
 def _download(name: str, expected: int) -> bytes:
     from huggingface_hub import hf_hub_url
+    from huggingface_hub.utils import build_hf_headers  # type: ignore[attr-defined]
 
     def validate(path: Path) -> None:
         # Upstream publishes no checksums, so a whole file is known by its rows.
@@ -54,4 +62,4 @@ def _download(name: str, expected: int) -> bytes:
             raise ValueError(f"it has {found} items instead of {expected}, so it may be cut off")
 
     url = hf_hub_url(REPO, name, repo_type="dataset", revision=REVISION)
-    return fetch(url, None, hint=_HINT, validate=validate).read_bytes()
+    return fetch(url, None, hint=_HINT, validate=validate, headers=build_hf_headers()).read_bytes()

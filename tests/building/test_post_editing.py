@@ -87,6 +87,15 @@ def test_a_damaged_sheet_is_refused(rows, send_back, column, value, message):
     assert result.code == 2 and message in result.err
 
 
+@pytest.mark.parametrize(
+    "choices", [["Oli soe.", "Sadas palju lund."], ["oli soe", "Tuiskas."], ["Oli väga soe.", "Sadas palju lund."]]
+)
+def test_swapped_choices_are_refused_even_if_edited(rows, send_back, choices):
+    rows[1][CHOICE1:CHOSEN] = choices
+    result = send_back(rows)
+    assert result.code == 2 and "line 2: the choices have changed places" in result.err
+
+
 def test_one_shifted_column_is_refused_but_a_chance_likeness_is_not(tmp_path):
     items = [MACHINE[0] | {"idx": n, "premise": f"Eeldus nr {n}.", "choice1": f"Valik nr {n}."} for n in range(40)]
 

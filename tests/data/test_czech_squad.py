@@ -87,6 +87,20 @@ def test_a_bad_reply_is_explained_and_not_cached(repository, path, reply, cause)
     assert len(czech_squad.load("v1.1")["train"]) == 2
 
 
+def test_the_pinned_mirror_stands_in_for_lindat_and_says_so(repository, monkeypatch):
+    repository.routes[CONTENT] = lambda _: (503, {}, b"")
+    content = RELEASE["squad-1.1-cs/dev-v1.1.json"]
+    blob = hashlib.sha1(b"blob %d\0" % len(content) + content).hexdigest()
+    monkeypatch.setattr(release, "MIRROR", f"{repository.url}/mirror")
+    monkeypatch.setitem(release.MIRRORED, "dev-v1.1.json", f"gitblob:{blob}")
+    repository.routes["/mirror/dev-v1.1.json"] = content + b" "
+    with pytest.raises(DownloadError, match="503"):
+        czest.load_data("czech_squad:v1.1", "qa")
+    repository.routes["/mirror/dev-v1.1.json"] = content
+    data = czest.load_data("czech_squad:v1.1", "qa")
+    assert data.rows[0]["id"] == "d1" and "unofficial mirror" in data.notes[0]
+
+
 @pytest.mark.parametrize("form", ["folder", "zip", "gztar"])
 def test_a_local_copy_in_any_form(tmp_path, form):
     source = write_tree(tmp_path / "release", RELEASE)

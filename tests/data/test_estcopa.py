@@ -3,6 +3,7 @@ import hashlib
 import huggingface_hub
 import pytest
 
+import czest
 import estcopa
 from estcopa import xcopa
 from morph_squad import DownloadError, InputError
@@ -49,8 +50,6 @@ def test_downloads_and_joins_test_labels_by_idx(upstream, config):
         (f"{FILES}/human/train.jsonl", lambda good: (200, {}, b"<!doctype html>"), "web page"),
         (f"{FILES}/human/train.jsonl", lambda good: (200, {"Content-Length": len(good)}, good[:999]), "cut off"),
         (f"{FILES}/human/train.jsonl", lambda good: (200, {}, copa(399)), "399 items instead of 400"),
-        (LABELS, lambda good: (200, {}, copa(499)), "SHA256"),
-        (LABELS, lambda good: (404, {}, b""), "404"),
     ],
 )
 def test_a_bad_reply_is_explained_and_not_cached(upstream, path, reply, cause):
@@ -60,6 +59,24 @@ def test_a_bad_reply_is_explained_and_not_cached(upstream, path, reply, cause):
         estcopa.load()
     upstream.routes[path] = good
     assert len(estcopa.load()["train"]) == 400
+
+
+@pytest.mark.parametrize(("reply", "cause"), [((200, {}, copa(499)), "SHA256"), ((404, {}, b""), "404")], ids=range(2))
+def test_only_the_test_split_needs_the_labels_host(upstream, reply, cause):
+    good, upstream.routes[LABELS] = upstream.routes[LABELS], lambda _: reply
+    with pytest.warns(UserWarning, match=f"without its test split.*{cause}"):
+        assert estcopa.load().num_rows == {"train": 400, "validation": 100}
+    with pytest.raises(DownloadError, match=f"(?s){cause}.*local copy"):
+        czest.load_data("estcopa", "copa")
+    upstream.routes[LABELS] = good
+    assert len(estcopa.load()["test"]) == 500
+
+
+def test_the_token_goes_to_the_hub_alone(upstream, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "dummy")
+    estcopa.load()
+    sent = {(each.path == LABELS, each.headers["Authorization"]) for each in upstream.requests}
+    assert sent == {(False, "Bearer dummy"), (True, None)}
 
 
 @pytest.mark.parametrize(("labels", "cause"), [(copa(6, shift=1), "idx 0: it asks for the cause"), (copa(5), "idx 5")])

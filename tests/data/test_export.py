@@ -24,7 +24,7 @@ def test_card_and_results_say_that_it_is_not_the_release(tmp_path):
     czest.export("czech_squad", tmp_path / "out", release(tmp_path / "source", "Labe"))
     card = (tmp_path / "out/README.md").read_text(encoding="utf-8")
     assert "license: cc-by-nc-sa-4.0" in card
-    assert "not the release" in card
+    assert "not the release" in card and "Macková" not in card
     data = czest.load_data(f"{tmp_path}/out:v2.0:validation", "qa")
     assert (data.name, data.lang, data.version) == ("czech_squad:v2.0:validation", "cs", "2.0")
     assert "not the release" in data.notes[0]
@@ -52,7 +52,8 @@ def test_a_lone_file_is_one_config_and_never_replaces_a_fuller_export(tmp_path):
         czest.export("czech_squad", tmp_path / "out", lone)
 
 
-def test_a_file_in_another_language_keeps_it(tmp_path):
-    german = write_tree(tmp_path, {"de.json": b'{"lang": "de", ' + squad(("a", "Most", 1))[1:]}) / "de.json"
-    czest.export("czech_squad", tmp_path / "out", german)
-    assert czest.load_data(german, "qa").lang == czest.load_data(tmp_path / "out", "qa").lang == "de"
+@pytest.mark.parametrize(("count", "is_credited"), [(400, True), (399, False)])
+def test_only_the_release_names_the_papers_authors(tmp_path, count, is_credited):
+    czest.export("estcopa", tmp_path / "out", write_tree(tmp_path / "source", {"human/train.jsonl": copa(count)}))
+    card = (tmp_path / "out/README.md").read_text(encoding="utf-8")
+    assert ("Kuulmets" in card) == ("pretty_name: EstCOPA" in card) == ("was not compared" in card) == is_credited

@@ -50,11 +50,14 @@ def test_english_squad_downloads(server, monkeypatch):
 
 @pytest.mark.parametrize(
     ("name", "asked"),
-    [("sqad", ("Pehy/cs_sqad-3.0", None, "test")), ("me/qa:small:train", ("me/qa", "small", "train"))],
+    [
+        ("sqad", ("Pehy/cs_sqad-3.0", None, "test", "f9e71384a8f7285412360cecabb7a852f49adbb9")),
+        ("me/qa:small:train", ("me/qa", "small", "train")),
+    ],
 )
 def test_hub_datasets_go_through_load_dataset(monkeypatch, name, asked):
     rows = datasets.Dataset.from_list([{"id": 7, "context": "ano", "answers": {"text": ["ano"], "answer_start": [0]}}])
-    monkeypatch.setattr(datasets, "load_dataset", lambda repo, config, split: {asked: rows}[repo, config, split])
+    monkeypatch.setattr(datasets, "load_dataset", lambda *names, **options: {asked: rows}[*names, *options.values()])
     monkeypatch.setattr(spec, "read_manifest", lambda location: None)
     assert czest.load_data(name, "qa").rows[0]["id"] == "7"
 

@@ -1,24 +1,29 @@
 """`czest sheet export`, `czest sheet import` and `czest ter`."""
 
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import estcopa.release
+from czest.data.dataset import Data
+from czest.data.language import UNDETERMINED, with_language
 from czest.data.spec import Spec, load_data
 from czest.outputs import new_file
-from czest.storage import write_jsonl, write_text
+from czest.storage import user_path, write_jsonl, write_text
 from estcopa.post_editing import edit_rate, label_agreement, pair_items
 from morph_squad import InputError
 
 from .sheet import CHOSEN, read_sheet, sheet_text
 
 
+def _in_any_language(spec: Spec) -> Data:
+    return load_data(spec, "copa", default_lang=UNDETERMINED)
+
+
 def export_sheet(
     english: Spec, translated: Spec, out: str | PathLike[str], *, overwrite: bool = False
 ) -> dict[str, Any]:
     """Write a CSV or TSV sheet of English COPA items and their translations for a post-editor, without labels."""
-    original, machine = load_data(english, "copa", "en"), load_data(translated, "copa")
+    original, machine = _in_any_language(english), _in_any_language(translated)
     path = new_file(out, (".csv", ".tsv"), overwrite, [*original.files, *machine.files])
     pairs = pair_items(original.rows, machine.rows, original.name, machine.name)
     write_text(path, sheet_text(pairs, "\t" if path.suffix.lower() == ".tsv" else ","), overwrite=overwrite)
@@ -28,8 +33,11 @@ def export_sheet(
 def import_sheet(
     sheet: str | PathLike[str], translated: Spec, out: str | PathLike[str], *, overwrite: bool = False
 ) -> dict[str, Any]:
-    """Write the post-edited items as JSON Lines, with the labels of `translated`. Returns TER and label agreement."""
-    machine, filled = load_data(translated, "copa"), Path(sheet).expanduser()
+    """Write the post-edited items as JSON Lines, with the labels and language of `translated`.
+
+    Returns TER and label agreement.
+    """
+    machine, filled = load_data(translated, "copa", lang_option=None), user_path(sheet)
     path = new_file(out, (".jsonl", ".json"), overwrite, [filled, *machine.files])
     edited, chosen = read_sheet(filled, machine.rows)
     result = edit_rate(list(zip(machine.rows, edited, strict=True))) | label_agreement(edited, chosen)
@@ -37,7 +45,7 @@ def import_sheet(
     if not result["annotated"]:
         cause = f"{machine.name} has no labels" if chosen else f"the sheet has nothing under `{CHOSEN}`"
         notes.append(f"There is no label agreement, since {cause}.")
-    write_jsonl(path, edited, overwrite=overwrite)
+    write_jsonl(path, with_language(edited, machine.lang), overwrite=overwrite)
     return {"out": str(path), **result, "notes": notes}
 
 
@@ -61,7 +69,7 @@ def ter(
         raise InputError("Give both MACHINE and EDITED, or neither to compare EstCOPA's configs, as --source does.")
     else:
         specs = [(machine, edited)]
-    sets = [(load_data(before, "copa"), load_data(after, "copa")) for before, after in specs]
+    sets = [(_in_any_language(before), _in_any_language(after)) for before, after in specs]
     pairs = [pair for left, right in sets for pair in pair_items(left.rows, right.rows, left.name, right.name)]
     return {
         "machine": [before.name for before, _ in sets],

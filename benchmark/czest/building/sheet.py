@@ -5,6 +5,8 @@ import io
 import re
 import unicodedata
 from collections.abc import Sequence
+from difflib import SequenceMatcher
+from itertools import permutations
 from pathlib import Path
 
 from czest.data.dataset import Row
@@ -18,6 +20,10 @@ _NOT_TEXT = re.compile(r"'*+\s*+(?:[-=+@#＝＋－＠]|\W*\d|\w+\W+\d+$|true$|fa
 _FORMULA_ERROR = re.compile(r"#[\w/]+[?!]|#N/A|Err:\d+")
 # An edit may match another item's sentence by chance. This many in one column, within this many rows, is a shift.
 _SHIFTED_CELLS, _SHIFTED_WITHIN = 3, 10
+# By how much each of two edited choices must be more like the other's old text than like its own to be a swap.
+_SWAP_MARGIN = 0.25
+_COMPARED_CHARACTERS = 500
+_COUNT_FROM_ONE = "write 1 for choice1 and 2 for choice2"
 
 
 def sheet_text(pairs: Sequence[tuple[Row, Row]], delimiter: str) -> str:
@@ -53,9 +59,9 @@ def read_sheet(path: Path, machine: Sequence[Row]) -> tuple[list[Row], dict[int,
         if fault := shifts.find(item, edited[idx], len(edited)):
             raise record.error(fault)
         if str(record.first(CHOSEN) if record.first(CHOSEN) is not None else "").strip():
-            chosen[idx] = record.integer(CHOSEN, 0) - 1
+            chosen[idx] = record.integer(CHOSEN, 0, _COUNT_FROM_ONE) - 1
             if chosen[idx] not in range(len(sentence_keys(item)) - 1):
-                raise record.error(f"`{CHOSEN}` is {chosen[idx] + 1}; write 1 for choice1 and 2 for choice2")
+                raise record.error(f"`{CHOSEN}` is {chosen[idx] + 1}; {_COUNT_FROM_ONE}")
     if missing := [idx for idx in by_idx if idx not in edited]:
         raise InputError(f"{path} lacks {len(missing):,} of {len(by_idx):,} items; the first is idx {missing[0]}.")
     return [edited[idx] for idx in by_idx], chosen
@@ -73,8 +79,8 @@ class _Shifts:
         before, after = _sentences(item), _sentences(edited)
         if after != before and after in self._owners:
             return f"idx {item['idx']} has the sentences of idx {self._owners[after]}, so rows have shifted"
-        if after[1:] != before[1:] and sorted(after[1:]) == sorted(map(_folded, before[1:])):
-            return "the choices have changed places, which would make the label wrong"
+        if after[1:] != before[1:] and _are_swapped(before[1:], after[1:]):
+            return "the choices have changed places, which would make the label wrong. Put each back in its own column"
         for key in sentence_keys(item):
             if edited[key] != item[key] and (key, edited[key]) in self._cells:
                 rows = self._suspect_rows.setdefault(key, [])
@@ -82,6 +88,23 @@ class _Shifts:
                 if len(rows) >= _SHIFTED_CELLS and row - rows[-_SHIFTED_CELLS] < _SHIFTED_WITHIN:
                     return f"`{key}` has the sentences of other items here and just above, so the column has shifted"
         return None
+
+
+def _are_swapped(before: Sequence[str], after: Sequence[str]) -> bool:
+    """Whether a choice has become another's old text, or two edited ones are each much more like the other's."""
+    old, new = ([_folded(text).casefold().rstrip(".") for text in texts] for texts in (before, after))
+
+    def drift(one: int, other: int) -> float:
+        return _likeness(new[one], old[other]) - _likeness(new[one], old[one])
+
+    return any(
+        new[one] == old[other] != old[one] or min(drift(one, other), drift(other, one)) > _SWAP_MARGIN
+        for one, other in permutations(range(len(old)), 2)
+    )
+
+
+def _likeness(one: str, other: str) -> float:
+    return SequenceMatcher(None, one[:_COMPARED_CHARACTERS], other[:_COMPARED_CHARACTERS]).ratio()
 
 
 def _sentences(item: Row) -> tuple[str, ...]:

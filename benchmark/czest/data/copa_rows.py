@@ -27,7 +27,7 @@ def item_rows(records: list[Record], origin: str) -> list[Row]:
     check_unique((item["idx"] for item in items), origin)
     unlabelled = [record for record, item in zip(records, items, strict=True) if item["label"] == HIDDEN]
     if 0 < len(unlabelled) < len(items):
-        raise unlabelled[0].error("there is no label, though other rows have one")
+        raise unlabelled[0].error("there is no label, though other rows have one. Fill it in, or delete the row")
     if len(items) >= _TOO_MANY_FOR_CHANCE and {item["label"] for item in items} == {1}:
         raise InputError(f"{origin}: every label is 1, which could mean either choice. Labels must count from 0.")
     return items
@@ -40,10 +40,10 @@ def _item(record: Record, position: int) -> Row:
         raise record.error(f"`{empty[0]}` is empty")
     question = record.text("question").strip().lower()
     if question not in QUESTIONS and not (question == ANSWER and "choice3" in item):
-        raise record.error(f"`question` is {question!r:.40}, not cause or effect")
+        raise record.error(f"`question` is {question!r:.40}, not cause or effect. Write one of these two English words")
     if "label" not in record.values and (alike := record.values.keys() & {"labels", "answer", "gold", "target"}):
         raise record.error(f"there is `{min(alike)}` but no `label`; rename it if it is the right choice, from 0")
-    label = record.integer("label", HIDDEN)
+    label = record.integer("label", HIDDEN, "write 0 for A and 1 for B, that is for choice1 and choice2")
     if not HIDDEN <= label < len(keys) - 1:
         raise record.error(f"`label` is {label}, but labels count from 0 (0 is choice1). If yours are 1/2, subtract 1")
     idx = record.integer("idx", position)

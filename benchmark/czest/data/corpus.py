@@ -11,7 +11,7 @@ from czest.hashing import digest, file_digest
 from czest.storage import user_path
 from morph_squad import InputError
 
-from .files import MAX_LINE_CHARACTERS, SUFFIXES, stream_lines, stream_records
+from .files import MAX_LINE_CHARACTERS, SUFFIXES, refuse_packed, stream_lines, stream_records
 from .texts import text_fault
 
 DEFAULT_SOURCE = "general"
@@ -54,8 +54,7 @@ def open_corpus(spec: str | PathLike[str], lang: str) -> Corpus:
         path, source = Path(tagged[1]), tagged[2].lower()
     if not path.is_file():
         raise InputError(f"{path} is not a file. A corpus is a text file, or rows with `text`.")
-    if path.suffix.lower() in (".gz", ".zip", ".xz", ".zst", ".bz2"):
-        raise InputError(f"{path} is compressed. Unpack the corpus first.")
+    refuse_packed(path)
     corpus = Corpus(path, source, lang)
     if next(corpus.documents(), None) is None:
         raise InputError(f"{path} has no documents.")

@@ -12,14 +12,13 @@ import czech_squad.release
 import estcopa.release
 from czest.collector import collector_paused
 from czest.notes import warnings_as_notes
-from czest.storage import PARTIAL, locked, remove, replacing, write_text
+from czest.storage import PARTIAL, locked, remove, replacing, user_path, write_text
 from morph_squad import InputError
 from morph_squad.releases import size_note
 
 from .builtin import BUILTINS
 from .card import MARK, dataset_card
 from .manifest import Manifest, read_manifest
-from .qa_rows import read_questions
 
 _RELEASES: dict[str, Any] = {"czech_squad": czech_squad.release, "estcopa": estcopa.release}
 _OWN_FILE = re.compile(r"(train|validation|test)-[0-9a-f]{16}\.parquet")
@@ -33,11 +32,10 @@ def export(dataset: str, folder: str | PathLike[str], source: str | PathLike[str
     """
     if dataset not in _RELEASES:
         raise InputError(f"Cannot export {dataset!r}; choose {' or '.join(_RELEASES)}.")
-    folder, builtin = Path(folder), BUILTINS[dataset]
-    copy = None if source is None else Path(source).expanduser()
+    folder, builtin = user_path(folder), BUILTINS[dataset]
+    copy = None if source is None else user_path(source)
     tables = _read_tables(dataset, copy)
-    declared = read_questions(copy).lang if copy and copy.suffix.lower() == ".json" else None
-    manifest = Manifest(folder, dataset, builtin.task, declared or next(iter(builtin.langs.values())), {})
+    manifest = Manifest(folder, dataset, builtin.task, next(iter(builtin.langs.values())), {})
     files = {}
     for (config, split), (table, notes) in tables.items():
         content = io.BytesIO()
@@ -45,7 +43,8 @@ def export(dataset: str, folder: str | PathLike[str], source: str | PathLike[str
         # The name follows the content: `load_dataset` would serve old rows for a changed file under an old name.
         name = f"{config}/{split}-{hashlib.sha256(content.getvalue()).hexdigest()[:16]}.parquet"
         files[name] = content.getvalue()
-        manifest.configs.setdefault(config, {})[split] = {"file": name, "rows": len(table), "notes": notes}
+        entry = {"file": name, "rows": len(table), "notes": notes}
+        manifest.configs.setdefault(config, {})[split] = entry | ({"local_copy": True} if copy else {})
     with locked(folder):
         _check_replaceable(folder, dataset, tables.keys())
         # Without a card, `load_dataset` takes whatever files it finds for the whole, and mixes the configs.

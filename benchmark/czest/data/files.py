@@ -21,6 +21,12 @@ HEADER_SEARCH_ROWS = 20
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
 SUFFIXES = (*JSON_SUFFIXES, *TABLE_SUFFIXES, ".parquet")
+_UNPACK = "is compressed. Unpack it first."
+_SAVE_AS_CSV = "is a spreadsheet. Save it as CSV UTF-8."
+_CURES = {
+    **dict.fromkeys((".gz", ".tgz", ".tar", ".zip", ".xz", ".zst", ".bz2", ".7z", ".rar"), _UNPACK),
+    **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"), _SAVE_AS_CSV),
+}
 # Files that were joined keep their byte order marks.
 _BLANK = re.compile(r"[\s\ufeff]*")
 
@@ -47,14 +53,14 @@ class Record(NamedTuple):
             return str(value)
         raise self.error(f"`{names[0]}` is {'missing' if value is None else f'{value!r:.40}, not text'}")
 
-    def integer(self, name: str, default: int) -> int:
+    def integer(self, name: str, default: int, cure: str = "") -> int:
         """A whole number, also as spreadsheets and data frames write one (`1.0`)."""
         text = "" if self.values.get(name) is None else str(self.values[name]).strip().replace("−", "-")
         if not text:
             return default
         if whole := re.fullmatch(r"([-+]?\d{1,18})([.,]0{1,2})?", text):
             return int(whole[1])
-        raise self.error(f"`{name}` is {text!r:.40}, not a whole number")
+        raise self.error(f"`{name}` is {text!r:.40}, not a whole number{cure and f'; {cure}'}")
 
     def error(self, cause: str) -> InputError:
         return InputError(f"{self.place}: {cause}.")
@@ -154,7 +160,13 @@ def read_document(path: Path, columns: Columns, suffix: str | None = None) -> di
         return as_records(rows, str(path), columns)
     if suffix in TABLE_SUFFIXES:
         return list(_table_records(path, columns))
-    raise InputError(f"{path} is not a .json, .jsonl, .csv, .tsv or .parquet file.")
+    refuse_packed(path)
+    raise InputError(f"{path} is not a .json, .jsonl, .csv, .tsv or .parquet file. Save or rename it as one.")
+
+
+def refuse_packed(path: Path) -> None:
+    if cure := _CURES.get(path.suffix.lower()):
+        raise InputError(f"{path} {cure}")
 
 
 def read_records(path: Path, columns: Columns) -> list[Record]:

@@ -18,7 +18,7 @@ _FIELDS = {"dataset", "task", "lang", "configs"}
 
 @dataclass(frozen=True)
 class Manifest:
-    """An export. `configs[config][split]` has the split's `file`, its `rows` and its `notes`."""
+    """An export. `configs[config][split]` has the split's `file`, `rows` and `notes`, and may say `local_copy`."""
 
     location: Path | str  # a folder, or a Hub id
     dataset: str

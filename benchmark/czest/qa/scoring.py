@@ -22,7 +22,7 @@ def scorer_options(
         "match": match,
         "lang": data.lang,
         "tagger": tagger,
-        "derinet": derinet and user_path(derinet),
+        "derinet": derinet,
         "version": version or declared,
     }
 
