@@ -4,9 +4,14 @@ import json
 import subprocess
 import sys
 
+import pytest
+from lm_eval import simple_evaluate
+from lm_eval.tasks import TaskManager
+
 import czest
 from czest import harness
 from support.files import jsonl, read_jsonl, write_tree
+from support.parrot import save_parrot, template
 
 
 def lm_eval(model, task, folder, metadata, *options):
@@ -55,3 +60,20 @@ def test_czech_squad_task_gives_our_scores(tiny, tmp_path):
         round(ours["exact"], 6),
         round(ours["f1"], 6),
     )
+
+
+@pytest.mark.parametrize(("end", "scores"), [("</think>", (50, 0)), ("Nebo ne?", (0, 2))])
+def test_czech_squad_task_reads_past_thinking_and_counts_missing_replies(tmp_path, end, scores):
+    pieces = ["Most?\n", end, "**Odpověď:**\n", "Písek\n"]
+    model = save_parrot(tmp_path / "model", *pieces, chat_template=template(opening="<think>\n"))
+    asked = {"context": "Most stojí v Písku.", "question": "Kde?"}
+    rows = [{"id": "a", **asked, "answers": ["Písku"]}, {"id": "b", **asked, "answers": []}]
+    data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
+    tasks = TaskManager(include_path=harness.PATH, include_defaults=False, metadata={"data": str(data)})
+    arguments = {"pretrained": str(model), "max_length": 8_192}
+    run = simple_evaluate(
+        "hf", arguments, ["czech_squad_v2"], device="cpu", apply_chat_template=True, task_manager=tasks
+    )
+    results = run["results"]["czech_squad_v2"]
+    assert (results["exact,none"], results["missing,none"]) == scores
+    assert run["configs"]["czech_squad_v2"]["metadata"]["reader"] == 1

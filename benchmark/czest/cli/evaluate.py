@@ -28,7 +28,10 @@ def qa(
     limit: Limit = None,
     out: Out = None,
     overwrite: Overwrite = False,
-    abstain: Annotated[bool | None, Option(help="Whether no answer is allowed. Default: on SQuAD 2.0 data.")] = None,
+    abstain: Annotated[
+        bool | None,
+        Option(help="Whether no answer is allowed, and a blank gold cell means that. Default: on SQuAD 2.0 data."),
+    ] = None,
     precision: Annotated[
         str, Option(help="auto, float32 or bf16; for an extractive model on a CPU also int8.")
     ] = "auto",
@@ -42,12 +45,23 @@ def qa(
         float | None, Option(help="Extractive: abstain above these null odds. Default: 0.")
     ] = None,
     prompt: Annotated[str | None, Option(help="Generative: cs, en, or a file with {context} and {question}.")] = None,
-    chat: Annotated[bool | None, Option(help="Generative: use the chat template. Default: if there is one.")] = None,
+    chat: Annotated[
+        bool | None, Option(help="Generative: use the chat template. Default: unless it is a base model.")
+    ] = None,
     shots: Shots = 0,
     shots_from: ShotsFrom = None,
     seed: Seed = 1,
-    max_new_tokens: Annotated[int | None, Option(help="Generative: the most tokens in a reply. Default: 48.")] = None,
+    max_new_tokens: Annotated[
+        int | None, Option(help="Generative: the most tokens in a reply, after any thinking. Default: 48.")
+    ] = None,
     no_answer_text: Annotated[str | None, Option(help="Generative: the reply that means no answer.")] = None,
+    think: Annotated[bool | None, Option(help="Generative: whether it thinks first. Default: only if it must.")] = None,
+    max_thinking_tokens: Annotated[
+        int | None, Option(help="Generative: the most tokens of thinking. Default: 4096.")
+    ] = None,
+    allow_long_prompts: Annotated[
+        bool, Option("--allow-long-prompts", help="Generative: go on though some prompts do not fit.")
+    ] = False,
     as_json: Json = False,
 ) -> None:
     """Evaluate an extractive or generative model on reading comprehension."""

@@ -37,8 +37,8 @@ def show_notes(notes: Iterable[str]) -> None:
         print(f"Note: {note}")
 
 
-def interval(bounds: Sequence[float] | None) -> str:
-    return f"95% interval {bounds[0]:.1f} to {bounds[1]:.1f}" if bounds else ""
+def interval(bounds: Sequence[float] | None, unit: str | None = None) -> str:
+    return f"95% interval {bounds[0]:.1f} to {bounds[1]:.1f}{f' by {unit}' if unit else ''}" if bounds else ""
 
 
 def show_scores(result: Result) -> None:
@@ -46,7 +46,7 @@ def show_scores(result: Result) -> None:
     model = f"{result['model']} on " if "model" in result else ""
     print(f"{model}{result['data']} ({result['lang']}, {result['total']:,} examples)")
     rows = [
-        [title, f"{result[key]:6.2f}", interval(result["ci"].get(key))]
+        [title, f"{result[key]:6.2f}", interval(result["ci"].get(key), result.get("ci_unit"))]
         for key, title in (("exact", "Exact match"), ("f1", "F1"), ("accuracy", "Accuracy"))
         if key in result
     ]
@@ -63,7 +63,9 @@ def show_scores(result: Result) -> None:
     if "accuracy" in result:
         rows.append(["Chance", f"{result['chance']:6.2f}", "baseline"])
     if result.get("missing"):
-        rows.append(["Missing", f"{result['missing']:6,}", "predictions, each scored 0"])
+        rows.append(
+            ["Missing", f"{result['missing']:6,}", "predictions, each scored 0" if "f1" in result else "predictions"]
+        )
     show_table(rows)
     print(f"Signature: {result['signature']}")
     show_notes(result["notes"])

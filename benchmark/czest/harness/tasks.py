@@ -15,11 +15,13 @@ from czest.copa.prompts import preamble, sentences
 from czest.copa.zero_shot import normalised
 from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Data, Row, Task
+from czest.data.qa_rows import require_gold
 from czest.data.shots import pick_shots
 from czest.data.spec import load_data
 from czest.lm.likelihood import encode
-from czest.qa.generative import MAX_NEW_TOKENS
+from czest.qa.generative import Decoding
 from czest.qa.prompts import Prompt, load_prompt
+from czest.qa.replies import READER_VERSION, open_thinking
 from czest.qa.scoring import check_scorer, scorer_options
 from czest.runtime.models import find_model
 from morph_squad import InputError
@@ -32,12 +34,15 @@ class _Task(ConfigurableTask):
 
     def __init__(self, config: dict[str, Any]) -> None:
         self.options = config["metadata"]
-        self.data = load_data(self.options["data"], self.kind, self.options.get("lang"))
+        self.data = load_data(
+            self.options["data"], self.kind, self.options.get("lang"), abstain=self.options.get("abstain")
+        )
         for note in self.data.notes:
             warnings.warn(note, stacklevel=1)
         self.shots = cache(self._shots)
         metrics = [
-            {"metric": name, "aggregation": how, "higher_is_better": True} for name, how in self.metrics().items()
+            {"metric": name, "aggregation": how, "higher_is_better": name != "missing"}
+            for name, how in self.metrics().items()
         ]
         fixed = {"test_split": "test", "doc_to_text": "", "doc_to_target": "", "metric_list": metrics}
         own = {name: value for name, value in config.items() if name != "class"}
@@ -52,7 +57,7 @@ class _Task(ConfigurableTask):
 
     def _shots(self, count: int) -> Data | None:
         source, seed = self.options.get("shots_from"), self.options.get("shots_seed", 1)
-        return pick_shots(count, source, self.options["data"], self.data, seed)
+        return pick_shots(count, source, self.options["data"], self.data, seed, self.options.get("abstain"))
 
     def _request(self, doc: Row, arguments: tuple[Any, ...], index: int, metadata: Any) -> Instance:
         return Instance(request_type=self.OUTPUT_TYPE, doc=doc, arguments=arguments, idx=index, metadata=metadata)
@@ -113,16 +118,17 @@ class Qa(_Task):
 
     def metrics(self) -> dict[str, Any]:
         self._scorer = scorer_options(self.data, self.options.get("match", "lemma"), self.options.get("tagger"))
-        check_scorer(self.data, self._scorer)
+        check_scorer(require_gold(self.data), self._scorer)
+        self.options["reader"] = READER_VERSION  # the harness saves these with its results
+        self._opening = ""
         self._prompt = cache(self._load_prompt)
-        return {"exact": "mean", "f1": "mean"}
+        return {"exact": "mean", "f1": "mean", "missing": sum}
 
     def _load_prompt(self, count: int) -> Prompt:
         examples = self.shots(count)
         name = self.options.get("prompt", self.data.lang)
-        return load_prompt(
-            name, self.data.version == "2.0", self.options.get("no_answer_text"), examples.rows if examples else None
-        )
+        abstain = self.options.get("abstain", self.data.version == "2.0")
+        return load_prompt(name, abstain, self.options.get("no_answer_text"), examples.rows if examples else None)
 
     def fewshot_context(
         self,
@@ -141,10 +147,16 @@ class Qa(_Task):
         return "\n\n".join(filter(None, (system_instruction, prompt.text(doc))))
 
     def construct_requests(self, doc: Row, ctx: str, metadata: Any, **_: Any) -> Instance:
-        decoding = {"max_gen_toks": MAX_NEW_TOKENS, **self.config.generation_kwargs}
+        # Given `think_end_token`, the harness cuts the thinking off by itself.
+        self._opening = "" if self.options.get("think_end_token") else open_thinking(ctx)
+        thinks = self._opening or self.options.get("think_end_token")
+        thinking = self.options.get("max_thinking_tokens", Decoding.max_thinking_tokens if thinks else 0)
+        decoding = {"max_gen_toks": Decoding.max_new_tokens + thinking, **self.config.generation_kwargs}
         return self._request(doc, (ctx, decoding), 0, metadata)
 
     def process_results(self, doc: Row, results: list[str]) -> dict[str, float]:
-        answer = self._prompt(self.config.num_fewshot or 0).answer(results[0])
+        answer = self._prompt(self.config.num_fewshot or 0).answer(self._opening + results[0], doc)
+        if answer is None:
+            return {"exact": 0.0, "f1": 0.0, "missing": 1}
         scores = morph_squad.score({doc["id"]: answer}, [doc], **self._scorer)
-        return {"exact": scores["exact"], "f1": scores["f1"]}
+        return {"exact": scores["exact"], "f1": scores["f1"], "missing": 0}

@@ -1,6 +1,7 @@
-"""Greedy decoding of one line for each prompt."""
+"""Greedy decoding, until the model's turn ends or the caller's rule says that it has enough."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Callable, Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -12,54 +13,85 @@ from czest.runtime.precision import inference
 from czest.runtime.progress import progress
 from morph_squad import InputError
 
-from .tree import Tree, cache_prefix, must_read_alone, takes_trees
+from .chat import declared_ends, turn_end
+from .tree import TREE_TYPES, Tree, cache_prefix, must_read_alone, takes_trees
 
-Prompt = Sequence[int]
+# Tested to write the same in a padded batch as alone. All others take one prompt at a time.
+BATCHED_TYPES = (
+    *TREE_TYPES,
+    *("bloom", "mpt", "falcon", "gptj", "phi", "phi3", "olmo2", "granite", "cohere", "mixtral", "qwen3_moe"),
+    *("t5", "mt5"),
+)
+_SHORT_REPLY = 64
+
+
+class Request(NamedTuple):
+    """`stop` sees the reply's text and number of tokens after each token. A reply may be begun more than once."""
+
+    prompt: Sequence[int]
+    stop: Callable[[str, int], bool]
 
 
 class Output(NamedTuple):
     text: str
-    stopped: bool  # by the end of a line or of the text, not by the token limit
+    ended: bool  # by the model, not by a rule or a limit
 
 
-class LineGenerator:
-    """Always takes the likeliest token, whatever sampling or penalties the model's own settings ask for."""
+class Generator:
+    """Always takes the likeliest token, whatever sampling or penalties the model's own settings ask for.
 
-    def __init__(self, network: Any, tokenizer: Any, max_new_tokens: int) -> None:
-        self._network, self._tokenizer, self._max_new_tokens = network, tokenizer, max_new_tokens
-        own = network.generation_config
-        ends = own.eos_token_id if isinstance(own.eos_token_id, list) else [own.eos_token_id]
-        self._ends = sorted({*ends, tokenizer.eos_token_id} - {None})
-        self._pad = tokenizer.pad_token_id if tokenizer.pad_token_id is not None else next(iter(self._ends), 0)
+    No reply passes the model's `positions`. Special tokens are left out of its text, but for those within `marks`.
+    """
+
+    def __init__(self, network: Any, tokenizer: Any, positions: float = math.inf, marks: Collection[str] = ()) -> None:
+        self._network, self._tokenizer, self._positions = network, tokenizer, positions
+        own, added = network.generation_config, tokenizer.added_tokens_decoder
+        strings = [own.stop_strings] if isinstance(own.stop_strings, str) else own.stop_strings or []
+        self._end_texts = list(filter(None, [*strings, turn_end(tokenizer)]))
+        self._ends = declared_ends(tokenizer, network.config, own)
+        self._ends |= {number for number, token in added.items() if token.content in self._end_texts}
+        special = {*tokenizer.all_special_ids, *(number for number, token in added.items() if token.special)}
+        self._hidden = self._ends | {
+            number for number in special if not any(tokenizer.convert_ids_to_tokens(number) in mark for mark in marks)
+        }
+        # Padding is masked, so any token with an embedding will do. The tokenizer's own may have none.
+        self._pad = 0
         network.generation_config = transformers.GenerationConfig(
             do_sample=False,
-            max_new_tokens=max_new_tokens,
-            eos_token_id=self._ends or None,
             pad_token_id=self._pad,
             bos_token_id=own.bos_token_id,
             decoder_start_token_id=own.decoder_start_token_id,
             forced_bos_token_id=own.forced_bos_token_id,
         )
 
-    def lines(self, prompts: Sequence[Prompt], title: str | None = None) -> list[Output]:
-        longest = max(map(len, prompts)) + self._max_new_tokens
+    def generate(self, requests: Sequence[Request], limit: int, title: str | None = None) -> list[Output]:
+        """A reply of at most `limit` tokens to each request."""
+        # Most replies are short, and in a tree each token would attend to all the long ones. So those begin anew.
+        first = min(limit, _SHORT_REPLY)
+        longest = max(len(each.prompt) for each in requests) + first
+        work = self._by_tree if takes_trees(self._network.config, longest) else self._by_batch
         with inference(self._network.device):
-            work = self.by_tree if takes_trees(self._network.config, longest) else self.by_batch
-            return [Output(self._text(tokens), self._stops(tokens)) for tokens in work(prompts, title)]
+            written = work(requests, first, title)
+            if long := [at for at, tokens in enumerate(written) if not self._stops(requests[at], tokens, limit)]:
+                for at, tokens in zip(long, self._by_batch([requests[at] for at in long], limit, title), strict=True):
+                    written[at] = tokens
+        return [self._output(tokens) for tokens in written]
 
-    def _text(self, tokens: list[int]) -> str:
-        return str(
-            self._tokenizer.decode([token for token in tokens if token not in self._ends], skip_special_tokens=True)
-        )
+    def _output(self, tokens: list[int]) -> Output:
+        text = whole = self._tokenizer.decode([token for token in tokens if token not in self._hidden])
+        for end in self._end_texts:
+            text = text.partition(end)[0]
+        return Output(text, tokens[-1] in self._ends or text != whole)
 
-    def _stops(self, tokens: list[int]) -> bool:
-        # A line break before any text ends nothing, or the reply would pass for abstaining.
-        return tokens[-1] in self._ends or "\n" in self._text(tokens).lstrip()
+    def _stops(self, request: Request, tokens: list[int], limit: int) -> bool:
+        room = self._positions - (1 if self._network.config.is_encoder_decoder else len(request.prompt))
+        text, ended = self._output(tokens)
+        return request.stop(text, len(tokens)) or ended or len(tokens) >= min(limit, room)
 
-    def by_tree(self, prompts: Sequence[Prompt], title: str | None = None) -> list[list[int]]:
+    def _by_tree(self, requests: Sequence[Request], limit: int, title: str | None) -> list[list[int]]:
         """Questions on one paragraph share its tokens, and a finished answer costs nothing more."""
+        prompts = [each.prompt for each in requests]
         order = sorted(range(len(prompts)), key=lambda position: tuple(prompts[position]))
-        prefix = cache_prefix(self._network, prompts)
         budget = TokenBudget.on(self._network.device, cpu=1_024, gpu=4_096)
         done: dict[int, list[int]] = {}
 
@@ -71,51 +103,67 @@ class LineGenerator:
                     start += 1
                 yield tree, tips
 
+        def grow(job: tuple[Tree, dict[int, int]]) -> dict[int, list[int]]:
+            tree, tips = job
+            written: dict[int, list[int]] = {position: [] for position in tips}
+            while tips:
+                with inference(self._network.device):
+                    best = _finite_best(tree.logits(list(tips.values())))
+                for position, token in zip(tips, best, strict=True):
+                    written[position].append(token)
+                tips = {
+                    position: tree.child(node, written[position][-1])
+                    for position, node in tips.items()
+                    if not self._stops(requests[position], written[position], limit)
+                }
+            return written
+
         def finish() -> None:
-            for written in in_lanes(lambda job: self._grow(*job), trees(len(done)), budget.lanes(self._network.device)):
+            for written in in_lanes(grow, trees(len(done)), budget.lanes(self._network.device)):
                 done.update(written)
                 bar.update(len(written))
 
+        longest = max(map(len, prompts))
+        prefix = TokenBudget(1).fit(lambda: cache_prefix(self._network, prompts), longest)
         with progress(title, len(prompts), "questions") as bar:
-            budget.fit(finish)
+            budget.fit(finish, longest)
         return [done[position] for position in range(len(prompts))]
 
-    def _grow(self, tree: Tree, tips: dict[int, int]) -> dict[int, list[int]]:
-        written: dict[int, list[int]] = {position: [] for position in tips}
-        while tips:
-            with inference(self._network.device):
-                best = tree.logits(list(tips.values())).max(dim=-1)
-            if not best.values.isfinite().all():
-                raise InputError("The model's logits are not finite numbers; its weights may be damaged.")
-            for position, token in zip(tips, best.indices.tolist(), strict=True):
-                written[position].append(token)
-            tips = {
-                position: tree.child(node, written[position][-1])
-                for position, node in tips.items()
-                if len(written[position]) < self._max_new_tokens and not self._stops(written[position])
-            }
-        return written
+    def _by_batch(self, requests: Sequence[Request], limit: int, title: str | None) -> list[list[int]]:
+        """Transformers' own `generate`, for encoder-decoders, long replies and any other architecture."""
+        network, config = self._network, self._network.config
 
-    def by_batch(self, prompts: Sequence[Prompt], title: str | None = None) -> list[list[int]]:
-        """Transformers' own `generate`, for encoder-decoders and any other architecture."""
-        network = self._network
-        side = "right" if network.config.is_encoder_decoder else "left"
+        def run(batch: list[Request]) -> list[list[int]]:
+            side = "right" if config.is_encoder_decoder else "left"
+            inputs = padded_inputs([each.prompt for each in batch], self._pad, network.device, side)
+            written: list[list[int]] = [[] for _ in batch]
+            stopped = [False] * len(batch)
 
-        def run(batch: list[Prompt]) -> list[list[int]]:
-            inputs = padded_inputs(batch, self._pad, network.device, side)
-            start = 1 if network.config.is_encoder_decoder else inputs["input_ids"].shape[1]
+            def check(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
+                _finite_best(logits[[not each for each in stopped]])
+                return logits
 
-            def line_ended(ids: torch.Tensor, scores: object) -> torch.Tensor:
-                return torch.tensor([self._stops(row) for row in ids[:, start:].tolist()], device=ids.device)
+            def stop(ids: torch.Tensor, scores: object) -> torch.Tensor:
+                for row, token in enumerate(ids[:, -1].tolist()):
+                    if not stopped[row]:
+                        written[row].append(token)
+                        stopped[row] = self._stops(batch[row], written[row], limit)
+                return torch.tensor(stopped, device=ids.device)
 
-            stopping = transformers.StoppingCriteriaList([line_ended])
-            output = network.generate(**inputs, stopping_criteria=stopping)
-            return [self._until_stop(row) for row in output[:, start:].tolist()]
+            network.generate(**inputs, max_new_tokens=limit, logits_processor=[check], stopping_criteria=[stop])
+            return written
 
-        lengths = [len(prompt) for prompt in prompts]
-        alone = must_read_alone(network.config, max(lengths) + self._max_new_tokens)
-        budget = TokenBudget(1) if alone else TokenBudget.on(network.device, cpu=4_096, gpu=32_768)
-        return map_batches(run, prompts, lengths, budget, title)
+        lengths = [len(each.prompt) for each in requests]
+        # A finished row grows along with its batch, which must not take it past the model's positions.
+        longest = limit + (0 if config.is_encoder_decoder else max(lengths))
+        is_tested = config.get_text_config().model_type in BATCHED_TYPES
+        together = is_tested and longest <= self._positions and not must_read_alone(config, longest)
+        budget = TokenBudget.on(network.device, cpu=4_096, gpu=32_768) if together else TokenBudget(1)
+        return map_batches(run, requests, lengths, budget, title)
 
-    def _until_stop(self, tokens: list[int]) -> list[int]:
-        return next((tokens[:end] for end in range(1, len(tokens)) if self._stops(tokens[:end])), tokens)
+
+def _finite_best(logits: torch.Tensor) -> list[int]:
+    best = logits.max(dim=-1)
+    if not best.values.isfinite().all():
+        raise InputError("The model's logits are not finite numbers; its weights may be damaged.")
+    return best.indices.tolist()

@@ -1,10 +1,12 @@
 """`czest eval qa`."""
 
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 import morph_squad
 from czest.data.dataset import Data
+from czest.data.qa_rows import has_gold
 from czest.data.shots import pick_shots
 from czest.data.spec import Spec, load_data
 from czest.notes import warnings_as_notes
@@ -14,7 +16,7 @@ from czest.translation import pivot
 from morph_squad import InputError
 
 from .extractive import Reading, answer_questions, reads_in_bf16
-from .generative import MAX_NEW_TOKENS, generate_replies
+from .generative import Decoding, generate_replies, settle_chat
 from .prompts import Prompt, load_prompt
 from .scoring import check_scorer, scorer_options
 from .threshold import best_thresholds
@@ -28,6 +30,7 @@ class _Answers:
     settings: dict[str, Any]
     files: dict[str, Any]
     scores: dict[str, Any] = field(default_factory=dict)
+    signature: str = ""
 
 
 def evaluate_qa(
@@ -56,55 +59,68 @@ def evaluate_qa(
     seed: int = 1,
     max_new_tokens: int | None = None,
     no_answer_text: str | None = None,
+    think: bool | None = None,
+    max_thinking_tokens: int | None = None,
+    allow_long_prompts: bool = False,
 ) -> dict[str, Any]:
     """Run an extractive or generative model on QA data, score its answers, and write a run folder.
 
     The model may `abstain` by default on SQuAD 2.0 data. With a `translator` it reads English, and its answers are
     translated back. `max_length` to `null_threshold` are for extractive models (see `Reading`), and `prompt` to
-    `no_answer_text` for generative ones. Returns the scores, with `model`, `data`, `lang`, `notes` and the folder as
-    `run`.
+    `allow_long_prompts` for generative ones (see `Decoding`). Returns the scores, with `model`, `data`, `lang`, `notes`
+    and the folder as `run`. Data without gold answers gets predictions and no scores.
     """
-    whole = load_data(data, "qa", lang)
-    abstain = whole.version == "2.0" if abstain is None else abstain
+    whole = load_data(data, "qa", lang, abstain=abstain)
+    may_abstain = whole.version == "2.0" if abstain is None else abstain
     options = scorer_options(whole, match, tagger)
-    check_scorer(whole, options)
+    if has_gold(whole):
+        check_scorer(whole, options)
     run = Evaluation(model, whole.head(limit), out, overwrite)
     windows = {"max_length": max_length, "stride": stride, "max_answer_length": max_answer_length, "n_best": n_best}
     windows_given: dict[str, Any] = {name: value for name, value in windows.items() if value is not None}
+    lengths = {"max_new_tokens": max_new_tokens, "max_thinking_tokens": max_thinking_tokens}
+    decoding_given: dict[str, Any] = {name: value for name, value in lengths.items() if value is not None}
+    decoding = Decoding(chat, think, allow_long_prompts=allow_long_prompts, precision=precision, **decoding_given)
     if run.model.is_generator:
         given = {**dict.fromkeys(windows_given, True), "null_threshold": null_threshold is not None}
         refuse_options(f"{model} is a generative model", **given)
     else:
-        asked = {"prompt": prompt, "chat": chat, "shots": shots, "shots_from": shots_from}
-        refuse_options(f"{model} is extractive", max_new_tokens=max_new_tokens, no_answer_text=no_answer_text, **asked)
-        if not abstain:
+        asked = {"prompt": prompt, "chat": chat, "shots": shots, "shots_from": shots_from, "think": think, **lengths}
+        refuse_options(
+            f"{model} is extractive", **asked, no_answer_text=no_answer_text, allow_long_prompts=allow_long_prompts
+        )
+        if not may_abstain:
             refuse_options("the model always answers; add --abstain", null_threshold=null_threshold)
 
     settings: dict[str, Any] = {"match": match, "tagger": tagger and str(tagger), "limit": limit}
     way_back = _way_back(whole, translator, back_translator)
     shown = run.in_english(run.data, translator) if translator else run.data
     if run.model.is_generator:
-        examples = pick_shots(shots, shots_from, data, whole, seed)
+        examples = pick_shots(shots, shots_from, data, whole, seed, abstain)
         run.spare(examples)
         if examples and translator and examples.lang != "en":
             raise InputError("A model that reads English needs English examples; add --shots-from squad.")
-        asking = load_prompt(str(prompt or shown.lang), abstain, no_answer_text, examples.rows if examples else None)
-        budget = MAX_NEW_TOKENS if max_new_tokens is None else max_new_tokens
-        answers = _generate(run, shown, asking, chat, budget, precision)
+        asking = load_prompt(
+            str(prompt or shown.lang), may_abstain, no_answer_text, examples.rows if examples else None
+        )
+        answers = _generate(run, shown, asking, decoding)
     else:
         reading = Reading(
-            **windows_given, null_threshold=(null_threshold or 0.0) if abstain else None, precision=precision
+            **windows_given, null_threshold=(null_threshold or 0.0) if may_abstain else None, precision=precision
         )
-        answers = _extract(run, shown, reading, None if translator else options)
+        answers = _extract(run, shown, reading, options if has_gold(whole) and not translator else None)
     if translator and way_back:
         settings |= {"translator": pivot.describe(translator), "back_translator": pivot.describe(way_back)}
         _translate_back(run, answers, way_back)
     run.clock.lap("predict")
 
-    with warnings_as_notes(run.notes):
-        scores = morph_squad.score(answers.predictions, run.data.rows, **options) | answers.scores
-        if run.model.is_generator:
-            scores["by_match"] = {name: _brief(answers.predictions, run.data, name) for name in ("surface", "lemma")}
+    if has_gold(whole):
+        scores = _score(run, answers, options)
+    else:
+        total = len(run.data.rows)
+        scores = {"total": total, "missing": total - len(answers.predictions), "signature": f"lang:{whole.lang}"}
+        run.notes.append("There is no score because the data has no gold answers. Predictions were saved.")
+    scores["signature"] += answers.signature
     run.clock.lap("score")
     return run.finish(scores, settings | answers.settings, {"predictions.json": answers.predictions, **answers.files})
 
@@ -128,20 +144,20 @@ def _extract(run: Evaluation, shown: Data, reading: Reading, scorer: dict[str, A
     return answers
 
 
-def _generate(
-    run: Evaluation, shown: Data, prompt: Prompt, chat: bool | None, max_new_tokens: int, precision: str
-) -> _Answers:
+def _generate(run: Evaluation, shown: Data, prompt: Prompt, decoding: Decoding) -> _Answers:
     tokenizer = run.model.tokenizer()
-    chat = bool(tokenizer.chat_template) if chat is None else chat
-    decoding: dict[str, Any] = {"chat": chat, "max_new_tokens": max_new_tokens, "precision": precision}
-    replies = generate_replies(
-        run.model, tokenizer, shown.rows, prompt, workers=run.workers, notes=run.notes, **decoding
-    )
+    decoding = settle_chat(run.model, tokenizer, decoding, run.notes)
+    replies = generate_replies(run.model, tokenizer, shown.rows, prompt, decoding, run.workers, run.notes)
     asked = {**asdict(prompt), "shots": [shot["id"] for shot in prompt.shots]}
+    outputs = [
+        {"id": key, "output": reply.text, **({"opening": reply.opening} if reply.opening else {})}
+        for key, reply in replies.items()
+    ]
     return _Answers(
-        {key: prompt.answer(reply) for key, reply in replies.items()},
-        {"prompt": asked, "shots": len(prompt.shots), **decoding},
-        {"outputs.jsonl": [{"id": key, "output": reply} for key, reply in replies.items()]},
+        {key: reply.answer for key, reply in replies.items() if reply.answer is not None},
+        {"prompt": asked, "shots": len(prompt.shots), **asdict(decoding)},
+        {"outputs.jsonl": outputs},
+        signature=f"|{decoding.signature}",
     )
 
 
@@ -167,6 +183,16 @@ def _translate_back(run: Evaluation, answers: _Answers, translator: str) -> None
     answers.files.setdefault("outputs.jsonl", [{"id": key, "output": text} for key, text in english.items()])
 
 
-def _brief(predictions: dict[str, str], data: Data, match: str) -> dict[str, Any]:
-    scores = morph_squad.score(predictions, data.rows, **scorer_options(data, match))
-    return {key: scores[key] for key in ("exact", "f1", "ci", "signature")}
+def _score(run: Evaluation, answers: _Answers, options: dict[str, Any]) -> dict[str, Any]:
+    def score(**given: Any) -> dict[str, Any]:
+        return morph_squad.score(answers.predictions, run.data.rows, allow_empty=True, **given)
+
+    with warnings_as_notes(run.notes):
+        scores = score(**options) | answers.scores
+        if run.model.is_generator:
+            scores["by_match"] = {}
+            for match, tagger in (("surface", None), ("lemma", options["tagger"])):
+                with suppress(InputError):  # a language without a dictionary has no figure by lemma
+                    found = score(**scorer_options(run.data, match, tagger))
+                    scores["by_match"][match] = {key: found[key] for key in ("exact", "f1", "ci", "signature")}
+    return scores

@@ -8,23 +8,10 @@ from czest.data.dataset import Row
 from czest.data.files import read_text
 from morph_squad import InputError
 
-Message = dict[str, str]
+from .languages import LANGUAGES
+from .replies import after_thinking, answer_in, has_answer, words
 
-# By language: the instruction, its addition where abstaining is allowed, the template, and the word for abstaining.
-_BUILT_IN = {
-    "cs": (
-        "Odpověz na otázku co nejkratším úryvkem z textu.",
-        "Pokud text odpověď neobsahuje, napiš „{no_answer}“.",
-        "Text: {context}\nOtázka: {question}\nOdpověď:",
-        "nelze odpovědět",
-    ),
-    "en": (
-        "Answer the question with the shortest possible quote from the text.",
-        'If the text does not contain the answer, write "{no_answer}".',
-        "Text: {context}\nQuestion: {question}\nAnswer:",
-        "unanswerable",
-    ),
-}
+Message = dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -53,12 +40,17 @@ class Prompt:
             turn["content"] if turn["role"] == "user" else f" {turn['content']}\n\n" for turn in self.messages(row)
         )
 
-    def answer(self, reply: str) -> str:
-        """The reply's first line of text, or nothing if that opens with either language's word for abstaining."""
-        label = self.template.rpartition("\n")[2]  # which a chat model may repeat
-        line = reply.strip().removeprefix(label).lstrip().partition("\n")[0].strip()
-        phrases = () if self.no_answer is None else (self.no_answer, *(parts[-1] for parts in _BUILT_IN.values()))
-        return "" if any(_words(line)[: len(words)] == words for words in map(_words, phrases)) else line
+    def answer(self, reply: str, row: Row) -> str | None:
+        """The answer in a reply to this prompt: "" if it abstains, and None if it has none."""
+        return answer_in(after_thinking(reply) or "", self.no_answer, label=self._label, context=row["context"])
+
+    def is_answered(self, reply: str, row: Row) -> bool:
+        """Whether the rest of a reply that is still being written is needless."""
+        return has_answer(after_thinking(reply) or "", self.no_answer, label=self._label, context=row["context"])
+
+    @property
+    def _label(self) -> str:
+        return self.template.rpartition("\n")[2]
 
     def _filled(self, row: Row) -> str:
         # One pass, so that braces in the data stay text.
@@ -68,17 +60,16 @@ class Prompt:
 
 def load_prompt(name: str, abstain: bool, no_answer: str | None = None, shots: list[Row] | None = None) -> Prompt:
     """The built-in prompt `cs` or `en`, or a text file's template with `{context}` and `{question}`."""
-    if no_answer is not None and not (abstain and _words(no_answer)):
+    if no_answer is not None and not (abstain and words(no_answer)):
         raise InputError("--no-answer-text needs a word, and a run in which the model may abstain.")
-    if name in _BUILT_IN:
-        instruction, addition, template, phrase = _BUILT_IN[name]
-        phrase = no_answer or phrase
+    if language := LANGUAGES.get(name):
+        instruction, template, phrase = language.instruction, language.template, no_answer or language.no_answer
         if abstain:
-            instruction += " " + addition.replace("{no_answer}", phrase)
-    elif Path(name).is_file():
+            instruction += " " + language.may_abstain.replace("{no_answer}", phrase)
+    elif (path := Path(name).expanduser()).is_file():
         instruction, template, phrase = (
             "",
-            read_text(Path(name)).replace("\r\n", "\n").rstrip(),
+            read_text(path).replace("\r\n", "\n").rstrip(),
             no_answer or "unanswerable",
         )
         if lacking := [slot for slot in ("{context}", "{question}") if slot not in template]:
@@ -88,7 +79,3 @@ def load_prompt(name: str, abstain: bool, no_answer: str | None = None, shots: l
     if not abstain and any(not shot["answers"]["text"] for shot in shots or ()):
         raise InputError("A few-shot example is unanswerable, but the model must answer. Take them from 1.1 data.")
     return Prompt(instruction, template, phrase if abstain else None, shots or [])
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.casefold())

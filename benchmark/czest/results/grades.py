@@ -2,19 +2,21 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import morph_squad
 from czest.copa.accuracy import accuracy_scores
 from czest.data.copa_rows import is_labelled
-from czest.data.qa_rows import read_predictions
+from czest.data.qa_rows import has_gold, read_predictions
 from czest.notes import warnings_as_notes
 from czest.qa.scoring import scorer_options
 from czest.storage import File
 from morph_squad import InputError
 
 from .runs import MEASURES, Run, signature_fields
+
+_SCORER_FIELDS = ("match", "lang", "analyzer", "script")
 
 
 @dataclass(frozen=True)
@@ -29,22 +31,37 @@ class Grades:
     notes: list[str]
 
 
+def scoring_signature(signature: str) -> str:
+    """A signature without its last part, which tells how a generator was asked and its replies were read."""
+    return signature.partition("|reader:")[0]
+
+
 def grade(run: Run, match: str | None = None, tagger: File | None = None) -> Grades:
-    """Grade under `match`. Without one, grade as the run did, and refuse if that no longer gives its scores."""
-    grades = _grade_qa(run, match, tagger) if run.result["task"] == "qa" else _grade_copa(run)
-    if match and run.result["task"] == "qa":
+    """Grade under `match`. Without one, grade as the run did, and refuse if that no longer gives its scores.
+
+    A run by another version of the scorer keeps its recorded `scores`, but its `by_example` is this version's.
+    """
+    is_qa = run.result["task"] == "qa"
+    grades = _grade_qa(run, match, tagger) if is_qa else _grade_copa(run)
+    if match and is_qa:
         return grades
-    advice = " Pass --match to score its predictions anew." if run.result["task"] == "qa" else ""
-    if grades.scores["signature"] != run.result["signature"]:
+    advice = " Pass --match to score its predictions anew." if is_qa else ""
+    then, here = (signature_fields(each["signature"]) for each in (run.result, grades.scores))
+    is_other_version = then.get("morph_squad") != here.get("morph_squad")
+    if not is_other_version and any(then.get(name) != here.get(name) for name in _SCORER_FIELDS):
         raise InputError(
             f"{run.folder} was scored as {run.result['signature']}, "
             f"but the scorer here is {grades.scores['signature']}.{advice}"
         )
-    for measure in MEASURES.keys() & grades.scores.keys():
+    for measure in filter(grades.scores.__contains__, MEASURES):
         saved, now = run.result["scores"].get(measure, math.nan), grades.scores[measure]
-        if not math.isclose(saved, now, abs_tol=1e-9):
-            raise InputError(f"{run.folder} records {measure} {saved:.4f}, but its predictions give {now:.4f}.{advice}")
-    return grades
+        if math.isclose(saved, now, abs_tol=1e-9):
+            continue
+        differs = f"records {measure} {saved:.4f}, but its predictions give {now:.4f}"
+        if not is_other_version:
+            raise InputError(f"{run.folder} {differs}.{advice}")
+        grades.notes.append(f"{run.name} {differs} under morph_squad {here['morph_squad']}.{advice}")
+    return replace(grades, scores=run.result["scores"]) if is_other_version else grades
 
 
 def check_applied(graded: Iterable[Grades | None], match: str | None, tagger: File | None) -> None:
@@ -57,6 +74,8 @@ def check_applied(graded: Iterable[Grades | None], match: str | None, tagger: Fi
 
 
 def _grade_qa(run: Run, match: str | None, tagger: File | None) -> Grades:
+    if not has_gold(run.data):
+        raise InputError(f"{run.folder} has no score, because its data has no gold answers.")
     notes = []
     if match is None:
         match = signature_fields(run.result["signature"])["match"]
@@ -67,10 +86,12 @@ def _grade_qa(run: Run, match: str | None, tagger: File | None) -> Grades:
         if match == "paper":
             match = "squad"
             notes.append("The match `paper` is for Czech; other languages were scored with `squad`, as in the paper.")
-    options = scorer_options(run.data, match, tagger)
-    predictions = {row["id"]: row["prediction_text"] for row in read_predictions(run.folder)}
+    options = scorer_options(run.data, match, tagger) | {"allow_empty": True}
+    all_missing = run.result["scores"].get("missing") == len(run.data.rows)
+    predictions = {} if all_missing else {row["id"]: row["prediction_text"] for row in read_predictions(run.folder)}
     with warnings_as_notes(notes):
         scores = morph_squad.score(predictions, run.data.rows, per_question=True, **options)
+    scores["signature"] += run.result["signature"].removeprefix(scoring_signature(run.result["signature"]))
     by_example = {row.pop("id"): row for row in scores.pop("per_question")}
     return Grades(run, predictions, by_example, scores, options, notes)
 

@@ -41,8 +41,11 @@ class TokenBudget:
         """For `in_lanes`: once memory has run out, batches go one at a time."""
         return None if self.ran_out else device
 
-    def fit(self, work: Callable[[], Result]) -> Result:
-        """Do `work`, which reads this budget, again with half of it each time that memory runs out."""
+    def fit(self, work: Callable[[], Result], longest: int = 0) -> Result:
+        """Do `work`, which reads this budget, again with half of it each time that memory runs out.
+
+        `longest` is the number of tokens in its longest example, if that is known.
+        """
         while True:
             try:
                 return work()
@@ -50,7 +53,11 @@ class TokenBudget:
                 if not _is_out_of_memory(error):
                     raise
                 if self.tokens == 1:
-                    raise InputError("Out of memory with one example at a time; the model is too large.") from error
+                    size = f", the longest of {longest:,} tokens" if longest else ""
+                    raise InputError(
+                        f"Out of memory with one example at a time{size}. The model's weights fit, but leave too "
+                        "little room for the work. Shorten the longest examples, or use more memory or a smaller model."
+                    ) from error
             self.tokens, self.ran_out = self.tokens // 2, True
 
 
@@ -94,5 +101,5 @@ def map_batches(
             bar.update(sum(lengths[position] for position in positions))
 
     with progress(title, sum(lengths), "tokens") as bar:
-        budget.fit(finish)
+        budget.fit(finish, max(lengths, default=0))
     return [results[position] for position in range(len(items))]
