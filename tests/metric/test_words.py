@@ -71,7 +71,7 @@ def test_offsets_point_into_the_text_as_given():
 @pytest.mark.parametrize("accents", ["\u0301\u0316", "\u0f73\u0316", "\uff9e\u0334", "\u0301\u200d\u0316"])
 @pytest.mark.parametrize("start", ["a", ""])
 def test_piled_up_accents_take_linear_time(start, accents):
-    text = start + accents * 60_000
+    text = start + accents * (96_000 // len(accents))
     began = time.process_time()
     assert same(text, text + " ", "surface")
-    assert time.process_time() - began < 4
+    assert time.process_time() - began < 1
