@@ -62,18 +62,22 @@ def test_czech_squad_task_gives_our_scores(tiny, tmp_path):
     )
 
 
-@pytest.mark.parametrize(("end", "scores"), [("</think>", (50, 0)), ("Nebo ne?", (0, 2))])
-def test_czech_squad_task_reads_past_thinking_and_counts_missing_replies(tmp_path, end, scores):
-    pieces = ["Most?\n", end, "**Odpověď:**\n", "Písek\n"]
-    model = save_parrot(tmp_path / "model", *pieces, chat_template=template(opening="<think>\n"))
+@pytest.mark.parametrize(
+    ("opening", "thought", "scores"),
+    [("<think>\n", ["</think>"], (50, 0)), ("<think>\n", [], (0, 2)), ("", ["<think>", "</think>"], (50, 0))],
+)
+def test_czech_squad_task_reads_past_thinking_and_counts_missing_replies(tmp_path, opening, thought, scores):
+    pieces = [*thought, "**Odpověď:**\n", "Písek\n"]
+    model = save_parrot(tmp_path / "model", *pieces, chat_template=template(opening=opening))
     asked = {"context": "Most stojí v Písku.", "question": "Kde?"}
     rows = [{"id": "a", **asked, "answers": ["Písku"]}, {"id": "b", **asked, "answers": []}]
     data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
-    tasks = TaskManager(include_path=harness.PATH, include_defaults=False, metadata={"data": str(data)})
     arguments = {"pretrained": str(model), "max_length": 8_192}
+    tasks = TaskManager(include_path=harness.PATH, include_defaults=False, metadata={"data": str(data), **arguments})
     run = simple_evaluate(
         "hf", arguments, ["czech_squad_v2"], device="cpu", apply_chat_template=True, task_manager=tasks
     )
     results = run["results"]["czech_squad_v2"]
     assert (results["exact,none"], results["missing,none"]) == scores
+    assert run["samples"]["czech_squad_v2"][0]["arguments"][0][1]["max_gen_toks"] == 48 + 4_096
     assert run["configs"]["czech_squad_v2"]["metadata"]["reader"] == 1

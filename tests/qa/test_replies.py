@@ -26,6 +26,7 @@ STYLES = [
     "Podle textu je to {}",
     "Jistě! Zde je nejkratší úryvek z textu:\n```text\n{}\n```",
     "Řeka, která tu teče, se jmenuje:\n{}",
+    "Řeka, která tu teče, je: {}",
     "Sure, the answer is {}",
     "Based on the provided text, the final answer is: $\\boxed{{{}}}$",
     "Otázka: Co tu teče?\nOdpověď: {}",
@@ -66,6 +67,7 @@ def test_style_changes_neither_an_answer_nor_an_abstention(style):
         "> 50 %",
         "C#",
         "tyto:",
+        "1. Máje",
         "Svratka, ale text neuvádí kudy",
         "Labe. Text neuvádí nic dalšího.",
         "protože nemohl odpovědět",
@@ -101,6 +103,11 @@ def test_an_abstention_may_be_a_sentence(reply):
 @pytest.mark.parametrize("reply", ["", " \n \n", "Odpověď:\n", "**", "...", "<think>\nSvratka\n", "<think>a</think>\n"])
 def test_a_reply_that_says_nothing_has_no_answer(reply):
     assert PROMPT.answer(reply, ROW) is None
+
+
+def test_a_list_or_an_explanation_does_not_hide_the_answer():
+    assert PROMPT.answer("Řeky jsou tyto:\n1. **Svratka**\n2. Svitava", ROW) == "Svratka"
+    assert PROMPT.answer("Svratka. Důvody:\n- teče tam", ROW) == "Svratka. Důvody:"
 
 
 def test_a_prompt_file_has_its_own_label_and_phrase(tmp_path):

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
+from functools import cache, cached_property
 from typing import Any, ClassVar
 
 import datasets
@@ -21,7 +22,7 @@ from czest.data.spec import load_data
 from czest.lm.likelihood import encode
 from czest.qa.generative import Decoding
 from czest.qa.prompts import Prompt, load_prompt
-from czest.qa.replies import READER_VERSION, open_thinking
+from czest.qa.replies import READER_VERSION, THINKING, open_thinking
 from czest.qa.scoring import check_scorer, scorer_options
 from czest.runtime.models import find_model
 from morph_squad import InputError
@@ -59,6 +60,10 @@ class _Task(ConfigurableTask):
         source, seed = self.options.get("shots_from"), self.options.get("shots_seed", 1)
         return pick_shots(count, source, self.options["data"], self.data, seed, self.options.get("abstain"))
 
+    def _load_tokenizer(self) -> Any:
+        name = self.options.get("tokenizer") or self.options.get("pretrained")
+        return find_model(name).tokenizer() if isinstance(name, str) else None
+
     def _request(self, doc: Row, arguments: tuple[Any, ...], index: int, metadata: Any) -> Instance:
         return Instance(request_type=self.OUTPUT_TYPE, doc=doc, arguments=arguments, idx=index, metadata=metadata)
 
@@ -72,8 +77,7 @@ class Copa(_Task):
         if not is_labelled(self.data.rows):
             raise InputError(f"{self.data.name} has no labels, so it has no accuracy.")
         # The harness does not tell how many tokens it scored, so `token` needs the tokenizer here.
-        name = self.options.get("tokenizer") or self.options.get("pretrained")
-        self._tokenizer = find_model(name).tokenizer() if isinstance(name, str) else None
+        self._tokenizer = self._load_tokenizer()
         self._norms = ["sum", "char", "pmi"] if self._tokenizer is None else ["token", "sum", "char", "pmi"]
         return {f"acc_{norm}": "mean" for norm in self._norms}
 
@@ -120,7 +124,7 @@ class Qa(_Task):
         self._scorer = scorer_options(self.data, self.options.get("match", "lemma"), self.options.get("tagger"))
         check_scorer(require_gold(self.data), self._scorer)
         self.options["reader"] = READER_VERSION  # the harness saves these with its results
-        self._opening = ""
+        self._opening, self._chat = "", False
         self._prompt = cache(self._load_prompt)
         return {"exact": "mean", "f1": "mean", "missing": sum}
 
@@ -141,15 +145,24 @@ class Qa(_Task):
         **_: Any,
     ) -> str:
         prompt = self._prompt(num_fewshot)
+        self._chat = apply_chat_template
         if apply_chat_template and chat_template:
             system = [{"role": "system", "content": system_instruction}] if system_instruction else []
             return chat_template([*system, *prompt.messages(doc)])
         return "\n\n".join(filter(None, (system_instruction, prompt.text(doc))))
 
-    def construct_requests(self, doc: Row, ctx: str, metadata: Any, **_: Any) -> Instance:
-        # Given `think_end_token`, the harness cuts the thinking off by itself.
-        self._opening = "" if self.options.get("think_end_token") else open_thinking(ctx)
-        thinks = self._opening or self.options.get("think_end_token")
+    @cached_property
+    def _has_thinking_marks(self) -> bool:
+        with suppress(InputError):  # the harness runs models that czest cannot load
+            if (tokenizer := self._load_tokenizer()) is not None:
+                return not tokenizer.get_added_vocab().keys().isdisjoint([*THINKING, "<|channel|>"])
+        return False
+
+    def construct_requests(self, doc: Row, ctx: Any, metadata: Any, **_: Any) -> Instance:
+        # A chat API gets turns, not text. Given `think_end_token`, the harness cuts thinking off itself.
+        comes_without = not isinstance(ctx, str) or self.options.get("think_end_token")
+        self._opening = "" if comes_without else open_thinking(ctx)
+        thinks = comes_without or self._opening or (self._chat and self._has_thinking_marks)
         thinking = self.options.get("max_thinking_tokens", Decoding.max_thinking_tokens if thinks else 0)
         decoding = {"max_gen_toks": Decoding.max_new_tokens + thinking, **self.config.generation_kwargs}
         return self._request(doc, (ctx, decoding), 0, metadata)

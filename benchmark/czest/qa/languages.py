@@ -28,20 +28,20 @@ LANGUAGES = {
         answer="odpov[ěe][ďd]í?|úryvek|úryvkem",
         question="otázka",
         copula="je|zní",
-        source=r"(?:podle|dle|na základě) (?:\w+ého )?(?:kon)?textu",
+        source=r"(?:podle|dle|na základě) (?:\w+ého |\w+ých )?(?:(?:kon)?textu|informací)",
         courtesy="jistě|samozřejmě|ovšem|dobře|bohužel|omlouvám se|je mi líto",
         filler="správn[áoué]+|krátk[áý]|nejkratší|stručná|konečná|finální|výsledná|moje|má|vaše|vaši|zde|tady|toto|to"
         "|tedy|na|tuto|otázku|z|textu|ale",
         abstentions=(
             r"(nelze|nejde|nedá|nemohu|nemůžu|nedokážu|nedokáži|neumím|není\smožn[éo]|nejsem\sschop\w+)"
-            " (z?odpovědět|určit|zjistit|říc[it]|najít|nalézt|vyčíst|poskytnout)",
+            " (z?odpovědět|určit|zjistit|říc[it]|najít|nalézt|vyčíst|poskytnout|uvést)",
             "(z?odpovědět|určit|zjistit|vyčíst) (nelze|nejde|nedá|nemohu|nemůžu|nedokážu)",
             r"((kon)?textu?|úryv(ek|ku)|odpověď|informac[ei]) (neobsahuje|neuvádí|nezmiňuje|neříká|nemluví|nehovoří"
             "|nepíše|neposkytuje|nenachází|nevyskytuje|nevyplývá|neodpovídá|nespecifikuje)",
             r"(kon)?textu (není|nejsou|chybí|nenaš\w+)",
             r"(není|nejsou|nenachází|neuvádí|nevyplývá) [vz]\s(\w+\s)?(kon)?textu",
-            r"(nemám|neznám) (informac\w+|údaj\w*|odpověď|k\sdispozici)",
-            r"^(to\s)?(nevím|neuvedeno|není\suvedeno|bez\sodpovědi|žádná\sodpověď)$",
+            r"(nemám|neznám) (informac\w+|údaj\w*|odpověď|přístup|k\sdispozici)",
+            r"^(ale\s)?(to\s)?(nevím|neuvedeno|není\suvedeno|bez\sodpovědi|žádná\sodpověď)$",
         ),
     ),
     "en": Language(
@@ -64,7 +64,7 @@ LANGUAGES = {
             r"((con)?text|passage) (contains|gives|provides|has)\sno",
             r"(not|isn\st|no) (in|by|from)\sthe\s(\w+\s)?((con)?text|passage)",
             r"^(there\sis\s)?(no\sanswer|not\senough\sinformation)",
-            r"^(i\s(do\snot|don\st)\sknow|not\s(mentioned|stated|specified|answerable))$",
+            r"^(but\s)?(i\s(do\snot|don\st)\sknow|not\s(mentioned|stated|specified|answerable))$",
         ),
     ),
 }

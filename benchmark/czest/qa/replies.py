@@ -34,10 +34,12 @@ _BEFORE, _AFTER = rf"(?:{_WORD}[ ,.!]+){{0,10}}", rf"(?:,? {_WORD}){{0,10}}"
 _LEAD_IN = re.compile(
     rf"{_BEFORE}{_ANSWER}{_AFTER} ?(?::|[-\u2013—] |[.!]?$)"
     rf"|{_BEFORE}{_ANSWER}{_AFTER}? {_COPULA} "
+    rf"|[^:]{{0,200}} {_COPULA}:(?= )"
     rf"|{_SOURCE}(?:[,:]| {_COPULA} to )"
     rf"|{_COURTESY}(?:[,.!]+(?: |$)|:)",
     re.IGNORECASE,
 )
+_SENTENCE_END = re.compile(r"(?<=[^\W\d]{3})[.!] ")
 _ECHO = re.compile(f"{_any('question')}:", re.IGNORECASE)
 _ABSTENTION = re.compile(
     "|".join(
@@ -47,14 +49,15 @@ _ABSTENTION = re.compile(
     )
 )
 _PUNCTUATION = " .,:;!?…\"'„“”()[]{}-\u2013—"
+_MOST_WRAPPINGS = 10
 _TAGS = re.compile(r"</?(?:answer|final_answer|response)>|<\|\w+\|>", re.IGNORECASE)
 _MARKDOWN = [
     (re.compile(pattern), kept)
     for pattern, kept in (
         (r"^(?:```\w*|[-*_=#>$ ]+|\\[\[\]])$", ""),  # a fence or a rule
-        (r"^(?:(?:#+|[-*•>]) )+", ""),  # a heading, bullet or block quote; `1. ` may begin a date
+        (r"^(?:(?:#+|[-*•>]) )+", ""),  # a heading, bullet or block quote
         (r"\[([^\[\]]+)\]\(http[^() ]+\)", r"\1"),
-        (r"\$*\\boxed\{(?:\\text\{)?([^{}]*)\}+\$*", r"\1"),
+        (r"\$?\$?\\boxed\{(?:\\text\{)?([^{}]*)\}+\$*", r"\1"),
         (r"(?<!\w)\*\*|\*\*(?!\w)|`|</?(?:b|i|strong|em)>", ""),
         (r"(?<!\w)(\*|__?)(?! )([^*_]+)\1(?!\w)", r"\2"),
     )
@@ -90,7 +93,7 @@ def answer_in(text: str, no_answer: str | None, *, label: str = "", context: str
             continue
         if no_answer is not None and _abstains(line, no_answer, context):
             return ""
-        if not line.endswith(":"):
+        if not _introduces(line):
             return line
         introduction = introduction or line
     return introduction
@@ -99,7 +102,7 @@ def answer_in(text: str, no_answer: str | None, *, label: str = "", context: str
 def has_answer(text: str, no_answer: str | None, *, label: str = "", context: str = "") -> bool:
     """Whether more text could no longer change `answer_in`."""
     answer = answer_in(text.rpartition("\n")[0], no_answer, label=label, context=context)
-    return answer is not None and not answer.endswith(":")
+    return answer is not None and not _introduces(answer)
 
 
 def words(text: str) -> str:
@@ -107,15 +110,24 @@ def words(text: str) -> str:
     return " ".join(re.findall(r"\w+", normalize("NFC", text).casefold()))
 
 
+def _introduces(line: str) -> bool:
+    return line.endswith(":") and not _SENTENCE_END.search(line)
+
+
 def _bare(line: str, label: str, context: str) -> str:
-    while line.endswith(":") or line not in context or not words(line):
+    for _ in range(_MOST_WRAPPINGS):
         before = line
+        if words(line) and not line.endswith(":") and line.removesuffix(".") in context:
+            break
         for pattern, kept in _MARKDOWN:
             line = pattern.sub(kept, line).strip()
-        if line == before:
-            lead_in = _LEAD_IN.match(line)
-            line = (line[lead_in.end() :] if lead_in else line.removeprefix(label)).strip()
-        if line == before:
+        if line != before:
+            continue
+        if lead_in := _LEAD_IN.match(line):
+            line = line[lead_in.end() :].strip()
+        elif line.startswith("1. ") and line[3].isupper() and line[3:].removesuffix(".") in context:
+            line = line[3:]  # a list's item; any other `1. ` may be a date or a rank
+        elif (line := line.removeprefix(label).strip()) == before:
             break
     return line
 
@@ -131,4 +143,4 @@ def _abstains(line: str, no_answer: str, context: str) -> bool:
     # One word of the user's choice, such as "none", may well stand inside an answer.
     if said.startswith(f" {own} ") or any(f" {phrase} " in said for phrase in (*phrases, *[own] * (" " in own))):
         return True
-    return bool(_ABSTENTION.search(words(re.split(r"(?<=[^\W\d]{3})[.!] |\(", line, maxsplit=1)[0])))
+    return bool(_ABSTENTION.search(words(_SENTENCE_END.split(line)[0].partition("(")[0])))

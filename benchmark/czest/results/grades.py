@@ -29,6 +29,7 @@ class Grades:
     scores: dict[str, Any]
     options: dict[str, Any]
     notes: list[str]
+    signature: str  # of `by_example`
 
 
 def scoring_signature(signature: str) -> str:
@@ -93,7 +94,7 @@ def _grade_qa(run: Run, match: str | None, tagger: File | None) -> Grades:
         scores = morph_squad.score(predictions, run.data.rows, per_question=True, **options)
     scores["signature"] += run.result["signature"].removeprefix(scoring_signature(run.result["signature"]))
     by_example = {row.pop("id"): row for row in scores.pop("per_question")}
-    return Grades(run, predictions, by_example, scores, options, notes)
+    return Grades(run, predictions, by_example, scores, options, notes, scores["signature"])
 
 
 def _grade_copa(run: Run) -> Grades:
@@ -107,4 +108,4 @@ def _grade_copa(run: Run) -> Grades:
         raise InputError(f"{run.folder / 'predictions.jsonl'} lacks a prediction for some item.") from None
     by_example = {item["idx"]: {"accuracy": 100.0 * (predictions[item["idx"]] == item["label"])} for item in items}
     scores = {**accuracy_scores(chosen, items), "signature": run.result["signature"]}
-    return Grades(run, predictions, by_example, scores, {}, [])
+    return Grades(run, predictions, by_example, scores, {}, [], scores["signature"])
