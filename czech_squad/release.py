@@ -10,7 +10,7 @@ from typing import Any
 from morph_squad import DownloadError, InputError, lindat
 from morph_squad.archives import read_member
 from morph_squad.download import fetch
-from morph_squad.reading import check_file, decode
+from morph_squad.reading import check_file, decode, object_without_repeats
 
 from .squad_format import Row, check_offsets, flatten, squad_version
 
@@ -82,7 +82,7 @@ def _download(names: Collection[str]) -> list[Path]:
 def _parse(content: bytes, origin: str) -> Any:
     text = decode(content, origin)
     try:
-        return json.loads(text)
+        return json.loads(text, object_pairs_hook=object_without_repeats)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{origin} is not valid JSON: {error}.") from error
 

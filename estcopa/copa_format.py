@@ -5,7 +5,7 @@ import json
 from typing import Any
 
 from morph_squad import InputError
-from morph_squad.reading import decode
+from morph_squad.reading import decode, object_without_repeats
 
 Row = dict[str, Any]
 
@@ -20,7 +20,7 @@ def read_items(content: bytes, origin: str) -> list[Row]:
         if not line.strip():
             continue
         try:
-            item = _item(json.loads(line.removeprefix("\ufeff")))
+            item = _item(json.loads(line.removeprefix("\ufeff"), object_pairs_hook=object_without_repeats))
         except (ValueError, RecursionError) as error:
             raise InputError(f"{origin}, line {number}, is not a COPA item: {error}.") from error
         if items.setdefault(item["idx"], item) is not item:

@@ -1,9 +1,11 @@
 """What every file that is read passes through: the limit on its size, and its decoding."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
+from typing import Any
 
 from .errors import InputError
 
@@ -49,6 +51,14 @@ def decode(content: bytes, origin: object) -> str:
     if "\0" in text:
         raise InputError(f"{origin} is not UTF-8 text (it has NUL bytes, as UTF-16 does). Save it as UTF-8.")
     return text
+
+
+def object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """An `object_pairs_hook` for JSON, which would otherwise keep only the last value of a repeated key."""
+    merged = dict(pairs)
+    if len(merged) < len(pairs):
+        raise ValueError(f"duplicate id or key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r}")
+    return merged
 
 
 def not_utf8(error: UnicodeDecodeError, origin: object, lines_before: int = 0) -> InputError:

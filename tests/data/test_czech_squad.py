@@ -155,6 +155,7 @@ def test_d4_offsets_survive_and_wrong_ones_are_named(tmp_path):
         ({"cut.zip": zipped(RELEASE)[:200]}, "cut.zip", "cut off"),
         ({"dev-v1.1.json": b'{"data": [{"paragraphs": [{}]}]}'}, ".", "article 1 has no `qas`"),
         ({"dev-v1.1.json": squad(("q", "Most", 1), ("q", "Most", 1))}, ".", "duplicate ids: q"),
+        ({"dev-v1.1.json": b'{"data": [], "data": []}'}, ".", "duplicate id or key 'data'"),
         ({}, "absent", "does not exist"),
     ],
 )

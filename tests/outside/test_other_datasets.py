@@ -76,3 +76,11 @@ dataset_info:
     table = b"premise,choice1,choice2,question,label\nA.,NA,B.,cause,1\nC.,D.,E.,effect,0\n"
     rows = czest.load_data(write_tree(tmp_path / "items", {"README.md": card, "test.csv": table}), "copa").rows
     assert [(row["choice1"], row["label"]) for row in rows] == [("NA", 1), ("D.", 0)]
+
+
+def test_sqad_is_read_at_its_pinned_revision_and_then_offline(web):
+    web.put("datasets/Pehy/cs_sqad-3.0", {"test.jsonl": b'{"id": "a", "question": "Kde?", "answers": ["Most"]}'})
+    assert czest.load_data("sqad", "qa").rows[0]["id"] == "a"
+    assert any("f9e71384a8f7285412360cecabb7a852f49adbb9" in path for _, path in web.requests)
+    web.stop(declared=True)
+    assert czest.load_data("sqad", "qa").rows[0]["id"] == "a"

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import czech_squad.release
 import estcopa.release
-from czech_squad.squad_format import check_offsets
+from czech_squad.squad_format import check_offsets, flatten
 from estcopa import xcopa
 from morph_squad import InputError
 from morph_squad.archives import read_member
@@ -20,7 +20,7 @@ from .dataset import Row, Task
 from .files import parse_json, read_records
 from .hub import read_hub
 from .language import check_language, declared_language
-from .qa_rows import QUESTION_COLUMNS, Questions, questions_in, read_questions
+from .qa_rows import QUESTION_COLUMNS, questions_in, read_questions
 
 SAMPLE = Path(__file__).parent / "sample"
 SQUAD_URL = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
@@ -64,15 +64,11 @@ def _check_declared(declared: str | None, lang: str, source: Path | None) -> Non
         raise InputError(f"{source} is in the language {declared!r:.60}, not {lang!r}. {_NO_COPY}")
 
 
-def _in_language(questions: Questions, lang: str, source: Path | None) -> list[Row]:
-    _check_declared(questions.lang, lang, source)
-    return questions.rows
-
-
-def _squad_json(content: bytes, name: str) -> Questions:
+def _squad_rows(content: bytes, name: str, lang: str, source: Path | None) -> list[Row]:
     match parse_json(decode(content, name), name):
         case [dict(document)]:
-            return questions_in(document, name)
+            _check_declared(declared_language([document.get("lang")]), lang, source)
+            return flatten(document, name)
     raise InputError(f"{name} is not in SQuAD's format, which is one JSON object.")
 
 
@@ -88,7 +84,7 @@ def _czech_squad(config: str, split: str, source: Path | None) -> list[Row] | No
     if content is None:
         return None
     name = f"Czech SQuAD {czech_squad.release.file_name(config, split)}"
-    rows = _in_language(_squad_json(content, name), "cs", source)
+    rows = _squad_rows(content, name, "cs", source)
     check_offsets(rows, name)
     return rows
 
@@ -96,12 +92,14 @@ def _czech_squad(config: str, split: str, source: Path | None) -> list[Row] | No
 def _squad(config: str, split: str, source: Path | None) -> list[Row] | None:
     name = czech_squad.release.file_name(config, split)
     content = _content(source, SQUAD_URL, name)
-    return None if content is None else _in_language(_squad_json(content, name), "en", source)
+    return None if content is None else _squad_rows(content, name, "en", source)
 
 
 def _sqad(config: str, split: str, source: Path | None) -> list[Row]:
     if source:
-        return _in_language(read_questions(source), "cs", source)
+        questions = read_questions(source)
+        _check_declared(questions.lang, "cs", source)
+        return questions.rows
     return questions_in(read_hub(SQAD_REPO, None, split, QUESTION_COLUMNS, SQAD_REVISION), SQAD_REPO).rows
 
 

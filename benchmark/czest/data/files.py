@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from morph_squad import InputError
-from morph_squad.reading import check_file, decode, not_utf8
+from morph_squad.reading import check_file, decode, not_utf8, object_without_repeats
 
 MAX_DEPTH = 100
 MAX_LINE_CHARACTERS = 20_000_000
@@ -42,7 +42,10 @@ class Record(NamedTuple):
 
     def first(self, *names: str) -> Any:
         """The value under the first of `names` that the row has."""
-        return next((self.values[name] for name in names if name in self.values), None)
+        for name in names:
+            if name in self.values:
+                return self.values[name]
+        return None
 
     def text(self, *names: str, default: str | None = None) -> str:
         """A text value. Whole numbers count as text, since ids and years are often stored so."""
@@ -243,14 +246,7 @@ def _find_header(lines: list[str], path: Path, columns: Columns) -> tuple[int, s
     raise InputError(f"{path} has no header row with {_listed(columns)}; it starts with {start!r:.100}.")
 
 
-def _object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    merged = dict(pairs)
-    if len(merged) < len(pairs):
-        raise ValueError(f"duplicate id or key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r}")
-    return merged
-
-
-_JSON = json.JSONDecoder(object_pairs_hook=_object_without_repeats)
+_JSON = json.JSONDecoder(object_pairs_hook=object_without_repeats)
 
 
 @lru_cache(maxsize=256)

@@ -117,7 +117,7 @@ def _question_rows(records: list[Record], origin: str) -> list[Row]:
         raise records[rows.index(bare[0])].error(
             f"{bare[0]['id']!r:.40} has no context or question, unlike the rest. Delete the row, or fill it in"
         )
-    if rows and _TOTAL.fullmatch(rows[-1]["id"]):
+    if len(rows) > 1 and _TOTAL.fullmatch(rows[-1]["id"]):
         raise records[-1].error(f"{rows[-1]['id']!r} looks like a total, not a question. Delete the row")
     return rows
 
