@@ -86,7 +86,7 @@ def test_a_recipes_finished_run_is_skipped_and_reported(workspace):
 
 def test_a_sheet_comes_back(workspace):
     assert czest.import_sheet("sheet.csv", "items.jsonl", "edited.jsonl")["ter"] == 0
-    assert read_jsonl(Path("edited.jsonl")) == read_jsonl(Path("items.jsonl"))
+    assert read_jsonl(Path("edited.jsonl")) == [row | {"lang": "et"} for row in read_jsonl(Path("items.jsonl"))]
 
 
 @pytest.mark.parametrize(

@@ -67,6 +67,12 @@ def test_changed_items_are_recognised(cli, tiny, model, change):
         czest.evaluate_copa(tiny("gpt2", "causal"), items("Tee"), shots=1, shots_from=SAME[change])
 
 
+@pytest.mark.parametrize(("name", "task", "key"), [("sample_copa", "copa", "premise"), ("sample_qa", "qa", "question")])
+def test_a_reworded_sample_is_recognised(name, task, key):
+    sample = czest.load_data(name, task)
+    assert edited(sample, lambda row: {key: row[key][::-1]}).without(sample).rows == []
+
+
 def test_shots_come_from_the_part_of_a_translation_that_is_not_scored(cli, tiny):
     result = czest.evaluate_copa(tiny("gpt2", "causal"), items("Tee"), shots=3, shots_from=items("Rada", count=33))
     assert sorted(result["shots"]["idx"]) == [30, 31, 32]
@@ -79,7 +85,7 @@ def test_unrelated_items_that_are_also_numbered_from_0_are_not(cli, model):
             assert len(items("Tee", seed, count).without(items("Vesi", seed + 100, count)).rows) == count
 
 
-@pytest.mark.parametrize("period", [1, 2, 3, 50])
+@pytest.mark.parametrize("period", [1, 2, 3, 5, 50])
 def test_a_regular_order_of_questions_and_labels_proves_nothing(period):
     def regular(row):
         return {"question": ("cause", "effect")[row["idx"] // period % 2], "label": row["idx"] % 2}

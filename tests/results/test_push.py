@@ -97,7 +97,7 @@ def test_pushing_again_replaces_what_changed_and_keeps_other_configs(hub, releas
     card = DatasetCard(repo.files["README.md"].decode())
     assert [config["config_name"] for config in card.data["configs"]] == ["v2.0", "v1.1", "theirs"]
     assert card.data.license == "cc-by-nc-sa-4.0"
-    assert "mackova-straka-2020" in card.text
+    assert "mackova" not in card.text.lower()
     assert "This is not the release" in card.text
 
 
@@ -110,7 +110,7 @@ def test_only_intended_files_go_up_and_no_local_path(hub, trained, tmp_path):
     czest.push(run, "you/qa")
     czest.push(trained, "you/results")
     model = {"config.json", "model.safetensors", "tokenizer.json", "tokenizer_config.json"}
-    assert set(hub.repos["models/you/qa"].files) == {*model, "README.md", "czest_results.json"}
+    assert set(hub.repos["models/you/qa"].files) == {*model, "README.md", "czest_results.json", "trained_on.json"}
     sent = b"".join(content for repo in hub.repos.values() for content in repo.files.values())
     for private in (trained.parent.name, "private home", "dummy"):
         assert private.encode() not in sent
@@ -127,7 +127,7 @@ def test_a_model_card_has_results_and_the_datas_licence(hub, made, release, tiny
     assert found == {"exact_match": round(expected["exact"], 2), "f1": round(expected["f1"], 2)}
     assert all(each.dataset_type.startswith("custom") for each in card.data.eval_results)  # it is not the release
     assert card.data.license == "cc-by-nc-sa-4.0"
-    assert "mackova-straka-2020" in card.text
+    assert "Data in the format of Czech SQuAD, not its release" in card.text
 
 
 def test_a_language_model_gets_a_card_too(hub, tiny, tmp_path):
@@ -282,5 +282,6 @@ def test_a_large_files_failed_upload_is_one_message(hub, cli, monkeypatch):
 
 def test_every_built_in_dataset_is_credited_and_an_altered_copy_is_not():
     assert [name for name in BUILTINS if credits_for([{"name": name}])[0].licence is None] == []
+    assert "mackova-straka-2020" in credits_for([{"name": "czech_squad:v1.1:train", "altered": False}])[0].citation
     (credit,) = credits_for([{"name": "czech_squad:v1.1:train", "altered": True}])
     assert credit == ("Data in the format of Czech SQuAD, not its release", "cc-by-nc-sa-4.0", "")

@@ -1,4 +1,4 @@
-"""What a recipe's names stand for: one revision of a Hub model, and no secret."""
+"""What a recipe's names stand for, what it checks before any work, and what it keeps to itself."""
 
 import json
 from pathlib import Path
@@ -89,3 +89,13 @@ def test_a_translators_password_is_neither_stored_nor_shown(cli, tiny, server):
         assert {run["status"] for run in result.json["runs"]} == {status}
         assert "hunter" not in result.out + result.err
     assert [path for path in Path("runs").rglob("*") if path.is_file() and b"hunter" in path.read_bytes()] == []
+
+
+def test_a_dry_run_reads_local_data_in_the_runs_language(cli, web):
+    item = {"premise": "The old bridge was closed for the whole of the winter.", "question": "cause", "label": 0}
+    item |= {"choice1": "The flood had damaged one of its pillars.", "choice2": "The weather was warm and dry."}
+    rows = [item | {"premise": f"{item['premise']} That was {years} years ago."} for years in range(30)]
+    Path("english.json").write_text(json.dumps(rows))
+    command = ("run", "recipe.toml", "--dry-run", "--set", "data=english.json")
+    assert cli(*command).code == 2
+    assert cli(*command, "--set", "lang=en").code == 0

@@ -183,7 +183,7 @@ def test_training_on_a_gpu_fetches_no_kernel(cli, tiny, web, monkeypatch, task):
         with monkeypatch.context() as patch:
             if mode:
                 patch.setattr("transformers.integrations.hub_kernels.get_device_type", lambda *_: "cuda")
-                patch.setattr("torch.cuda.get_device_capability", lambda *_: (9, 0))
+                patch.setattr("torch.cuda.get_device_capability", lambda device=None: (9, 0))
             return train(network, mode)
 
     monkeypatch.setattr(transformers.PreTrainedModel, "train", as_on_a_gpu)

@@ -11,7 +11,7 @@ from morph_squad import InputError
 from morph_squad.words import normalize
 
 FORMAT = 2
-_PERIODS = 6  # the longest regular pattern, such as cause and effect in turn, that is known to prove nothing
+_PERIODS = 12  # the longest regular pattern, such as cause and effect in turn, that is known to prove nothing
 _ENOUGH_EVIDENCE = 5
 
 Row = dict[str, Any]
