@@ -87,7 +87,8 @@ def _grade_qa(run: Run, match: str | None, tagger: File | None) -> Grades:
         if match == "paper":
             match = "squad"
             notes.append("The match `paper` is for Czech; other languages were scored with `squad`, as in the paper.")
-    options = scorer_options(run.data, match, tagger) | {"allow_empty": True}
+    options = scorer_options(run.data, match, tagger)
+    options["allow_empty"] = True
     all_missing = run.result["scores"].get("missing") == len(run.data.rows)
     predictions = {} if all_missing else {row["id"]: row["prediction_text"] for row in read_predictions(run.folder)}
     with warnings_as_notes(notes):
