@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from .containment import Judge
 from .errors import InputError, some_of
 from .loading import OFFICIAL_MATCHES
 from .matchers import Matcher
@@ -21,6 +22,8 @@ class Grade(NamedTuple):
     gold: str
     exact: float
     f1: float
+    contains: float = 0.0
+    contains_reason: str = ""
 
     @property
     def no_answer_probability(self) -> float | None:
@@ -31,7 +34,13 @@ class Grade(NamedTuple):
         if self.prediction is None or self.no_answer_probability is None or self.no_answer_probability <= threshold:
             return self
         points = 0.0 if self.answerable else 100.0
-        return self._replace(prediction=self.prediction._replace(text=""), exact=points, f1=points)
+        return self._replace(
+            prediction=self.prediction._replace(text=""),
+            exact=points,
+            f1=points,
+            contains=points,
+            contains_reason="abstained",
+        )
 
 
 def join(
@@ -80,3 +89,13 @@ def grade(question: Question, prediction: Prediction | None, matcher: Matcher) -
     best = max(scores)
     f1 = max(f1 for _, f1 in scores)
     return Grade(question, prediction, answerable, golds[scores.index(best)], 100 * best[0], 100 * f1)
+
+
+def with_contains(graded: Grade, judge: Judge) -> Grade:
+    """Add `contains`, which is exact match wherever that settles it."""
+    if graded.prediction is None:
+        return graded._replace(contains_reason="no prediction")
+    if graded.exact or not graded.answerable:
+        return graded._replace(contains=graded.exact, contains_reason="as exact match")
+    found, reason = judge.judge(graded.prediction.text, graded.question.answers, graded.question.question)
+    return graded._replace(contains=100.0 * found, contains_reason=reason)

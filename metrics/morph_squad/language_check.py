@@ -3,13 +3,16 @@
 import re
 from collections.abc import Iterable
 
+from .dictionaries import dictionary
 from .errors import InputError
+from .words import normalize
 
 _SAMPLED_TEXTS = 300
 _SAMPLED_CHARACTERS = 500
 _FEWEST_WORDS = 20
 _LONGEST_NAME = 12
-_CLEAR_PERCENT = 90
+_CLEAR_SHARE = 0.7
+_CLEAR_LEAD = 0.3
 _WORD = re.compile(r"[^\W\d_]+")
 
 
@@ -21,17 +24,30 @@ def check_default_language(texts: Iterable[str], lang: str, origin: str, cure: s
     import pycld2
 
     every = list(texts)
-    sample = (text[:_SAMPLED_CHARACTERS].strip() for text in every[:: len(every) // _SAMPLED_TEXTS + 1])
+    sample = (
+        normalize("NFC", text[:_SAMPLED_CHARACTERS]).strip() for text in every[:: len(every) // _SAMPLED_TEXTS + 1]
+    )
     # Names say nothing of the language around them, and each word counts once so that their "of the" cannot add up.
     words = {word for text in sample if not _is_name(text) for word in _WORD.findall(text) if not word[0].isupper()}
     if len(words) < _FEWEST_WORDS:
         return
-    reliable, _, ((name, code, percent, _), *others) = pycld2.detect(" ".join(sorted(words)), isPlainText=True)
-    if reliable and percent >= _CLEAR_PERCENT and lang not in (code, *(other[1] for other in others)):
+    reliable, _, ((name, code, *_), *others) = pycld2.detect(" ".join(sorted(words)), isPlainText=True)
+    if not reliable or lang in (code, *(other[1] for other in others)):
+        return
+    # CLD2 alone takes some lower-cased names, and Czech without its accents, for another language.
+    if _share_known(words, code) >= max(_CLEAR_SHARE, _share_known(words, lang) + _CLEAR_LEAD):
         raise InputError(
             f"The text of {origin} looks {name.title()} ({code}), but the default language is {lang}. "
             + cure.replace("{lang}", code)
         )
+
+
+def _share_known(words: set[str], lang: str) -> float:
+    """Return the share of words in a language's dictionary; without one, of words that are foreign to ASCII."""
+    from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+    known = dictionary(lang) if lang in SUPPORTED_LANGUAGES else {word for word in words if not word.isascii()}
+    return sum(word in known for word in words) / len(words)
 
 
 def _is_name(text: str) -> bool:

@@ -5,6 +5,7 @@ from functools import cache, lru_cache
 from pathlib import Path
 
 from .analyzers import Analyzer, EmbeddedAnalyzer
+from .containment import Judge
 from .derinet import DeriNet
 from .dictionaries import check_language
 from .errors import InputError
@@ -12,6 +13,7 @@ from .paper import PaperAnalyzer
 from .tagger_analyzer import TaggerAnalyzer
 from .tagger_files import find_tagger, local_file
 from .tagging import Tagger
+from .wording import CZECH, ENGLISH, ESTONIAN, Wording
 
 MATCHES = ("squad", "surface", "lemma", "root", "paper")
 OFFICIAL_MATCHES = ("squad", "paper")
@@ -92,3 +94,13 @@ def _read_derinet(path: Path, _stamp: tuple[int, ...]) -> DeriNet:
 @cache
 def _embedded(lang: str) -> EmbeddedAnalyzer:
     return EmbeddedAnalyzer(lang)
+
+
+@cache
+def load_judge(lang: str) -> Judge:
+    """Return the judge of `contains`. It compares by lemma under every match, where the language has a dictionary."""
+    try:
+        check_language(lang)
+    except InputError:
+        return Judge(Analyzer(lang), Wording())
+    return Judge(_embedded(lang), {"cs": CZECH, "et": ESTONIAN, "en": ENGLISH}.get(lang, Wording()))

@@ -12,7 +12,8 @@ import evaluate
 # It takes a comment at the end of an import for an address, hence the exemption for the whole file.
 # ruff: noqa: F401
 from .analyzers import Analyzer
-from .archives import read_member
+from .clauses import Token
+from .containment import Judge
 from .czech import czech_lemmas
 from .declension import Paradigm
 from .derinet import DeriNet
@@ -26,12 +27,12 @@ from .language_check import check_default_language
 from .lindat import fetch_item
 from .loading import DEFAULT_LANGUAGE, check_settings
 from .matchers import Matcher
+from .mentions import find_mentions
 from .no_answer import best_threshold
 from .numerals import read_numeral
 from .overlap import pair_words
 from .paper import PaperAnalyzer
-from .reading import decode
-from .releases import size_note
+from .quantities import Quantities
 from .resampling import sign_flip_p_value
 from .rows import read_predictions, read_references
 from .scoring import score
@@ -39,6 +40,7 @@ from .tagger_analyzer import TaggerAnalyzer
 from .tagger_files import find_tagger
 from .tagging import Tagger
 from .version import __version__
+from .wording import Wording
 from .words import Word
 
 _OPTIONS = frozenset(inspect.signature(score).parameters) - {"predictions", "references", "match"}

@@ -7,10 +7,10 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from .errors import InputError
-from .grading import Grade, choose_version, grade, join
+from .grading import Grade, choose_version, grade, join, with_contains
 from .intervals import choose_units, difference_interval, score_interval
 from .language_check import check_default_language
-from .loading import DEFAULT_LANGUAGE, OFFICIAL_MATCHES, Source
+from .loading import DEFAULT_LANGUAGE, OFFICIAL_MATCHES, Source, load_judge
 from .matchers import Matcher, load_matcher
 from .no_answer import best_threshold
 from .resampling import DEFAULT_SEED, sign_flip_p_value
@@ -25,6 +25,7 @@ class _Graded(NamedTuple):
     matcher: Matcher
     has_probabilities: bool
     settings: dict[str, object]
+    measures: tuple[str, ...]
 
 
 def score(
@@ -37,6 +38,7 @@ def score(
     derinet: Source = None,
     version: str | None = None,
     no_answer_threshold: float = 1.0,
+    contains: bool = False,
     per_question: bool = False,
     allow_empty: bool = False,
     seed: int = DEFAULT_SEED,
@@ -53,6 +55,7 @@ def score(
         derinet: A DeriNet 2.x TSV file to use in place of the tagger's own derivations.
         version: The official script that `squad` and `paper` follow, "1.1" or "2.0"; None infers it.
         no_answer_threshold: A prediction abstains when its no-answer probability is above this.
+        contains: Add `contains`: whether a prediction, which may be whole sentences, gives a gold answer.
         per_question: Add every question's scores under `per_question`.
         allow_empty: Score no predictions at all as all missing, rather than refuse them.
         seed: As in `paired_test`. No score or interval is random.
@@ -66,15 +69,17 @@ def score(
         DownloadError: A tagger had to be downloaded and could not be.
     """
     _read_seed(seed)
-    graded = _grade([predictions], references, match, lang, tagger, derinet, version, no_answer_threshold, allow_empty)
+    graded = _grade(
+        [predictions], references, match, lang, tagger, derinet, version, no_answer_threshold, contains, allow_empty
+    )
     grades = [each.with_threshold(no_answer_threshold) for each in graded.systems[0]]
     unanswerable = [each for each in grades if not each.answerable]
 
-    result = _summary(grades)
+    result = _summary(grades, graded.measures)
     result["exact_match"] = result["exact"]
     for prefix, part in (("HasAns_", [each for each in grades if each.answerable]), ("NoAns_", unanswerable)):
         if part:
-            result |= _summary(part, prefix)
+            result |= _summary(part, graded.measures, prefix)
     if graded.has_probabilities:
         for measure in MEASURES:
             best = best_threshold(graded.systems[0], measure, official=match in OFFICIAL_MATCHES)
@@ -83,12 +88,15 @@ def score(
     result["always_abstain"] = 100 * len(unanswerable) / len(grades)
 
     unit_name, units = _units(grades)
-    bounds = {measure: score_interval(_column(grades, measure), units) for measure in MEASURES}
+    bounds = {measure: score_interval(_column(grades, measure), units) for measure in graded.measures}
     result["ci"] = {measure: pair for measure, pair in bounds.items() if pair}
     result["ci_unit"] = unit_name
     result["signature"] = _signature(graded.settings, ci=unit_name)
     if per_question:
-        result["per_question"] = [{"id": each.question.id, "exact": each.exact, "f1": each.f1} for each in grades]
+        result["per_question"] = [
+            {"id": each.question.id} | {measure: getattr(each, measure) for measure in graded.measures}
+            for each in grades
+        ]
     return result
 
 
@@ -102,15 +110,19 @@ def explain(
     derinet: Source = None,
     version: str | None = None,
     no_answer_threshold: float = 1.0,
+    contains: bool = False,
     allow_empty: bool = False,
 ) -> list[dict[str, Any]]:
     """Say why each answer matched or not. The arguments are those of `score`.
 
     Returns:
         For each reference: `id`, `prediction` (None if missing), the best `gold`, `exact`, `f1`, a one-line
-        `verdict`, and `words`, each with `prediction`, `gold`, `matched` and `reason`.
+        `verdict`, and `words`, each with `prediction`, `gold`, `matched` and `reason`. With
+        `contains`, also that score and its `contains_reason`.
     """
-    graded = _grade([predictions], references, match, lang, tagger, derinet, version, no_answer_threshold, allow_empty)
+    graded = _grade(
+        [predictions], references, match, lang, tagger, derinet, version, no_answer_threshold, contains, allow_empty
+    )
     explanations = []
     for answered in graded.systems[0]:
         final = answered.with_threshold(no_answer_threshold)
@@ -125,6 +137,7 @@ def explain(
                 "verdict": _verdict(final) if final is answered else "abstained: above the no-answer threshold",
                 "words": graded.matcher.reasons(text or "", final.gold),
             }
+            | ({"contains": final.contains, "contains_reason": final.contains_reason} if contains else {})
         )
     return explanations
 
@@ -140,21 +153,22 @@ def paired_test(
     derinet: Source = None,
     version: str | None = None,
     no_answer_threshold: float = 1.0,
+    contains: bool = False,
     seed: int = DEFAULT_SEED,
 ) -> dict[str, Any]:
     """Test whether two systems differ on the same questions. The arguments are those of `score`.
 
     Returns:
-        Under `exact` and `f1`: the scores `a` and `b`, their `difference` (b minus a), its 95% `ci` and a
-        two-sided `p_value`. Beside them `total`, `missing` (for `a` and `b`), `ci_unit` and `signature`.
+        Under `exact`, `f1` and, on request, `contains`: the scores `a` and `b`, their `difference` (b minus a), its
+        95% `ci` and a two-sided `p_value`. Beside them `total`, `missing` (for `a` and `b`), `ci_unit` and `signature`.
     """
     seed = _read_seed(seed)
     systems = [predictions_a, predictions_b]
-    graded = _grade(systems, references, match, lang, tagger, derinet, version, no_answer_threshold)
+    graded = _grade(systems, references, match, lang, tagger, derinet, version, no_answer_threshold, contains)
     a, b = ([each.with_threshold(no_answer_threshold) for each in grades] for grades in graded.systems)
     unit_name, units = _units(a)
     result: dict[str, Any] = {}
-    for measure in MEASURES:
+    for measure in graded.measures:
         first, second = _column(a, measure), _column(b, measure)
         differences = [y - x for x, y in zip(first, second, strict=True)]
         result[measure] = {
@@ -181,6 +195,7 @@ def _grade(
     derinet: Source,
     version: str | None,
     threshold: float,
+    contains: bool,
     allow_empty: bool = False,
 ) -> _Graded:
     threshold = read_number(threshold, "no_answer_threshold")
@@ -198,7 +213,7 @@ def _grade(
     version = choose_version(version, match, questions, has_probabilities)
     matcher = load_matcher(match, DEFAULT_LANGUAGE if lang is None else lang, tagger, derinet, version)
     if lang is None:
-        lang = "any" if match == "squad" else _default_language(questions)
+        lang = "any" if match == "squad" and not contains else _default_language(questions)
 
     settings: dict[str, object] = {"match": match, "lang": lang, "analyzer": matcher.analyzer_name}
     if match in OFFICIAL_MATCHES:
@@ -206,7 +221,16 @@ def _grade(
     if has_probabilities:
         settings["threshold"] = threshold
     grades = [[grade(*pair, matcher) for pair in zip(questions, system, strict=True)] for system in joined]
-    return _Graded(grades, matcher, has_probabilities, settings)
+    if not contains:
+        return _Graded(grades, matcher, has_probabilities, settings, MEASURES)
+    judge = load_judge(lang)
+    settings["contains"] = judge.name
+    if not judge.has_wording:
+        warnings.warn(
+            f"contains knows no words for negating or declining in {lang!r}, so any mention counts", stacklevel=3
+        )
+    grades = [[with_contains(each, judge) for each in system] for system in grades]
+    return _Graded(grades, matcher, has_probabilities, settings, (*MEASURES, "contains"))
 
 
 def _default_language(questions: Sequence[Question]) -> str:
@@ -233,8 +257,8 @@ def _missing(grades: Sequence[Grade]) -> int:
     return sum(each.prediction is None for each in grades)
 
 
-def _summary(grades: Sequence[Grade], prefix: str = "") -> dict[str, Any]:
-    return {prefix + measure: _mean(_column(grades, measure)) for measure in MEASURES} | {f"{prefix}total": len(grades)}
+def _summary(grades: Sequence[Grade], measures: Sequence[str], prefix: str = "") -> dict[str, Any]:
+    return {prefix + measure: _mean(_column(grades, measure)) for measure in measures} | {f"{prefix}total": len(grades)}
 
 
 def _units(grades: Sequence[Grade]) -> tuple[str, Sequence[Hashable]]:

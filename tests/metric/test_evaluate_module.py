@@ -63,6 +63,12 @@ def test_the_default_language_is_checked_and_paragraphs_are_kept(load):
     assert load(lang="en").compute(predictions=PREDICTIONS, references=gold)["ci_unit"] == "paragraph"
 
 
+def test_contains_sees_the_question(load):
+    gold = [{"id": key, "answers": ["Josef Čapek"], "question": "Kdo byl bratr Karla Čapka?"} for key in "ab"]
+    result = load(contains=True).compute(predictions={"a": "Byl to Josef.", "b": "Josef Lada"}, references=gold)
+    assert result["contains_ci_low"] < result["contains"] == 50 < result["contains_ci_high"]
+
+
 def test_mistakes_are_errors_and_leave_no_rows_behind(load):
     with pytest.raises(ValueError, match="unknown match 'lemmas'"):
         load("lemmas")

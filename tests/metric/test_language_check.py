@@ -23,6 +23,33 @@ NAMES = [
     "v roce 1968",
     "42",
 ]
+LOWER_CASED = [
+    f"{first} {last}"
+    for first in (
+        "william",
+        "george",
+        "margaret",
+        "henry",
+        "elizabeth",
+        "arthur",
+        "edward",
+        "dorothy",
+        "howard",
+        "ruth",
+    )
+    for last in (
+        "whitfield",
+        "thornton",
+        "ashworth",
+        "kingsley",
+        "fletcher",
+        "hawthorne",
+        "wright",
+        "johnson",
+        "hughes",
+        "shaw",
+    )
+]
 
 
 def rows(answers, **columns):
@@ -40,7 +67,7 @@ def test_a_context_shows_the_language_of_names():
         score(*rows(["Denver"], context=", ".join(ENGLISH)), "surface")
 
 
-@pytest.mark.parametrize("answers", [NAMES * 30, ENGLISH[:2]])
+@pytest.mark.parametrize("answers", [NAMES * 30, ENGLISH[:2], LOWER_CASED])
 def test_the_default_stands_for_names_and_for_little_text(answers):
     assert "lang:cs" in score(*rows(answers))["signature"]
 
