@@ -153,7 +153,7 @@ def test_hundreds_of_tests_can_still_be_significant(made, tmp_path):
 def test_a_run_of_an_earlier_scorer_is_compared_with_a_new_one(made):
     data = made.questions(GOLD)
     old, new = made.evaluation("old", data, HALF_WRONG), made.evaluation("new", data, INFLECTED)
-    earlier = "match:lemma|lang:cs|analyzer:simplemma-1.1.2|ci:article-2000|seed:12345|morph_squad:0.1.0"
+    earlier = "match:lemma|lang:cs|analyzer:simplemma-1.1.2|ci:article-2000|seed:12345|morph_squad:0.0.9"
     record = (old / "result.json").read_text()
     (old / "result.json").write_text(record.replace(json.loads(record)["signature"], earlier))
     assert czest.compare([old, new])["comparisons"][0]["difference"] == 50

@@ -8,14 +8,13 @@ from statistics import fmean
 from typing import Any
 
 from czest.collector import collector_paused
-from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Row
 from czest.storage import File
 from morph_squad import InputError
 from morph_squad.intervals import choose_units
 
 from .grades import Grades, check_applied, grade
-from .runs import Folders, Run, find_runs, listed, revision_notes, signature_fields
+from .runs import MEASURES, Folders, Run, find_runs, listed, revision_notes, signature_fields
 from .significance import holm, mcnemar_test, permutation_test
 
 LEVEL = 0.05
@@ -43,7 +42,7 @@ def compare(
     named = {folder.resolve() for folder in runs}
     evaluations = []
     for run in (run for run in find_runs(runs, notes) if not run.is_training):
-        if run.result["task"] == "qa" or run.folder.resolve() in named or is_labelled(run.data.rows):
+        if MEASURES.keys() & run.result["scores"].keys() or run.folder.resolve() in named:
             evaluations.append(run)
         else:
             notes.append(f"{run.folder} was left out: its data has no labels.")
@@ -165,7 +164,7 @@ def _differences(
                 "run": str(each.run.folder),
                 "data": each.run.data.name,
                 "score": fmean(values),
-                "signature": each.scores["signature"],
+                "signature": each.signature,
             }
             for side, each, values in (("a", a, first), ("b", b, second))
         }
