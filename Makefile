@@ -26,7 +26,7 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	MYPYPATH=benchmark/speed $(BIN)/mypy benchmark/speed/*.py
+	MYPYPATH=benchmark/speed $(BIN)/mypy benchmark/speed/*.py benchmark/tools/*.py
 	PYTHONPATH=benchmark:metrics $(BIN)/lint-imports
 
 install: $(READY)

@@ -7,10 +7,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from czest_io.archives import read_member
+from czest_io.reading import check_file, decode, object_without_repeats
 from morph_squad import DownloadError, InputError, lindat
-from morph_squad.archives import read_member
 from morph_squad.download import fetch
-from morph_squad.reading import check_file, decode, object_without_repeats
 
 from .squad_format import Row, check_offsets, flatten, squad_version
 

@@ -9,8 +9,8 @@ from typing import Any, ClassVar
 
 import datasets
 
+from czest_io.releases import size_note
 from morph_squad import DownloadError, InputError
-from morph_squad.releases import size_note
 
 from . import release
 from .copa_format import Row

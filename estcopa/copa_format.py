@@ -4,8 +4,8 @@ import io
 import json
 from typing import Any
 
+from czest_io.reading import decode, object_without_repeats
 from morph_squad import InputError
-from morph_squad.reading import decode, object_without_repeats
 
 Row = dict[str, Any]
 

@@ -3,8 +3,8 @@
 from os import PathLike
 from pathlib import Path
 
+from czest_io.archives import read_member
 from morph_squad import InputError
-from morph_squad.archives import read_member
 from morph_squad.download import fetch
 
 from . import xcopa

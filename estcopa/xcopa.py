@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from czest_io.archives import read_member
+from czest_io.releases import is_released, warn_if_altered
 from morph_squad import InputError
-from morph_squad.archives import read_member
 from morph_squad.download import fetch
-from morph_squad.releases import is_released, warn_if_altered
 
 from .copa_format import HIDDEN, Row, read_items
 

@@ -4,7 +4,7 @@ import pytest
 
 import czest
 import morph_squad
-from czest.data.builtin import BUILTINS
+from czest.data.catalogue import BUILTINS
 from czest.translation import pivot
 
 pytestmark = pytest.mark.network

@@ -1,29 +1,34 @@
-"""Czech SQuAD and EstCOPA: every `czest` command as one function."""
-
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+"""Czech SQuAD and EstCOPA: every `czest` command as one function, with its options as keywords."""
 
 from morph_squad import DownloadError, InputError
 
-from .collector import collector_paused
+from .analysis.options import CompareOptions, ReportOptions
+from .building.options import ExportSheetOptions, ImportSheetOptions, LocateOptions, TerOptions, TranslateOptions
+from .hub.options import ExportOptions, PushOptions
+from .options.record import keyword_function
+from .recipes.options import DemoOptions, RecipeOptions
+from .tasks.copa.options import CopaEvalOptions, CopaTrainOptions
+from .tasks.pretraining.options import PretrainOptions
+from .tasks.qa.options import QaEvalOptions, QaTrainOptions, ScoreOptions
+from .tasks.table import load_data
 
-if TYPE_CHECKING:
-    from .building.locating import locate
-    from .building.post_editing import export_sheet, import_sheet, ter
-    from .building.translating import translate
-    from .copa.evaluate import evaluate_copa
-    from .copa.train import train_copa
-    from .data.export import export
-    from .data.spec import load_data
-    from .demonstration import demo
-    from .lm.train import train_lm
-    from .publishing.upload import push
-    from .qa.evaluate import evaluate_qa
-    from .qa.scoring import score
-    from .qa.train import train_qa
-    from .recipes.running import run_recipe
-    from .reporting.documents import report
-    from .results.comparison import compare
+compare = keyword_function(CompareOptions)
+demo = keyword_function(DemoOptions)
+evaluate_copa = keyword_function(CopaEvalOptions)
+evaluate_qa = keyword_function(QaEvalOptions)
+export = keyword_function(ExportOptions)
+export_sheet = keyword_function(ExportSheetOptions)
+import_sheet = keyword_function(ImportSheetOptions)
+locate = keyword_function(LocateOptions)
+push = keyword_function(PushOptions)
+report = keyword_function(ReportOptions)
+run_recipe = keyword_function(RecipeOptions)
+score = keyword_function(ScoreOptions)
+ter = keyword_function(TerOptions)
+train_copa = keyword_function(CopaTrainOptions)
+train_lm = keyword_function(PretrainOptions)
+train_qa = keyword_function(QaTrainOptions)
+translate = keyword_function(TranslateOptions)
 
 __all__ = [
     "DownloadError",
@@ -47,36 +52,3 @@ __all__ = [
     "train_qa",
     "translate",
 ]
-
-# Imported on first use, since torch and Transformers take seconds.
-_MODULES = {
-    "compare": "results.comparison",
-    "demo": "demonstration",
-    "evaluate_copa": "copa.evaluate",
-    "evaluate_qa": "qa.evaluate",
-    "export": "data.export",
-    "export_sheet": "building.post_editing",
-    "import_sheet": "building.post_editing",
-    "load_data": "data.spec",
-    "locate": "building.locating",
-    "push": "publishing.upload",
-    "report": "reporting.documents",
-    "run_recipe": "recipes.running",
-    "score": "qa.scoring",
-    "ter": "building.post_editing",
-    "train_copa": "copa.train",
-    "train_lm": "lm.train",
-    "train_qa": "qa.train",
-    "translate": "building.translating",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _MODULES:
-        raise AttributeError(f"module 'czest' has no attribute {name!r}")
-    with collector_paused():
-        return getattr(import_module(f"czest.{_MODULES[name]}"), name)
-
-
-def __dir__() -> list[str]:
-    return __all__

@@ -7,12 +7,12 @@ from functools import partial
 import torch
 
 from czest import load_data
-from czest.qa.extractive import Reading, window_logits
-from czest.qa.windows import Windower
-from czest.runtime.models import find_model
-from czest.runtime.precision import has_bf16, inference
-from czest.runtime.rounding import in_bf16
-from czest.runtime.workers import current_workers
+from czest.models.checkpoint import find_model
+from czest.models.fast.quantization import in_bf16
+from czest.models.precision import has_bf16, inference
+from czest.models.workers import current_workers
+from czest.tasks.qa.extractive import Reading, window_logits
+from czest.tasks.qa.windows import Windower
 from timing import hardware
 
 QUESTIONS = 300

@@ -8,13 +8,13 @@ from typing import Any
 import czest
 import morph_squad
 from czest import load_data
-from czest.copa.accuracy import best_choice
-from czest.copa.prompts import preamble, sentences
+from czest.base.storage import write_json, write_jsonl
 from czest.data.files import read_json
 from czest.data.shots import pick_shots
-from czest.runtime.precision import has_bf16
-from czest.runtime.workers import current_workers
-from czest.storage import write_json, write_jsonl
+from czest.models.precision import has_bf16
+from czest.models.workers import current_workers
+from czest.tasks.copa.accuracy import best_choice
+from czest.tasks.copa.prompts import preamble, sentences
 from timing import Contender, Job
 
 HERE = Path(__file__).resolve().parent

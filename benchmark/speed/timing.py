@@ -58,8 +58,8 @@ class _Timing(NamedTuple):
 def hardware() -> str:
     import torch
 
-    from czest.runtime.precision import device_name, has_bf16
-    from czest.runtime.workers import current_workers
+    from czest.models.precision import device_name, has_bf16
+    from czest.models.workers import current_workers
 
     device = current_workers().device
     return (

@@ -11,17 +11,17 @@ import torch
 import transformers
 
 from czest import load_data
-from czest.copa.multiple_choice import encode_items
-from czest.copa.objective import ChoiceObjective
-from czest.copa.prompts import sentences
-from czest.qa.objective import SpanObjective
-from czest.qa.windows import Windower, label
-from czest.runtime.models import find_model
-from czest.runtime.precision import has_bf16
-from czest.runtime.schedule import Schedule
-from czest.runtime.training import Trainer
-from czest.runtime.workers import Workers, current_workers
-from czest.storage import write_json
+from czest.base.storage import write_json
+from czest.models.checkpoint import find_model
+from czest.models.precision import has_bf16
+from czest.models.workers import Workers, current_workers
+from czest.tasks.copa.multiple_choice import encode_items
+from czest.tasks.copa.objective import ChoiceObjective
+from czest.tasks.copa.prompts import sentences
+from czest.tasks.qa.objective import SpanObjective
+from czest.tasks.qa.windows import Windower, label
+from czest.training.loop import Trainer
+from czest.training.schedule import Schedule
 
 MAX_LENGTH, STRIDE = 384, 128
 BATCH_AND_STEPS = {"qa": (16, 5), "copa": (8, 20)}

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 import czest
-from czest.results.record import EXAMPLES, new_result, write_run
+from czest.runs.folder import EXAMPLES, new_result, write_run
 
 _WORD = re.compile(r"[^\W\d]{4,}")
 _RESPELT = 10  # one word in so many

@@ -4,9 +4,9 @@ import hashlib
 import os
 import tempfile
 import warnings
+import zipfile
 from pathlib import Path
 
-from .archives import read_member
 from .download import cache_dir, fetch
 from .errors import DownloadError, InputError
 from .lindat import fetch_item
@@ -59,10 +59,12 @@ def _stock_tagger() -> Path:
     target = cache_dir() / "taggers" / f"{STOCK}.tagger"
     if target.is_file():
         return target
-    archives = fetch_item(STOCK_HANDLE, lambda name: name == f"{STOCK}.zip", checksum=STOCK_CHECKSUM, hint=_HINT)
-    content = read_member(archives, target.name)
-    if content is None:
-        raise DownloadError(f"{archives[0]} does not hold {target.name}. {_HINT}")
+    archive, *_ = fetch_item(STOCK_HANDLE, lambda name: name == f"{STOCK}.zip", checksum=STOCK_CHECKSUM, hint=_HINT)
+    with zipfile.ZipFile(archive) as zipped:  # its checksum is pinned, so it needs no limits
+        member = next((name for name in zipped.namelist() if Path(name).name == target.name), None)
+        if member is None:
+            raise DownloadError(f"{archive} does not hold {target.name}. {_HINT}")
+        content = zipped.read(member)
     target.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:  # the file appears whole or not at all
         unfinished = Path(scratch, target.name)

@@ -7,8 +7,8 @@ import torch
 import transformers
 
 import czest
+from czest.models.fast.search import decode_with_beams
 from czest.translation import pivot
-from czest.translation.decoding import decode_with_beams
 from czest.translation.local import LocalModel
 from support.models import tiny_tokenizer
 

@@ -7,8 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import czest
+from czest.base.storage import write_jsonl
 from czest.building.sheet import read_sheet, sheet_text
-from czest.storage import write_jsonl
 
 MACHINE = [
     {"premise": "Tee oli väga libe.", "choice1": "Sadas lund.", "choice2": "Oli soe.", "question": "cause"},

@@ -6,7 +6,7 @@ import pytest
 import czest
 from czest import InputError
 from czest.data import builtin, spec
-from czest.results.runs import is_release
+from czest.runs.run import is_release
 from estcopa import xcopa
 from support.files import copa, read_jsonl, squad, write_tree
 

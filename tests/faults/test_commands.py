@@ -12,7 +12,7 @@ import pytest
 
 import czest
 from czest import InputError
-from czest.results.record import read_result
+from czest.runs.folder import read_result
 from faults.child import run, run_apart, started
 
 TRAINING = "--max-steps 2 --batch-size 2 --precision float32 --save-every 0 --out out"

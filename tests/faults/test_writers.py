@@ -17,7 +17,7 @@ import torch
 
 import czest
 from czest.cli.main import main
-from czest.runtime.training import save_tensors
+from czest.training.loop import save_tensors
 from czest.translation.cache import Cache
 from czest.translation.interface import Translation
 from faults.child import run, run_apart, started
@@ -80,7 +80,7 @@ def test_ctrl_c_that_a_library_wrapped_ends_a_recipe_quietly(given, tmp_path, mo
         except KeyboardInterrupt as error:
             raise ImportError("could not import a module") from error
 
-    monkeypatch.setattr("czest.copa.train.find_model", loading)
+    monkeypatch.setattr("czest.tasks.copa.train.find_model", loading)
     for arguments in (["run", given["recipe"]], ["train", "copa", "model", "--train", f"{given['pair']}@en"]):
         stopped = run([*arguments, "--out", "out"], tmp_path)
         assert stopped.code == 130 and "import" not in stopped.err

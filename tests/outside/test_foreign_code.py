@@ -104,7 +104,7 @@ def test_a_pickle_in_a_run_to_resume_is_refused(tiny, marker, monkeypatch, name)
             raise Stopped
 
     monkeypatch.setattr(training, "save_tensors", save)
-    monkeypatch.setattr("czest.copa.sweep.save_tensors", save)
+    monkeypatch.setattr("czest.tasks.copa.sweep.save_tensors", save)
     options = {"validation": "sample_copa", "out": "run", "limit": 4, "save_every": 0, **SWEEP}
     with pytest.raises(czest.InputError, match="Weights only load failed"):
         try:

@@ -16,11 +16,11 @@ import czest
 import morph_squad
 from czest import InputError
 from czest.building.sheet import read_sheet, sheet_text
-from czest.data.corpus import open_corpus
 from czest.data.qa_rows import read_predictions, with_no_answer_probabilities
 from czest.recipes.recipe import SHIPPED, read_recipe
+from czest.tasks.pretraining.corpus import open_corpus
+from czest_io.archives import read_member
 from estcopa.copa_format import read_items
-from morph_squad.archives import read_member
 from support.files import copa, jsonl, squad
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")

@@ -14,11 +14,11 @@ import pytest
 
 import czest
 from czest import InputError
-from czest.data.corpus import open_corpus
 from czest.data.files import read_json
 from czest.recipes.recipe import read_recipe
+from czest.tasks.pretraining.corpus import open_corpus
+from czest_io.archives import read_member
 from morph_squad import archives
-from morph_squad.archives import read_member
 from support.files import copa, squad, write_tree, zipped
 
 GIB = 1024**3

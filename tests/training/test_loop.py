@@ -6,14 +6,14 @@ import transformers
 
 import czest
 from czest import InputError
-from czest.copa.objective import ChoiceObjective
-from czest.qa.objective import SpanObjective
-from czest.qa.train import paper_schedule
-from czest.qa.windows import Windower, label
-from czest.runtime.encoder import Tokens
-from czest.runtime.schedule import Schedule
-from czest.runtime.training import Trainer
-from czest.runtime.workers import Workers
+from czest.models.encoder import Tokens
+from czest.models.workers import Workers
+from czest.tasks.copa.objective import ChoiceObjective
+from czest.tasks.qa.objective import SpanObjective
+from czest.tasks.qa.train import paper_schedule
+from czest.tasks.qa.windows import Windower, label
+from czest.training.loop import Trainer
+from czest.training.schedule import Schedule
 from support.models import tiny_network, tiny_tokenizer
 
 SCHEDULE = Schedule(1e-3, batch_size=4, epochs=2, warmup=0.25, weight_decay=5.0, seed=3, precision="float32")

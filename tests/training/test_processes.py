@@ -20,7 +20,7 @@ czest.train_qa(steady, "sample_qa", limit=9, batch_size=4, out=f"{out}/trained",
 czest.train_lm("tiny", corpus, validation=held_out, max_steps=3, context=32, batch_size=3, out=f"{out}/lm", **quick)
 sweep = dict(validation="sample_copa", seeds=3, ensemble=2, epochs=2)
 czest.train_copa(base, "sample_copa", **sweep, out=f"{out}/sweep", **quick)
-czest.copa.sweep.best_epoch, czest.copa.selection.best_epoch = lambda curves: 1, lambda curves: 2
+czest.tasks.copa.sweep.best_epoch, czest.tasks.copa.selection.best_epoch = lambda curves: 1, lambda curves: 2
 czest.train_copa(base, "sample_copa", **{**sweep, "ensemble": 1}, out=f"{out}/repeated", **quick)
 """
 

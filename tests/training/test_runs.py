@@ -13,8 +13,8 @@ from safetensors.torch import load_file
 
 import czest
 from czest import InputError
+from czest.base.storage import locked
 from czest.runtime import training
-from czest.storage import locked
 from support.files import jsonl, read_jsonl, write_tree
 
 QUICK = {"learning_rate": 1e-3, "batch_size": 8, "warmup": 2, "precision": "float32"}
@@ -127,7 +127,7 @@ def test_the_protocol_ends_in_an_ensemble_that_no_test_label_influenced(tiny, tm
 
 
 def test_the_saved_ensemble_is_the_chosen_seeds_at_the_chosen_epoch(tiny, tmp_path, monkeypatch):
-    monkeypatch.setattr("czest.copa.selection.best_epoch", lambda curves: 2)
+    monkeypatch.setattr("czest.tasks.copa.selection.best_epoch", lambda curves: 2)
     chosen = czest.train_copa(tiny("bert", "base"), "sample_copa", out=tmp_path, report_to=["tensorboard"], **SWEEP)[
         "selection"
     ]

@@ -12,15 +12,15 @@ from czech_squad.construction import keep_confident, locate_answers, pair_rows, 
 from czech_squad.locating import Location, Locator, Passage
 from czech_squad.paper_locator import locate_by_roots
 from czech_squad.squad_format import check_offsets
-from czest.collector import collector_paused
+from czest.base.gc import gc_paused
+from czest.base.outputs import new_file
+from czest.base.progress import progress
+from czest.base.storage import user_path, write_json, write_text
 from czest.data.dataset import Data, Row
 from czest.data.language import check_language
+from czest.data.loading import DEFAULT_LANG, Spec, load_data
 from czest.data.qa_rows import read_questions, require_gold
-from czest.data.spec import DEFAULT_LANG, Spec, load_data
 from czest.data.texts import check_characters, checked
-from czest.outputs import new_file
-from czest.runtime.progress import progress
-from czest.storage import user_path, write_json, write_text
 from czest.translation.addresses import public_model
 from czest.translation.languages import check_code
 from morph_squad import Analyzer, InputError, dictionaries, load_analyzer, load_paper_analyzer
@@ -115,7 +115,7 @@ def locate(
     }
 
 
-@collector_paused()
+@gc_paused()
 def _load_translation(spec: Spec, lang: str | None) -> Data:
     """As `load_data`, but a SQuAD JSON file may leave answers out, and `lang` must not contradict the data."""
     if not isinstance(spec, Data) and (path := user_path(spec)).suffix.lower() == ".json" and path.is_file():

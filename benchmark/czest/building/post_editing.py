@@ -4,11 +4,11 @@ from os import PathLike
 from typing import Any
 
 import estcopa.release
+from czest.base.outputs import new_file
+from czest.base.storage import user_path, write_jsonl, write_text
 from czest.data.dataset import Data
 from czest.data.language import UNDETERMINED, with_language
-from czest.data.spec import Spec, load_data
-from czest.outputs import new_file
-from czest.storage import user_path, write_jsonl, write_text
+from czest.data.loading import Spec, load_data
 from estcopa.post_editing import edit_rate, label_agreement, pair_items
 from morph_squad import InputError
 

@@ -6,12 +6,12 @@ from typing import Any
 
 from czech_squad.construction import squad_document
 from czech_squad.translation import translate_questions
+from czest.base.outputs import new_file
+from czest.base.storage import write_json, write_jsonl
 from czest.data.dataset import Data, Task
 from czest.data.language import UNDETERMINED, check_language, with_language
+from czest.data.loading import Spec, builtin_named, load_data
 from czest.data.qa_rows import require_gold
-from czest.data.spec import Spec, builtin_named, load_data
-from czest.outputs import new_file
-from czest.storage import write_json, write_jsonl
 from czest.translation.choosing import open_translator
 from czest.translation.languages import check_code
 from czest.translation.texts import TextTranslator

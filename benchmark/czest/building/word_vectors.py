@@ -8,12 +8,12 @@ import numpy.typing as npt
 import torch
 
 from czech_squad.tokens import Span
-from czest.runtime.batching import TokenBudget, map_batches, padded_inputs
-from czest.runtime.encoder import evaluates_in_bf16, is_tested, lanes_device
-from czest.runtime.models import find_model
-from czest.runtime.precision import inference
-from czest.runtime.rounding import in_bf16
-from czest.runtime.workers import current_workers
+from czest.models.batching import TokenBudget, map_batches, padded_inputs
+from czest.models.checkpoint import find_model
+from czest.models.encoder import evaluates_in_bf16, is_tested, lanes_device
+from czest.models.fast.quantization import in_bf16
+from czest.models.precision import inference
+from czest.models.workers import current_workers
 from morph_squad import InputError
 
 Vectors = npt.NDArray[np.float32]

@@ -1,17 +1,50 @@
 """One split of a dataset, as every command sees it."""
 
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Self
 
-from czest.hashing import digest
-from morph_squad import InputError
-from morph_squad.releases import NOT_THE_RELEASE
+from czest.base.hashing import digest
+from czest.base.types import File, Row
 
 from .overlap import Seen
 
-Row = dict[str, Any]
-Task = Literal["qa", "copa"]
+
+@dataclass(frozen=True)
+class Schema:
+    """One kind of example: how its rows are read, checked and told apart."""
+
+    task: str
+    key: str  # the column of ids
+    has_gold: Callable[[Sequence[Row]], bool]
+    scored_part: Callable[[Row], object]
+    limits: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A split of a built-in dataset."""
+
+    dataset: str
+    config: str
+    split: str
+
+
+@dataclass(frozen=True)
+class DataRecord:
+    """What a run records of its data."""
+
+    name: str
+    lang: str
+    version: str | None = None
+    total: int | None = None
+    altered: bool = False  # known to differ from the release that it is named for
+    hash: str | None = None  # the same for the same examples in any file format and order
+    content: str | None = None  # also covers their order and offsets, on which training depends
+    bytes: int | None = None  # of a corpus
+    builtin: Split | None = None
+    label: str = ""  # the name without a local path, for notes and for publishing
 
 
 @dataclass(frozen=True)
@@ -19,17 +52,26 @@ class Data:
     """Rows, with what a result must say about them."""
 
     name: str
-    task: Task
+    schema: Schema
     rows: list[Row]
     lang: str
     version: str | None = None  # SQuAD's: "1.1" or "2.0"
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = field(default=(), compare=False)  # what the rows were read from
+    builtin: Split | None = None
+    altered: bool = False
+    label: str = ""
+
+    @property
+    def task(self) -> str:
+        return self.schema.task
+
+    @property
+    def has_gold(self) -> bool:
+        return self.schema.has_gold(self.rows)
 
     def head(self, limit: int | None) -> Self:
         """The first `limit` rows, with a note if that is not all of them."""
-        if limit is not None and limit < 1:
-            raise InputError(f"The limit must be at least 1, not {limit}.")
         if limit is None or limit >= len(self.rows):
             return self
         note = f"Only the first {limit:,} of {len(self.rows):,} examples were used."
@@ -40,20 +82,18 @@ class Data:
         seen = Seen().add(other.rows if other else ()).holds(self.rows)
         return replace(self, rows=[row for row, is_seen in zip(self.rows, seen, strict=True) if not is_seen])
 
-    def describe(self) -> dict[str, Any]:
-        """What a run records. The hash is the same for the same examples in any file format and order."""
-        return {
-            "name": self.name,
-            "lang": self.lang,
-            "version": self.version,
-            "total": len(self.rows),
-            "altered": any(note.startswith(NOT_THE_RELEASE) for note in self.notes),
-            "hash": digest(sorted(digest(self._scored_part(row)) for row in self.rows)),
-        }
+    def describe(self, *, for_training: bool = False) -> DataRecord:
+        return DataRecord(
+            self.name,
+            self.lang,
+            self.version,
+            len(self.rows),
+            self.altered,
+            hash=digest(sorted(digest(self.schema.scored_part(row)) for row in self.rows)),
+            content=digest(self.rows) if for_training else None,
+            builtin=self.builtin,
+            label=self.label,
+        )
 
-    def describe_for_training(self) -> dict[str, Any]:
-        """Unlike a score, training also depends on the rows' order and offsets."""
-        return {**self.describe(), "content": digest(self.rows)}
 
-    def _scored_part(self, row: Row) -> Any:
-        return [row["id"], row["context"], row["question"], row["answers"]["text"]] if self.task == "qa" else row
+DataSource = File | Data  # what may stand for DATA

@@ -12,8 +12,8 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from czest_io.reading import check_file, decode, not_utf8, object_without_repeats
 from morph_squad import InputError
-from morph_squad.reading import check_file, decode, not_utf8, object_without_repeats
 
 MAX_DEPTH = 100
 MAX_LINE_CHARACTERS = 20_000_000

@@ -5,11 +5,11 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from czest.offline import must_use_cache, offline_if
-from czest.storage import user_path
+from czest.base.offline import must_use_cache, offline_if
+from czest.base.storage import user_path
+from czest_io.reading import mark_read
 from morph_squad import InputError
 from morph_squad.errors import DownloadError
-from morph_squad.reading import mark_read
 
 from .files import Columns, Record, as_records
 

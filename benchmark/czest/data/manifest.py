@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from czest.storage import write_json
+from czest.base.storage import write_json
 from morph_squad import InputError
 
 from .dataset import Task

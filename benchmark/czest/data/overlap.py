@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Self
 
-from czest.hashing import digest
+from czest.base.hashing import digest
 from morph_squad import InputError
 from morph_squad.words import normalize
 

@@ -7,8 +7,8 @@ import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
+from czest_io.reading import check_file, check_size
 from morph_squad import InputError
-from morph_squad.reading import check_file, check_size
 
 _BYTES_PER_VALUE = 32  # the least that a number takes in a Python list
 

@@ -7,7 +7,7 @@ from morph_squad import InputError
 
 from .copa_rows import is_labelled
 from .dataset import Data
-from .spec import Spec, load_helping
+from .loading import Spec, load_helping
 
 SHOT_SPLITS = ("train", "validation")
 

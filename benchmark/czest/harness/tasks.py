@@ -11,20 +11,20 @@ from lm_eval.api.instance import Instance
 from lm_eval.api.task import ConfigurableTask
 
 import morph_squad
-from czest.copa.accuracy import best_choice
-from czest.copa.prompts import preamble, sentences
-from czest.copa.zero_shot import normalised
 from czest.data.copa_rows import is_labelled
 from czest.data.dataset import Data, Row, Task
+from czest.data.loading import load_data
 from czest.data.qa_rows import require_gold
 from czest.data.shots import pick_shots
-from czest.data.spec import load_data
-from czest.lm.likelihood import encode
-from czest.qa.generative import Decoding
-from czest.qa.prompts import Prompt, load_prompt
-from czest.qa.replies import READER_VERSION, THINKING, open_thinking
-from czest.qa.scoring import check_scorer, scorer_options
-from czest.runtime.models import find_model
+from czest.models.checkpoint import find_model
+from czest.models.likelihood import encode
+from czest.tasks.copa.accuracy import best_choice
+from czest.tasks.copa.prompts import preamble, sentences
+from czest.tasks.copa.zero_shot import normalised
+from czest.tasks.qa.generative import Decoding
+from czest.tasks.qa.prompts import Prompt, load_prompt
+from czest.tasks.qa.replies import READER_VERSION, THINKING, open_thinking
+from czest.tasks.qa.scoring import check_scorer, scorer_options
 from morph_squad import InputError
 
 

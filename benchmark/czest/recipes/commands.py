@@ -10,12 +10,12 @@ from types import UnionType
 from typing import Any, Union, get_args, get_origin, get_type_hints
 
 import czest
-from czest.copa.prompts import PROMPTS
-from czest.copa.train import DEFAULT_SCHEDULE
-from czest.copa.zero_shot import NORMS
-from czest.runtime.precision import PRECISIONS
-from czest.runtime.schedule import Schedule
-from czest.storage import user_path
+from czest.base.storage import user_path
+from czest.models.precision import PRECISIONS
+from czest.tasks.copa.prompts import PROMPTS
+from czest.tasks.copa.train import DEFAULT_SCHEDULE
+from czest.tasks.copa.zero_shot import NORMS
+from czest.training.schedule import Schedule
 from morph_squad import MATCHES, TAGGERS, InputError
 
 from .recipe import Step

@@ -4,12 +4,12 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from czest.base.storage import locked, user_path, write_json
 from czest.data.files import read_json
-from czest.results.names import hub_id
-from czest.results.record import RESULT, is_finished
-from czest.results.runs import is_release, read_run
-from czest.runtime.models import find_model
-from czest.storage import locked, user_path, write_json
+from czest.models.checkpoint import find_model
+from czest.runs.folder import RESULT, is_finished
+from czest.runs.public import hub_id
+from czest.runs.run import is_release, read_run
 from czest.translation.addresses import without_secrets
 from morph_squad import InputError
 

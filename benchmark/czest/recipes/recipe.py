@@ -9,8 +9,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Any
 
+from czest.base.storage import user_path
 from czest.data.files import MAX_DEPTH, check_depth, read_text, too_deep
-from czest.storage import user_path
 from morph_squad import InputError
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}

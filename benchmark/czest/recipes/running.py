@@ -10,9 +10,9 @@ from typing import Any
 
 import torch
 
-from czest.hashing import hashing_once
-from czest.reporting.documents import report
-from czest.storage import File, lack_of_room, raise_if_interrupted, user_path
+from czest.analysis.report import report
+from czest.base.hashing import hashing_once
+from czest.base.storage import File, lack_of_room, raise_if_interrupted, user_path
 from czest.translation.addresses import without_secrets
 from morph_squad import InputError
 

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from czest.data.spec import load_data
-from czest.results.names import last_part
-from czest.runtime.models import quietly
-from czest.storage import LOCK, PARTIAL, new_folder, remove
+from czest.base.storage import LOCK, PARTIAL, new_folder, remove
+from czest.data.loading import load_data
+from czest.models.checkpoint import quietly
+from czest.runs.public import last_part
 
 from .recipe import Step
 from .sources import task_of, with_data

@@ -7,16 +7,16 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
-from czest.data.builtin import BUILTINS
+from czest.base.hashing import digest, file_digest
+from czest.base.storage import user_path
+from czest.data.catalogue import BUILTINS
 from czest.data.dataset import Task
 from czest.data.files import SUFFIXES
 from czest.data.language import UNDETERMINED
+from czest.data.loading import load_data, load_helping, parse_spec
 from czest.data.shots import SHOT_SPLITS
-from czest.data.spec import load_data, load_helping, parse_spec
-from czest.hashing import digest, file_digest
-from czest.results.runs import is_release
-from czest.runtime.models import find_model
-from czest.storage import user_path
+from czest.models.checkpoint import find_model
+from czest.runs.run import is_release
 from morph_squad import InputError
 
 from .recipe import Step

@@ -7,8 +7,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from czest.hashing import digest
-from czest.storage import DiskFull, writing
+from czest.base.hashing import digest
+from czest.base.storage import DiskFull, writing
 from morph_squad import InputError
 from morph_squad.download import cache_dir
 

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from czest.runtime.models import Model
+from czest.models.checkpoint import Model
 from morph_squad import InputError
 
 from .languages import find_code

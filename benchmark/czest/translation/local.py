@@ -5,15 +5,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from czest.hashing import digest, file_digest
-from czest.runtime.batching import TokenBudget, padded_inputs
-from czest.runtime.models import find_model, quietly
-from czest.runtime.precision import inference, uses_bf16
-from czest.runtime.workers import current_workers
+from czest.base.hashing import digest, file_digest
+from czest.models.batching import TokenBudget, padded_inputs
+from czest.models.checkpoint import find_model, quietly
+from czest.models.fast.search import decode_greedily, decode_with_beams
+from czest.models.precision import inference, uses_bf16
+from czest.models.workers import current_workers
 from morph_squad import InputError
 
 from .addresses import public_model
-from .decoding import decode_greedily, decode_with_beams
 from .directions import direct
 from .interface import Flaw, Translation
 

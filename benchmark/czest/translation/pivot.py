@@ -38,7 +38,7 @@ def reverse_of(translator: str) -> str:
     """The translator for the way back: the same if it goes both ways, or an OPUS-MT model's sibling."""
     if find_service(translator):
         return translator
-    from czest.runtime.models import find_model
+    from czest.models.checkpoint import find_model
 
     from .directions import goes_both_ways, opus_sibling
 
@@ -53,7 +53,7 @@ def describe(translator: str) -> str:
     """For a signature: a model's name and revision, or a service's name. Services publish no revision."""
     if find_service(translator):
         return without_secrets(translator)
-    from czest.runtime.models import find_model
+    from czest.models.checkpoint import find_model
 
     model = public_model(find_model(translator).describe())
     if model["revision"] is None:  # a folder without weights, which loading it reports

@@ -1,7 +1,7 @@
 """Whole texts through a translator, each distinct sentence once."""
 
+from czest.base.progress import progress
 from czest.data.texts import check_characters
-from czest.runtime.progress import progress
 
 from .cache import Cache
 from .interface import Translation, Translator

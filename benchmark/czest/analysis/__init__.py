@@ -1,0 +1,1 @@
+"""Comparing runs, and their tables, figures and page."""

@@ -1,0 +1,66 @@
+"""What `compare`, `report`, `run`, `export` and `push` print."""
+
+from itertools import groupby
+
+from czest.base.types import Result
+
+from .output import show_notes, show_table
+
+
+def comparisons(result: Result) -> None:
+    for (a, b), group in groupby(result["comparisons"], lambda each: (each["a"]["run"], each["b"]["run"])):
+        first, *_ = measures = list(group)
+        for side, folder in (("a", a), ("b", b)):
+            print(f"{side.upper()}: {folder} on {first[side]['data']}")
+        rows = [
+            [
+                each["measure"],
+                *(f"{each[side]['score']:.2f}" for side in "ab"),
+                f"{each['difference']:+.2f}",
+                "{:+.2f} to {:+.2f}".format(*each["ci"]) if each["ci"] else "",
+                *(f"{each[key]:.4f}" if each[key] >= 1e-4 else "<0.0001" for key in ("p_value", "p_adjusted")),
+                "significant" if each["significant"] else "not significant",
+            ]
+            for each in measures
+        ]
+        show_table([["", "A", "B", "B - A", "95% interval", "p", "adjusted p", ""], *rows])
+        print(f"  {first['total']:,} examples; test: {first['test']}")
+        for signature in dict.fromkeys(first[side]["signature"] for side in "ab"):
+            print(f"  Signature: {signature}")
+        print()
+    if (count := len(result["comparisons"])) > 1:
+        print(f"p is adjusted for {count} comparisons by Holm's method; the intervals are not.")
+    show_notes(result["notes"])
+
+
+def report(result: Result) -> None:
+    show_notes(result["notes"])
+    print(f"Wrote {result['out']} from {len(result['runs']):,} runs.")
+
+
+def push(result: Result) -> None:
+    rows = [[path, f"{size:,} bytes"] for path, size in result["files"].items()]
+    show_table(rows + [[path, "deleted"] for path in result["deleted"]])
+    show_notes(result["notes"])
+    target = f"the {'private' if result['private'] else 'public'} {result['repo_type']} {result['repo']}"
+    if result["dry_run"]:
+        print(f"Would push to {target}. Nothing was sent.")
+    else:
+        print(f"{'Pushed to' if result['changed'] else 'Nothing changed in'} {target}: {result['url']}")
+
+
+def recipe(result: Result) -> None:
+    show_table([[each["name"], each["status"], each["command"], each["summary"]] for each in result["runs"]])
+    for each in result["runs"]:
+        if "error" in each:
+            print(f"{each['name']}: {each['error']}")
+    show_notes(result["notes"])
+    if result["reports"]:
+        print(f"Reports: {', '.join(result['reports'])}")
+
+
+def export(result: Result) -> None:
+    entries = [(config, *pair) for config, splits in result["configs"].items() for pair in splits.items()]
+    show_table([[config, split, f"{entry['rows']:,} rows"] for config, split, entry in entries])
+    show_notes(note for _, _, entry in entries for note in entry["notes"])
+    print(f"Load it with load_dataset({result['folder']!r}, {entries[0][0]!r})")

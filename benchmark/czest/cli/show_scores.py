@@ -1,0 +1,125 @@
+"""What `eval`, `score`, `train` and `demo` print."""
+
+import shutil
+import sys
+from pathlib import Path
+
+from czest.base.types import Result
+from czest.tasks.table import MEASURES
+
+from .output import interval, show_notes, show_table
+
+_REAL_RUNS = (
+    "eval qa deepset/xlm-roberta-large-squad2 czech_squad:v2.0:validation",
+    "eval copa facebook/xglm-564M estcopa:human:test",
+    "eval copa tartuNLP/gpt-for-est-base estcopa:human:test",
+)
+
+
+def evaluation(result: Result) -> None:
+    """A QA or COPA result."""
+    model = f"{result['model']} on " if "model" in result else ""
+    print(f"{model}{result['data']} ({result['lang']}, {result['total']:,} examples)")
+    rows = [
+        [title, f"{result[key]:6.2f}", interval(result["ci"].get(key), result.get("ci_unit"))]
+        for key, title in MEASURES.items()
+        if key in result
+    ]
+    if "NoAns_total" in result:
+        for part, title in (("HasAns", "Answerable"), ("NoAns", "Unanswerable")):
+            if f"{part}_total" in result:
+                detail = f"exact {result[f'{part}_exact']:.2f}, of {result[f'{part}_total']:,}"
+                rows.append([f"{title} F1", f"{result[f'{part}_f1']:6.2f}", detail])
+        rows.append(["Always abstaining", f"{result['always_abstain']:6.2f}", "baseline"])
+    if "best_f1" in (tuned := result.get("tuned_on_this_set", result)):
+        rows.append(["Best F1", f"{tuned['best_f1']:6.2f}", "with the no-answer threshold tuned on this very set"])
+    for match, scores in result.get("by_match", {}).items():
+        rows.append([f"F1 by {match}", f"{scores['f1']:6.2f}", f"exact {scores['exact']:.2f}"])
+    if "accuracy" in result:
+        rows.append(["Chance", f"{result['chance']:6.2f}", "baseline"])
+    if result.get("missing"):
+        rows.append(
+            ["Missing", f"{result['missing']:6,}", "predictions, each scored 0" if "f1" in result else "predictions"]
+        )
+    show_table(rows)
+    print(f"Signature: {result['signature']}")
+    show_notes(result["notes"])
+    if "run" in result:
+        print(f"Saved in {result['run']}")
+
+
+def scoring(result: Result) -> None:
+    for each in result.get("explanations", ()):
+        print(f"{each['id']}: exact {each['exact']:.0f}, F1 {each['f1']:.1f}; {each['verdict']}")
+        if each["exact"] and each["prediction"] == each["gold"]:
+            continue  # nothing to explain
+        rows = [[" ", repr(each["prediction"]), repr(each["gold"]), "(prediction, gold)"]]
+        rows += [
+            ["=" if word["matched"] else "x", word["prediction"] or "", word["gold"] or "", word["reason"]]
+            for word in each["words"]
+        ]
+        show_table(rows)
+        print()
+    if questions := result.get("per_question"):
+        show_table(
+            [["id", "exact", "f1"], *([row["id"], f"{row['exact']:.0f}", f"{row['f1']:.2f}"] for row in questions)]
+        )
+    evaluation(result)
+    if test := result.get("paired_test"):
+        print("Against the baseline:")
+        show_table(
+            [
+                [
+                    title,
+                    f"{test[key]['difference']:+6.2f}",
+                    interval(test[key]["ci"]),
+                    f"p = {test[key]['p_value']:.4f}",
+                ]
+                for key, title in (("exact", "Exact match"), ("f1", "F1"))
+            ]
+        )
+
+
+def training(result: Result) -> None:
+    for scores in result["evaluations"].values():
+        evaluation(scores)
+        print()
+    if scores := result.get("scores"):
+        print(
+            f"Held-out perplexity {scores['perplexity']:.1f} on {scores['held_out_tokens']:,} tokens "
+            f"(unigram baseline {scores['unigram_perplexity']:.1f})"
+        )
+    if chosen := result.get("selection"):
+        print(
+            f"Learning rate {chosen['learning_rate']:g}, batch {chosen['batch_size']}, epoch {chosen['epoch']}, "
+            f"seed {', '.join(map(str, chosen['members']))}"
+        )
+        if spreads := chosen.get("spread"):
+            columns = ("mean", "sd", "min", "max")
+            rows = [[name, *(f"{spread[key]:.2f}" for key in columns)] for name, spread in spreads.items()]
+            show_table([["Accuracy over all seeds", *columns], *rows])
+    show_notes(result["notes"])
+    print(f"The model is in {result['run']}")
+
+
+def demo(result: Result) -> None:
+    matches = result["matches"]
+    print("\n1. What morphology changes: the same 30 Czech answers, three of them wrong, under three matches\n")
+    scores = [[match, f"{each['exact']:.1f}", f"{each['f1']:.1f}"] for match, each in matches.items()]
+    show_table([["Match", "Exact", "F1"], *scores])
+    print()
+    seen: dict[tuple[str, ...], list[list[str]]] = {}
+    for verdicts in zip(*(each["explanations"] for each in matches.values()), strict=True):
+        pattern = tuple("right" if verdict["exact"] else "wrong" for verdict in verdicts)
+        if "wrong" in pattern:
+            seen.setdefault(pattern, []).append([verdicts[0]["gold"], verdicts[0]["prediction"], *pattern])
+    show_table([["Gold", "Answer", *matches], *(row for rows in seen.values() for row in rows[:2])])
+
+    print("\n2. Two real models. Both are small English-only stand-ins, so expect poor scores in Czech and Estonian.\n")
+    for task in ("qa", "copa"):
+        evaluation(result[task])
+        print()
+
+    print("3. The real datasets, with models that know these languages\n")
+    command = "czest" if shutil.which("czest") or Path(sys.argv[0]).stem != "czest" else sys.argv[0]
+    show_table([[f"{command} {arguments}"] for arguments in _REAL_RUNS])

@@ -1,0 +1,1 @@
+"""Exports, cards and pushes to the Hugging Face Hub."""

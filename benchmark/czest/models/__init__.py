@@ -1,0 +1,1 @@
+"""Checkpoints, and the back ends through which tasks use models."""

@@ -1,0 +1,97 @@
+"""What tasks ask of a model, wherever it runs."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, NamedTuple, NoReturn
+
+import numpy as np
+import numpy.typing as npt
+
+from czest.data.overlap import Seen
+from czest.options.shared import DecodingOptions
+from czest.runs.record import Hardware, ModelRecord
+from morph_squad import InputError
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
+
+    from .workers import Workers
+
+Ids = npt.NDArray[np.int32]
+Logits = npt.NDArray[np.float32]  # [tokens, 2]: for a span's start and its end
+Message = dict[str, str]
+
+
+class Tokens(NamedTuple):
+    """One input of an encoder, special tokens included."""
+
+    ids: Ids
+    types: Ids | None = None
+
+
+class Likelihood(NamedTuple):
+    total: float  # the continuation's natural log-probability
+    tokens: int
+
+
+class Prompt(NamedTuple):
+    """One request, as chat turns and as plain text. `is_answered` sees the reply so far, after any thinking."""
+
+    id: str
+    messages: list[Message]
+    text: str
+    is_answered: Callable[[str], bool]
+
+
+class Reply(NamedTuple):
+    text: str  # whole, as the model wrote it
+    opening: str = ""  # the mark with which the prompt opened the thinking
+
+
+class Backend(ABC):
+    """A model. Each back end has the methods that its models can serve, and spreads the work over its processes."""
+
+    name: str
+    is_generator: bool
+    workers: "Workers"
+
+    @abstractmethod
+    def describe(self) -> ModelRecord: ...
+
+    @abstractmethod
+    def hardware(self) -> Hardware: ...
+
+    @abstractmethod
+    def settings(self) -> dict[str, object]:
+        """What `auto` and the like came to in the work so far, such as `chat` and `bf16`."""
+
+    def trained_on(self) -> Seen:
+        return Seen()
+
+    def generate(self, prompts: Sequence[Prompt], options: DecodingOptions) -> dict[str, Reply]:
+        """Greedy replies by id. A prompt that does not fit is refused or, if the options allow that, has none."""
+        self._cannot("write replies")
+
+    def loglikelihood(self, pairs: Sequence[tuple[str, str]]) -> list[Likelihood]:
+        """Of each (context, continuation) pair's continuation."""
+        self._cannot("give log-likelihoods")
+
+    def choice_scores(self, items: Sequence[Sequence[str]]) -> list[list[float]]:
+        """For each item, the probability of each of its texts."""
+        self._cannot("score choices")
+
+    def span_tokenizer(self) -> "tuple[PreTrainedTokenizerBase, int]":
+        """The tokenizer for `span_logits`, and the most tokens in an input."""
+        self._cannot("extract spans")
+
+    def span_logits(self, inputs: Sequence[Tokens], *, exact: bool = False) -> list[Logits]:
+        """For this process's own inputs. `exact` computes in float32."""
+        self._cannot("extract spans")
+
+    @property
+    def rounding_error(self) -> float:
+        """A span that leads by less than this in `span_logits` should be checked with `exact`."""
+        return 0.0
+
+    def _cannot(self, work: str) -> NoReturn:
+        raise InputError(f"{self.name} cannot {work}.")

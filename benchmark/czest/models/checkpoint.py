@@ -1,0 +1,289 @@
+"""`MODEL`, resolved: a Hub id, a folder, or a training run, loaded with Transformers' own classes."""
+
+import gc
+import os
+import pickle
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.models.auto import modeling_auto
+
+from czest.base.gc import gc_paused
+from czest.base.hashing import digest, file_digest
+from czest.base.offline import must_use_cache, offline_if
+from czest.base.storage import user_path
+from czest.data.files import read_json
+from czest.data.overlap import Seen
+from czest.runs.folder import MEMBERS, RESULT, SETTINGS, TRAINED_ON, read_result
+from morph_squad import DownloadError, InputError
+
+from .fast.kernels import prepare_for_inference
+
+_HEADS = {
+    "qa": ("AutoModelForQuestionAnswering", "question-answering", "Fine-tune it with `czest train qa`."),
+    "choice": ("AutoModelForMultipleChoice", "multiple-choice", "Fine-tune it with `czest train copa`."),
+    "causal": ("AutoModelForCausalLM", "language-model", ""),
+    "seq2seq": ("AutoModelForSeq2SeqLM", "language-model", ""),
+}
+_NO_LIMIT = 1_000_000
+# What architectures such as MPT and LED call `max_position_embeddings`.
+_OTHER_LIMITS = ("max_seq_len", "max_encoder_position_embeddings", "max_target_positions")
+_ADAPTER = "adapter_config.json"
+
+# For .bin weights, Transformers would have a bot open a pull request on the model's repository.
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+
+
+@dataclass(frozen=True)
+class Model:
+    """Where a model's files are. An ensemble has several `members`; any other model has one."""
+
+    name: str
+    members: tuple[str, ...]
+    config: Any
+    revision: str | None = None  # the Hub commit
+    offline: bool = False  # the Hub was out of reach
+
+    @property
+    def is_generator(self) -> bool:
+        """Whether the model writes text. Encoders have causal classes too, but their weights do not fit them."""
+        kind, classes = self.config.model_type, " ".join(self.config.architectures or ())
+        if re.search(r"For(QuestionAnswering|MultipleChoice|\w+Classification)", classes):
+            return False
+        if self.config.is_encoder_decoder:
+            return True
+        if kind in modeling_auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES or kind == "xlnet":
+            return bool(getattr(self.config, "is_decoder", False))
+        return kind in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES or self._is_only_multimodal
+
+    @property
+    def _is_only_multimodal(self) -> bool:
+        """Mistral Small 3.1 and Qwen-VL have no class for text alone. Theirs also takes a prompt without images."""
+        kind = self.config.model_type
+        return (
+            kind in modeling_auto.MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING_NAMES
+            and kind not in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
+        )
+
+    def describe(self) -> dict[str, Any]:
+        """What a run records: the Hub commit, or a hash of the folder's weights."""
+        weights = [
+            file_digest(path)
+            for member in self.members
+            for pattern in ("*.safetensors", "pytorch_model*.bin")
+            for path in sorted(Path(member).glob(pattern))
+        ]
+        return {
+            "name": self.name,
+            "revision": digest(weights) if weights else self.revision,
+            "members": len(self.members),
+        }
+
+    def trained_on(self) -> Seen:
+        """The examples that czest trained this model on."""
+        if not self.members:
+            return Seen()
+        place = self.members[0]
+        if (folder := Path(place).resolve()).is_dir() and folder.parent.name == MEMBERS:
+            place = str(folder.parents[1])
+        with _loading(self.name, self.offline):
+            path = _optional_file(place, TRAINED_ON, self.revision)
+        return Seen.from_json(read_json(path), f"{TRAINED_ON} of {self.name}") if path else Seen()
+
+    @property
+    def _positions(self) -> int:
+        config = self.config.get_text_config()
+        # Only a name that the architecture declares: a config file may hold any other key as a leftover.
+        name = next((each for each in _OTHER_LIMITS if hasattr(type(config), each)), "max_position_embeddings")
+        return getattr(config, name, None) or 0
+
+    @property
+    def has_position_limit(self) -> bool:
+        """False for models such as T5, which run on longer inputs than they were trained on."""
+        return self._positions > 0
+
+    def max_tokens(self, tokenizer: Any) -> int:
+        """The longest input that the model's positions allow, or else that it was made for."""
+        config = self.config.get_text_config()
+        if not self.has_position_limit:
+            return min(int(tokenizer.model_max_length), _NO_LIMIT)
+        # The RoBERTa family counts positions from just after its padding id.
+        shifted = "roberta" in config.model_type or config.model_type in ("camembert", "mpnet", "longformer")
+        return int(self._positions - (config.pad_token_id + 1 if shifted else 0))
+
+    def tokenizer(self) -> Any:
+        with _loading(self.name, self.offline):
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                self.members[0], revision=self.revision, trust_remote_code=False
+            )
+        # For a folder without tokenizer files, Transformers builds one that knows only special tokens.
+        if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
+            raise InputError(f"{self.name} has no tokenizer files. Save the tokenizer beside the model.")
+        embedded = getattr(self.config.get_text_config(), "vocab_size", None)
+        if embedded and max([len(tokenizer) - 1, *tokenizer.added_tokens_decoder]) >= embedded:
+            _refuse_tokens_from(embedded, tokenizer, self.name)
+        return tokenizer
+
+    def load(
+        self,
+        head: str,
+        device: torch.device,
+        *,
+        member: int = 0,
+        to_train: bool = False,
+        dtype: torch.dtype = torch.float32,
+    ) -> Any:
+        """The network with a `qa`, `choice`, `causal` or `seq2seq` head. Only one `to_train` may get a new head."""
+        auto_class, head_name, advice = _HEADS[head]
+        if head == "causal" and self._is_only_multimodal:
+            auto_class = "AutoModelForImageTextToText"
+        # A reranker's head has the name and shape of a multiple-choice head.
+        classifier = re.search(r"\w+Classification", " ".join(self.config.architectures or ()))
+        if classifier and not to_train:
+            raise InputError(f"{self.name} is a classifier ({classifier[0]}), not a {head_name} model. {advice}")
+        attention = self.config._attn_implementation
+        with _loading(self.name, self.offline):
+            network, report = getattr(transformers, auto_class).from_pretrained(
+                self.members[member],
+                revision=self.revision,
+                dtype=dtype,
+                trust_remote_code=False,
+                # Any other kind that a config names can be a kernel, which would be fetched from the Hub and run.
+                attn_implementation=attention if attention in ("eager", "sdpa") else None,
+                # On a GPU, Transformers would swap in kernels from the Hub when training starts.
+                use_kernels=False,
+                ignore_mismatched_sizes=True,
+                output_loading_info=True,
+            )
+        missing = sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
+        if to_train:
+            body, advice = f"{network.base_model_prefix}.", ""
+            missing = [key for key in missing if key.startswith(body) and "pooler" not in key]
+        if missing:
+            raise InputError(f"{self.name} is not a whole {head_name} model: {missing[0]} would be random. {advice}")
+        if not to_train:
+            prepare_for_inference(network, device)
+        return network.to(device).eval()
+
+
+def find_model(model: str | PathLike[str]) -> Model:
+    """Resolve a Hub id (optionally `ID@REVISION`), a folder, or the `--out` of a training run."""
+    name, folder = str(model), user_path(model)
+    members: tuple[str, ...] = (str(folder),)
+    revision = None
+    if folder.is_dir():
+        if (folder / SETTINGS).exists() and not (folder / RESULT).exists():
+            raise InputError(f"{name} is an unfinished training run. Repeat its command to finish it.")
+        members = tuple(sorted(map(str, folder.glob(f"{MEMBERS}/seed-*")))) or members
+        for member in members:
+            if not any(Path(member, file).exists() for file in ("config.json", _ADAPTER)):
+                raise InputError(f"{member} is not a model's folder: it has no config.json.")
+        if (folder / SETTINGS).exists():
+            chosen = read_result(folder).get("selection", {}).get("members", members)
+            if len(chosen) != len(members):
+                raise InputError(f"{name} is an ensemble of {len(chosen)} models, but holds {len(members)}.")
+    elif folder.exists() or name.startswith((".", "/", "~")):
+        raise InputError(f"{name} is not a model's folder. MODEL comes first, and DATA second.")
+    else:
+        repo, _, revision = name.partition("@")
+        members = (repo,)
+    offline = not folder.is_dir() and must_use_cache(members[0], "model")
+    with _loading(name, offline):
+        # Transformers applies an adapter only if `peft` happens to be installed, and otherwise loads the base alone.
+        is_adapter = any(_optional_file(member, _ADAPTER, revision or None) for member in members)
+    if is_adapter:
+        raise InputError(
+            f"{name} holds a PEFT adapter ({_ADAPTER}), which czest does not load. Merge it into its base model "
+            "with PEFT's `merge_and_unload()`, save that and the tokenizer in a new folder, and pass that folder."
+        )
+    with _loading(name, offline):
+        config = transformers.AutoConfig.from_pretrained(members[0], revision=revision or None, trust_remote_code=False)
+        if not folder.is_dir():
+            # The snapshot's folder is named for its commit, which keeps all later files at the same one.
+            revision = Path(
+                transformers.utils.cached_file(members[0], "config.json", revision=revision or None)
+            ).parent.name
+    return Model(name, members, config, revision, offline)
+
+
+def _optional_file(place: str, name: str, revision: str | None) -> Path | None:
+    """A file of a folder or a Hub repository. If the repository is out of reach, loading its config says so."""
+    found = transformers.utils.cached_file(
+        place,
+        name,
+        revision=revision,
+        _raise_exceptions_for_missing_entries=False,
+        _raise_exceptions_for_connection_errors=False,
+    )
+    return Path(found) if found else None
+
+
+def _refuse_tokens_from(size: int, tokenizer: Any, name: str) -> None:
+    """Have the tokenizer refuse a text with a token that has no embedding. Many models have such a token, unused."""
+    stock = type(tokenizer)
+
+    def checked(self: Any, *texts: Any, **options: Any) -> Any:
+        encoded = stock.__call__(self, *texts, **options)
+        if (largest := _largest(encoded["input_ids"])) >= size:
+            raise InputError(
+                f"The tokenizer of {name} has {len(self):,} tokens, but the model embeds only {size:,}, and the text "
+                f"needs {self.convert_ids_to_tokens(largest)!r}. Save the model with the tokenizer that it was "
+                "trained with, or call `resize_token_embeddings` and train it."
+            )
+        return encoded
+
+    tokenizer.__class__ = type(stock.__name__, (stock,), {"__call__": checked})  # the name is saved with it
+
+
+def _largest(ids: Any) -> int:
+    """Of token ids for one text or several."""
+    if not isinstance(ids, list):
+        return int(ids.max())
+    return max(map(_largest, ids) if ids and isinstance(ids[0], list) else ids, default=0)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hold back Transformers' reports and bars on loading and saving, whose findings are checked here instead."""
+    logging = transformers.logging
+    verbosity, bars = logging.get_verbosity(), logging.set_tqdm_hook(_short_lived_bar)
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(bars)
+
+
+def _short_lived_bar(factory: Any, args: Any, options: dict[str, Any]) -> Any:
+    return factory(*args, **{**options, "delay": 5})
+
+
+@contextmanager
+def _loading(name: str, offline: bool) -> Iterator[None]:
+    from safetensors import SafetensorError
+
+    had_dynamo = "torch._dynamo" in sys.modules
+    try:
+        # Transformers imports each class on first use.
+        with gc_paused(), quietly(), offline_if(offline):
+            yield
+        if not had_dynamo and "torch._dynamo" in sys.modules:
+            gc.collect()  # that import leaves a cycle of frames, which would keep the callers' model in memory
+    except pickle.UnpicklingError as error:
+        raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error
+    except (OSError, ValueError, ImportError, SafetensorError) as error:
+        cause = str(error).strip().partition("\n")[0]
+        if isinstance(error, OSError) and not user_path(name).exists():
+            raise DownloadError(
+                f"Could not get the model {name}: {cause} To use a local copy, pass its folder."
+            ) from error
+        raise InputError(f"Could not load the model {name}: {cause}") from error

@@ -1,0 +1,1 @@
+"""Every speed trick. `--no-fast` turns them all off."""

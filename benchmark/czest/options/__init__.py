@@ -1,0 +1,1 @@
+"""How options are declared, and those that several commands share."""

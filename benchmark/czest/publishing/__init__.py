@@ -1,1 +1,0 @@
-"""Datasets, the metric, models and results, sent to the Hugging Face Hub."""

@@ -1,0 +1,1 @@
+"""The record of a run, its identity and its folder."""

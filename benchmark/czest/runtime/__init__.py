@@ -1,1 +1,0 @@
-"""Devices, models, batching and the training loop."""

@@ -1,0 +1,1 @@
+"""What models are evaluated and trained on: one folder for each task."""

@@ -1,0 +1,138 @@
+"""The runs of a COPA sweep. Each keeps every epoch's predictions, and the weights of its best epoch only."""
+
+import math
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from czest.base.storage import write_json
+from czest.data.dataset import Data
+from czest.data.files import read_json, read_records
+from czest.models.workers import Workers
+from czest.runs.folder import MEMBERS
+from czest.training.loop import CHECKPOINT, LOSSES, Trainer, load_tensors, save_tensors
+from czest.training.run import BEST_WEIGHTS, SWEEP, TrainingRun, save_model
+from czest.training.schedule import Schedule
+
+from .accuracy import accuracy_scores, best_choice
+from .multiple_choice import Choices, encode_items, probabilities
+from .objective import ChoiceObjective
+from .prompts import sentences
+from .selection import best_epoch
+
+_DONE = "done.json"
+
+
+class Sweep:
+    """Tokenizes once, and trains each schedule at most once however often it is asked for."""
+
+    def __init__(self, run: TrainingRun, watched: dict[str, Data], save_every: float, *, is_single_run: bool) -> None:
+        self._run, self._watched, self._save_every = run, watched, save_every
+        self._is_single_run = is_single_run
+        self._tokenizer = run.base.tokenizer()
+        self._inputs = {name: self._encode(data) for name, data in watched.items()}
+        self.objective = ChoiceObjective(
+            [item for data in run.data["train"] for item in self._encode(data)],
+            [item["label"] for data in run.data["train"] for item in data.rows],
+        )
+
+    def _encode(self, data: Data) -> list[Choices]:
+        return encode_items(self._run.base, self._tokenizer, [sentences(item, data.lang) for item in data.rows])
+
+    def folder(self, schedule: Schedule) -> Path:
+        return self._run.folder / SWEEP / f"lr{schedule.learning_rate:g}-batch{schedule.batch_size}-seed{schedule.seed}"
+
+    def epochs(self, schedule: Schedule) -> int:
+        examples = len(self.objective)
+        return math.ceil(schedule.steps(examples) / schedule.steps_per_epoch(examples))
+
+    def scores(self, schedule: Schedule, epoch: int, name: str) -> dict[str, Any]:
+        """The scores on a watched set after an epoch."""
+        by_item = read_json(self.folder(schedule) / f"epoch-{epoch}.json")[name]
+        return accuracy_scores(list(map(best_choice, by_item)), self._watched[name].rows)
+
+    def curve(self, schedule: Schedule, epochs: int | None = None) -> list[float]:
+        """Validation accuracy by epoch."""
+        last = epochs or self.epochs(schedule)
+        return [self.scores(schedule, epoch, "validation")["accuracy"] for epoch in range(1, last + 1)]
+
+    def train(self, schedules: Sequence[Schedule]) -> None:
+        """Several runs are dealt out among the processes; a single one is shared by all of them."""
+        workers = self._run.workers
+        if len(schedules) == 1:
+            self._train(schedules[0], workers)
+        else:
+            for schedule in schedules[workers.rank :: workers.size]:
+                self._train(schedule, workers.alone())
+        workers.gather(None)
+
+    def save(self, schedules: Sequence[Schedule], epoch: int) -> list[str]:
+        """Save the runs' models as they were after `epoch`, alone or as an ensemble. Returns notes for the result."""
+        # Only a sweep of several seeds repeats a run, and those were trained by one process each.
+        workers, notes = self._run.workers, []
+        for schedule in schedules[workers.rank :: workers.size]:
+            network = self._network_at(schedule, epoch, workers.alone())
+            if "validation" in self._inputs:
+                now = probabilities(network, self._inputs["validation"], workers.alone(), None)
+                then = read_json(self.folder(schedule) / f"epoch-{epoch}.json")["validation"]
+                if not np.allclose(np.concatenate(now), np.concatenate(then), atol=1e-3):
+                    notes.append(
+                        f"Seed {schedule.seed} did not repeat exactly on this hardware. The scores are the saved "
+                        "model's, and the selection and spread those of the first run."
+                    )
+            member = f"{MEMBERS}/seed-{schedule.seed}" if len(schedules) > 1 else ""
+            save_model(network, self._tokenizer, self._run.folder / member)
+        return [note for share in workers.gather(notes) for note in share]
+
+    def report_losses(self, schedules: Sequence[Schedule]) -> None:
+        """Send several runs' curves side by side, since trackers take steps only in order and from one process."""
+        if self._run.log and not self._is_single_run:
+            folders = dict.fromkeys(map(self.folder, schedules))
+            by_step: dict[int, dict[str, float]] = defaultdict(dict)
+            for folder in folders:
+                for record in read_records(folder / LOSSES, [("step",), ("loss",)]):
+                    by_step[record.values["step"]][f"{folder.name}/loss"] = record.values["loss"]
+            for step, values in sorted(by_step.items()):
+                self._run.log(values, step)
+
+    def _trainer(self, schedule: Schedule, folder: Path, workers: Workers) -> Trainer:
+        torch.manual_seed(schedule.seed)  # for the new head
+        network = self._run.base.load("choice", workers.device, to_train=True)
+        log = self._run.log if self._is_single_run else None
+        return Trainer(network, self.objective, schedule, folder, workers, save_every=self._save_every, log=log)
+
+    def _train(self, schedule: Schedule, workers: Workers) -> None:
+        folder = self.folder(schedule)
+        if workers.on_main((folder / _DONE).exists):
+            return
+        trainer = self._trainer(schedule, folder, workers)
+        for epoch in trainer.epochs(folder.name):
+            by_set = {
+                name: probabilities(trainer.network, items, workers, None) for name, items in self._inputs.items()
+            }
+            if workers.is_main:
+                write_json(folder / f"epoch-{epoch}.json", by_set, indent=None)
+                best = best_epoch({0: self.curve(schedule, epoch)}) if "validation" in by_set else self.epochs(schedule)
+                if epoch == best:
+                    save_tensors({"epoch": epoch, "weights": trainer.network.state_dict()}, folder / BEST_WEIGHTS)
+        if workers.is_main:
+            write_json(folder / _DONE, {"epochs": self.epochs(schedule)})
+            (folder / CHECKPOINT).unlink(missing_ok=True)
+
+    def _network_at(self, schedule: Schedule, epoch: int, workers: Workers) -> Any:
+        """The kept weights if they are that epoch's; otherwise the run is repeated up to it."""
+        folder = self.folder(schedule)
+        trainer = self._trainer(schedule, folder / "repeat", workers)
+        kept = load_tensors(folder / BEST_WEIGHTS, f"Without {folder}, that run is trained anew.", mmap=True)
+        if kept["epoch"] == epoch:
+            trainer.network.load_state_dict(kept["weights"])
+        else:
+            for reached in trainer.epochs(f"{folder.name}, again to epoch {epoch}"):
+                if reached == epoch:
+                    save_tensors({"epoch": epoch, "weights": trainer.network.state_dict()}, folder / BEST_WEIGHTS)
+                    break
+        return trainer.finished_network()

@@ -1,0 +1,1 @@
+"""GPT4Est's pretraining."""

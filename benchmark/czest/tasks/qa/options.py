@@ -1,0 +1,128 @@
+"""The options of `eval qa`, `train qa` and `score`."""
+
+import math
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Literal
+
+from annotated_types import Ge, Gt, Lt
+
+from czest.base.types import File, Result
+from czest.data.dataset import DataSource
+from czest.options.record import Argument, Command, Option, Options
+from czest.options.shared import (
+    DATA_HELP,
+    Count,
+    DecodingOptions,
+    EvalOptions,
+    FineTuneOptions,
+    LangOption,
+    Match,
+    TaggerOption,
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScorerOptions(Options):
+    match: Annotated[Match, Option("When two answers are the same.")] = "lemma"
+    tagger: TaggerOption = None
+    abstain: Annotated[
+        bool | None, Option("Whether no answer is allowed, and a blank gold cell means that. Default: on 2.0 data.")
+    ] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class WindowOptions(Options):
+    """The defaults are those of Transformers' `run_qa.py`."""
+
+    max_length: Annotated[Count, Option("Tokens in a window.", flags=("--max-length", "--max-seq-length"))] = 384
+    stride: Annotated[int, Ge(0), Option("Tokens by which windows overlap.", flags=("--stride", "--doc-stride"))] = 128
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExtractiveOptions(WindowOptions):
+    max_answer_length: Annotated[Count, Option("Extractive: the most tokens in a span.")] = 30
+    n_best: Annotated[Count, Option("Extractive: spans to keep in nbest.json.")] = 20
+    null_threshold: Annotated[
+        float, Gt(-math.inf), Lt(math.inf), Option("Extractive: abstain above these null odds.")
+    ] = 0.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class GenerativeOptions(DecodingOptions):
+    prompt: Annotated[
+        File | None, Option("Generative: a language's code, or a file with {context} and {question}.")
+    ] = None
+    no_answer_text: Annotated[str | None, Option("Generative: the reply that means no answer.")] = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class QaEvalOptions(GenerativeOptions, ExtractiveOptions, ScorerOptions, EvalOptions):
+    """Evaluate an extractive or generative model on reading comprehension.
+
+    Returns the scores, with `model`, `data`, `lang`, `notes` and the run's folder as `run`.
+    """
+
+    examples = (
+        "deepset/xlm-roberta-large-squad2 czech_squad:v2.0:validation --limit 100",
+        "runs/qa questions.json --lang en --match squad",
+    )
+    back_translator: Annotated[File | None, Option("For the answers, if --translator goes one way only.", "T")] = None
+
+    def run(self) -> Result:
+        from .evaluate import evaluate
+
+        return evaluate(self)
+
+
+@dataclass(frozen=True, kw_only=True)
+class QaTrainOptions(WindowOptions, ScorerOptions, FineTuneOptions):
+    """Fine-tune an encoder for extractive QA, by default with the Czech paper's settings.
+
+    The same call resumes a killed run. Returns the run's record, with the scores under `evaluations`.
+    """
+
+    examples = (
+        "FacebookAI/xlm-roberta-base --train squad:v2.0 --test czech_squad:v2.0 --out runs/qa",
+        "FacebookAI/xlm-roberta-base --train sample_qa --max-steps 2 --out runs/trial",
+    )
+
+    def run(self) -> Result:
+        from .train import train
+
+        return train(self)
+
+
+@dataclass(frozen=True)
+class ScoreOptions(ScorerOptions, Command):
+    """Score QA predictions against gold answers.
+
+    Returns the keys of `morph_squad.score`, with `data`, `lang` and `notes`.
+    """
+
+    examples = (
+        "predictions.json czech_squad:v2.0:validation",
+        "predictions.csv gold.json --explain --against baseline.csv",
+    )
+    predictions: Annotated[
+        File, Argument("{id: text} JSON, rows with id and prediction_text, or a run's folder.", "PREDICTIONS")
+    ]
+    gold: Annotated[DataSource, Argument(DATA_HELP, "GOLD")]
+    _: KW_ONLY
+    lang: LangOption = None
+    derinet: Annotated[File | None, Option("A DeriNet 2.x TSV to replace the tagger's derivations.", "FILE")] = None
+    version: Annotated[
+        Literal["1.1", "2.0"] | None, Option("The official script to follow.", flags=("--squad-version",))
+    ] = None
+    no_answer_probabilities: Annotated[File | None, Option("{id: number} JSON, or rows.", "FILE", ("--na-probs",))] = (
+        None
+    )
+    no_answer_threshold: Annotated[float, Option("Abstain above this no_answer_probability.")] = 1.0
+    per_question: Annotated[bool, Option("Give each question's scores.")] = False
+    explain: Annotated[bool, Option("Show why each answer matched or not, word by word.")] = False
+    against: Annotated[File | None, Option("A baseline's predictions, for a paired test.", "FILE")] = None
+    seed: Annotated[int | None, Option("Seeds the paired test.")] = None
+
+    def run(self) -> Result:
+        from .scoring import score
+
+        return score(self)

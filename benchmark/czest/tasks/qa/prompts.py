@@ -1,0 +1,81 @@
+"""What a generative model is asked, and how its reply becomes an answer."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from czest.data.dataset import Row
+from czest.data.files import read_text
+from czest.tasks.languages import LANGUAGES
+from morph_squad import InputError
+
+from .replies import after_thinking, answer_in, has_answer, words
+
+Message = dict[str, str]
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """An instruction, then a `template` filled in for each solved example and at last for the question."""
+
+    instruction: str
+    template: str
+    no_answer: str | None  # None: the model must answer
+    shots: list[Row] = field(default_factory=list)
+
+    def messages(self, row: Row) -> list[Message]:
+        """The turns of a chat."""
+        turns = []
+        for shot in self.shots:
+            answer = next(iter(shot["answers"]["text"]), self.no_answer or "")
+            turns += [{"role": "user", "content": self._filled(shot)}, {"role": "assistant", "content": answer}]
+        turns.append({"role": "user", "content": self._filled(row)})
+        if self.instruction:
+            turns[0]["content"] = f"{self.instruction}\n\n{turns[0]['content']}"
+        return turns
+
+    def text(self, row: Row) -> str:
+        """The same for a model without a chat template."""
+        return "".join(
+            turn["content"] if turn["role"] == "user" else f" {turn['content']}\n\n" for turn in self.messages(row)
+        )
+
+    def answer(self, reply: str, row: Row) -> str | None:
+        """The answer in a reply to this prompt: "" if it abstains, and None if it has none."""
+        return answer_in(after_thinking(reply) or "", self.no_answer, label=self._label, context=row["context"])
+
+    def is_answered(self, reply: str, row: Row) -> bool:
+        """Whether the rest of a reply that is still being written is needless."""
+        return has_answer(after_thinking(reply) or "", self.no_answer, label=self._label, context=row["context"])
+
+    @property
+    def _label(self) -> str:
+        return self.template.rpartition("\n")[2]
+
+    def _filled(self, row: Row) -> str:
+        # One pass, so that braces in the data stay text.
+        values = {"context": row["context"].strip(), "question": row["question"].strip(), "no_answer": self.no_answer}
+        return re.sub(r"\{(context|question|no_answer)\}", lambda slot: values[slot[1]] or "", self.template)
+
+
+def load_prompt(name: str, abstain: bool, no_answer: str | None = None, shots: list[Row] | None = None) -> Prompt:
+    """The built-in prompt `cs` or `en`, or a text file's template with `{context}` and `{question}`."""
+    if no_answer is not None and not (abstain and words(no_answer)):
+        raise InputError("--no-answer-text needs a word, and a run in which the model may abstain.")
+    if language := LANGUAGES.get(name):
+        instruction, template, phrase = language.instruction, language.template, no_answer or language.no_answer
+        if abstain:
+            instruction += " " + language.may_abstain.replace("{no_answer}", phrase)
+    elif (path := Path(name).expanduser()).is_file():
+        instruction, template, phrase = (
+            "",
+            read_text(path).replace("\r\n", "\n").rstrip(),
+            no_answer or "unanswerable",
+        )
+        if lacking := [slot for slot in ("{context}", "{question}") if slot not in template]:
+            raise InputError(f"The prompt in {name} lacks {lacking[0]}.")
+    else:
+        raise InputError(f"There is no prompt for {name!r}. Pass --prompt cs, --prompt en or a template's file.")
+    if not abstain and any(not shot["answers"]["text"] for shot in shots or ()):
+        raise InputError("A few-shot example is unanswerable, but the model must answer. Take them from 1.1 data.")
+    return Prompt(instruction, template, phrase if abstain else None, shots or [])

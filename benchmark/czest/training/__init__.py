@@ -1,0 +1,1 @@
+"""The schedule, the one training loop, and resuming."""

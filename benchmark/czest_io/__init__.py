@@ -1,0 +1,1 @@
+"""Archives, decoding and release checks, which the dataset builders and czest share."""

@@ -1,0 +1,274 @@
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+import czest
+from czest import InputError
+from czest.analysis.papers import Published, published_on
+from czest.data.catalogue import BUILTINS, SAMPLE
+from czest.recipes.recipe import SHIPPED, read_recipe
+from czest.recipes.sources import specs
+from czest.runs.run import Run
+from support.files import copa, write_tree
+
+OWN = """
+[models]
+encoder = {encoder}
+[[runs]]
+name = "trained"
+command = "train qa"
+model = "encoder"
+train = "sample_qa"
+test = "sample_qa"
+max_steps = 6
+save_every = 0
+[[runs]]
+each.match = ["squad", "surface"]
+name = "scored-{{match}}"
+command = "eval qa"
+from = "trained"
+data = "czech_squad:v2.0"
+match = "{{match}}"
+[[runs]]
+name = "zero-shot"
+command = "eval copa"
+model = {generator}
+data = "sample_copa"
+"""
+COPY = {"czech_squad": str(SAMPLE / "czech_qa.json")}
+# The process kills itself in the middle of the training, as a job's time limit would.
+KILLED = """
+import os, signal, sys, czest
+from czest.training.loop import Trainer
+save = Trainer._save
+def save_and_die(self):
+    save(self)
+    if len(self._history) == 3:
+        os.kill(os.getpid(), signal.SIGKILL)
+Trainer._save = save_and_die
+czest.run_recipe(sys.argv[1], sys.argv[2], data={"czech_squad": sys.argv[3]})
+"""
+
+
+@pytest.fixture
+def recipe(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    folders = {"encoder": tiny("bert", "base"), "generator": tiny("gpt2", "causal")}
+    (tmp_path / "own.toml").write_text(OWN.format(**{name: json.dumps(str(each)) for name, each in folders.items()}))
+    return tmp_path / "own.toml"
+
+
+def statuses(result):
+    return [run["status"] for run in result["runs"]]
+
+
+@pytest.mark.parametrize("name", SHIPPED)
+def test_every_shipped_recipe_passes_its_smoke_run_offline(name, cli, loopback_only, tmp_path):
+    done = cli("run", name, "--smoke", "--out", "out", "--json")
+    assert done.code == 0, done.out
+    assert set(statuses(done.json)) == {"finished"}
+    assert len(done.json["reports"]) == 4
+    assert "scores mean nothing" in (tmp_path / "out/report.md").read_text()
+    assert loopback_only == []
+
+
+def test_the_czech_recipe_trains_in_english_once_for_three_settings():
+    runs = czest.run_recipe("czech_table2", dry_run=True)["runs"]
+    assert Counter(run["command"] for run in runs) == {"train qa": 12 + 8, "eval qa": 24}
+
+
+def test_the_recipes_repeat_every_published_figure_that_has_a_known_model(made, tmp_path):
+    def size(spec):
+        name, config, split = spec.split(":")
+        return {"name": spec, "total": BUILTINS[name].sizes[config][split], "altered": False}
+
+    def recorded(step, kind, model, data):
+        folder = made.training(step.name, model) if kind == "train" else tmp_path / "evaluation"
+        result = {"format": 1, "task": "", "kind": kind, "data": data, "settings": step.options, "finished": ""}
+        result |= {"model": {"name": str(model), "revision": "a" * (40 if model == step.model else 16)}}
+        if kind == "train":
+            (folder / "result.json").write_text(json.dumps({**result, "notes": [], "evaluations": {}}))
+        return Run(folder, result)
+
+    repeated: list[Published] = []
+    for step in (step for name in SHIPPED if name != "estcopa_table6" for step in read_recipe(name, {}, {}).steps):
+        model = step.model or tmp_path / step.start
+        if step.command.startswith("train"):
+            roles = {role: [size(spec) for spec in specs(step, role)] for role in ("train", "validation")}
+            model = recorded(step, "train", model, roles).folder
+        for spec in specs(step, "test") + specs(step, "data"):
+            run = recorded(step, "eval", model, size(spec))
+            repeated += [row for row in published_on(run) if row.is_repeated_by(run)]
+    # Czech Table 2 in two versions, and EstCOPA's Tables 4, 5, 6 and 7 without the English-only XGLM.
+    assert len(repeated) == len(set(map(id, repeated))) == 2 * 22 + 16 + 14 + 4 + 2
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
+def test_a_killed_recipe_resumes_to_the_same_model(recipe, tmp_path):
+    killed = subprocess.run([sys.executable, "-c", KILLED, recipe, "killed", COPY["czech_squad"]])
+    assert killed.returncode == -signal.SIGKILL
+    assert (tmp_path / "killed/trained/checkpoint.pt").exists()
+    for out in ("killed", "whole"):
+        assert statuses(czest.run_recipe(recipe, out, data=COPY)) == ["finished"] * 4
+    for name in ("trained/model.safetensors", "report.csv"):
+        assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+    assert statuses(czest.run_recipe(recipe, "killed", data=COPY)) == ["finished earlier"] * 4
+
+
+def test_one_failure_loses_no_other_run_and_can_be_mended(recipe, cli, tmp_path):
+    (tmp_path / "broken").mkdir()
+    arguments = ("run", recipe, "--out", "out", "--data", f"czech_squad={COPY['czech_squad']}", "--json")
+    failed = cli(*arguments, "--model", "encoder=broken")
+    assert failed.code == 1
+    assert statuses(json.loads(failed.out)) == ["failed", "not started", "not started", "finished"]
+    assert "(incomplete)" in (tmp_path / "out/report.md").read_text()
+    assert statuses(cli(*arguments).json) == ["finished"] * 3 + ["finished earlier"]
+
+
+def test_a_finished_run_is_never_taken_for_another(recipe, tmp_path):
+    czest.run_recipe(recipe, "out", data=COPY, only=["*-squad"])
+    assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*/")) == ["scored-squad", "trained"]
+    (tmp_path / "other.json").write_text((SAMPLE / "czech_qa.json").read_text().replace("?", "??"))
+    for change, message in (
+        ({"values": {"max_steps": "7"}}, "max_steps was 6, now 7"),
+        ({"models": {"encoder": "owner/other"}}, "now owner/other"),
+        ({"smoke": True}, "smoke was False"),
+        ({"data": {"czech_squad": "other.json"}}, "data has changed"),
+    ):
+        with pytest.raises(InputError, match=message):
+            czest.run_recipe(recipe, "out", **{"data": COPY, **change})
+    (tmp_path / "out/trained/result.json").unlink()
+    with pytest.raises(InputError, match="trained, is gone"):
+        czest.run_recipe(recipe, "out", data=COPY)
+
+
+def test_runs_on_a_stand_in_are_not_taken_for_runs_on_the_release(recipe, tmp_path):
+    czest.run_recipe(recipe, "out", data=COPY, only=["*-squad"])
+    assert "(2 of 4 runs)" in (tmp_path / "out/report.md").read_text()
+    with pytest.raises(InputError, match="local copy"):
+        czest.run_recipe(recipe, "out", dry_run=True)
+
+
+def test_a_smoke_run_asks_a_generative_model_where_the_options_need_one(tmp_path):
+    run = 'name = "asked"\ncommand = "eval qa"\nmodel = "owner/chat"\ndata = "czech_squad"\nshots = 1\nchat = true'
+    (tmp_path / "own.toml").write_text(f"[[runs]]\n{run}")
+    assert statuses(czest.run_recipe(tmp_path / "own.toml", tmp_path / "out", smoke=True)) == ["finished"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("max_steps", "max_step", "did you mean `max_steps`"),
+        ("= 6", '= "six"', "cannot be 'six'"),
+        ("= 6", "= -6", "above 0"),
+        ('"surface"]', '"stem"]', "choose from squad"),
+        ('"eval copa"', '"eval"', "choose from train qa"),
+        ('from = "trained"', 'from = "zero-shot"', "not an earlier training"),
+        ("scored-{match}", "scored", "two runs are called"),
+        ("scored-{match}", "{lost}", "neither in `each`"),
+        ('"zero-shot"', '"../up"', "suit a folder"),
+        (":v2.0", ":v3.0", "not qa data that czest knows"),
+        ('data = "sample_copa"', 'data = "lost.jsonl"', "does not exist"),
+        ('data = "sample_copa"', "", "needs `data`"),
+        ("[models]", "[model]", "out of place"),
+        ("[models]", "[models", "not valid TOML"),
+    ],
+)
+def test_a_faulty_recipe_is_refused_before_any_work(recipe, cli, tmp_path, old, new, message):
+    recipe.write_text(recipe.read_text().replace(old, new))
+    refused = cli("run", "own.toml", "--out", "out")
+    assert refused.code == 2
+    assert message in refused.err
+    assert "own.toml" in refused.err
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    "option", [("--only", "none"), ("--model", "none=x"), ("--data", "none=x"), ("--set", "none=1")]
+)
+def test_a_change_that_touches_nothing_is_refused(recipe, cli, option):
+    refused = cli("run", recipe, "--dry-run", *option)
+    assert refused.code == 2
+    assert "none" in refused.err
+
+
+@pytest.mark.parametrize(
+    ("command", "options", "changed", "name"),
+    [
+        ("eval copa", 'data = "test.jsonl"\nshots = 1\nshots_from = "train.jsonl"', "train.jsonl", "shots_from"),
+        (
+            "eval copa",
+            'data = "test.jsonl"\nsweep_tags = true\nvalidation = "validation.jsonl"',
+            "validation.jsonl",
+            "validation",
+        ),
+        ("eval copa", 'data = "estcopa:human:validation=copy"\nshots = 1', "copy/human/train.jsonl", "shots_from"),
+        (
+            "eval copa",
+            'data = "estcopa:human:train=copy"\nsweep_tags = true',
+            "copy/human/validation.jsonl",
+            "validation",
+        ),
+        ("eval qa", 'data = "sample_qa"\nprompt = "prompt.txt"\nmatch = "squad"', "prompt.txt", "prompt"),
+        ("train copa", 'train = "train.jsonl"\nmax_steps = 1', "train.jsonl", "train"),
+    ],
+)
+def test_a_changed_file_beside_the_scored_one_is_noticed(tiny, tmp_path, monkeypatch, command, options, changed, name):
+    monkeypatch.chdir(tmp_path)
+    sizes = {"train": 2, "validation": 2, "test": 2}
+    if "=copy" in options:  # a copy of the release's size can change too
+        sizes |= {"train": 400, "validation": 100}
+    items = {split: copa(size).replace(b"Eeldus", split.encode()) for split, size in sizes.items()}
+    files = {f"{folder}{split}.jsonl": items[split] for folder in ("", "copy/human/") for split in items}
+    model = json.dumps(str(tiny("bert", "base") if command == "train copa" else tiny("gpt2", "causal")))
+    run = f'[[runs]]\nname = "one"\ncommand = "{command}"\nmodel = {model}\nlimit = 2\n{options}'
+    write_tree(tmp_path, {**files, "prompt.txt": b"{context}\n{question}\n", "own.toml": run.encode()})
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"]
+    assert statuses(czest.run_recipe("own.toml", "out", dry_run=True)) == ["finished earlier"]
+    # Only the order of the lines, which decides the examples that a seed draws.
+    (tmp_path / changed).write_text("\n".join(reversed((tmp_path / changed).read_text().splitlines())))
+    with pytest.raises(InputError, match=f"what it reads as `{name}` has changed"):
+        czest.run_recipe("own.toml", "out")
+
+
+def test_new_weights_in_a_models_folder_are_noticed(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny("gpt2", "causal"), "model")
+    Path("own.toml").write_text('[[runs]]\nname = "one"\ncommand = "eval copa"\nmodel = "model"\ndata = "sample_copa"')
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"]
+    shutil.copy(tiny("gpt2", "causal", initializer_range=0.1) / "model.safetensors", "model")
+    with pytest.raises(InputError, match="what it reads as `model` has changed"):
+        czest.run_recipe("own.toml", "out")
+
+
+def test_a_model_that_an_earlier_run_made_is_no_change(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = f'name="a", command="train qa", model={json.dumps(str(tiny("bert", "base")))}, train="sample_qa"'
+    second = 'name="b", command="eval qa", model="out/a", data="sample_qa"'
+    Path("own.toml").write_text(f"runs = [{{{first}, max_steps=1}}, {{{second}}}]")
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"] * 2
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished earlier"] * 2
+
+
+def test_a_copy_stands_in_for_a_download_only_with_the_same_examples(tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    items = {"same": copa(400), "edited": copa(400, shift=1)}
+    write_tree(tmp_path, {f"{name}/human/train.jsonl": content for name, content in items.items()})
+    real = BUILTINS["estcopa"]
+    download = replace(real, read=lambda config, split, copy: real.read(config, split, copy or Path("same")))
+    monkeypatch.setitem(BUILTINS, "estcopa", download)
+    run = f'name="a", command="eval copa", model={json.dumps(str(tiny("gpt2", "causal")))}, data="sample_copa"'
+    Path("own.toml").write_text(f'runs = [{{{run}, shots=1, shots_from="estcopa"}}]')
+    assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"]
+    for copies in ({}, {"estcopa": "same"}):
+        assert statuses(czest.run_recipe("own.toml", "out", data=copies)) == ["finished earlier"]
+    with pytest.raises(InputError, match="`shots_from` has changed"):
+        czest.run_recipe("own.toml", "out", data={"estcopa": "edited"})
