@@ -62,11 +62,12 @@ class ClauseReader:
         self._titles = frozenset(wording.titles.split())
         self._negators = frozenset(wording.negators.split())
         self._openers = frozenset(wording.clause_openers.split())
+        self._whether = frozenset(wording.whether.split())
         self._fillers = frozenset(wording.fillers.split())
         self._kinds: dict[str, Kind] = {
             **dict.fromkeys(" ".join(wording.prepositions).split(), "preposition"),
             **dict.fromkeys(["&", *wording.conjunctions.split()], "conjunction"),
-            **dict.fromkeys(wording.subordinators.split(), "subordinator"),
+            **dict.fromkeys([*wording.subordinators.split(), *self._whether], "subordinator"),
             **dict.fromkeys(wording.excluders.split(), "excluder"),
             **dict.fromkeys(wording.alternatives.split(), "alternative"),
         }
@@ -89,7 +90,8 @@ class ClauseReader:
             if tokens and _ends_sentence(tokens[-1], before, word):
                 sentence, clause = sentence + 1, clause + 1
             elif tokens and (_CLAUSE_MARK.search(before) or form in self._openers):
-                ends_date = token.is_year and tokens[-1].kind == "number" and not tokens[-1].is_year  # May 2, 1956
+                is_day = tokens[-1].kind == "number" and not tokens[-1].is_year
+                ends_date = token.is_year and (is_day or tokens[-1].text in self._quantities.months.values())
                 clause += not (ends_date or kind == "subordinator")
             token.sentence, token.clause = sentence, clause
             tokens.append(token)
@@ -120,11 +122,12 @@ class ClauseReader:
             """Return the offsets that a pattern covers."""
             return {offset for each in re.finditer(rf"\b(?:{pattern})\b", line) for offset in range(*each.span())}
 
-        wording, offset = self._wording, 0
+        wording, offset, asking_clause = self._wording, 0, None
         affirming, declining, committing = map(found, (wording.affirming, wording.declining, wording.committing))
         for token in sentence:
             declined = offset in declining or (declined and offset not in committing)
-            token.is_declined, token.is_asked = declined, sentence[-1].is_asked
+            asking_clause = token.clause if token.form in self._whether else asking_clause
+            token.is_declined, token.is_asked = declined, sentence[-1].is_asked or token.clause == asking_clause
             # A capital inside a sentence belongs to a name, as in "Dr No".
             may_negate = offset not in affirming and not (offset and token.text.istitle())
             token.negates = may_negate and (token.form in self._negators or self._is_negated_verb(token.form))

@@ -39,6 +39,7 @@ class Judge:
         self.name = analyzer.name if self.has_wording else f"{analyzer.name}-mentions"
         self._reader = ClauseReader(analyzer, wording)
         self._wording = wording
+        self._shifting = frozenset(wording.before_and_after.split())
         self._prepositions = [frozenset(group.split()) for group in wording.prepositions]
 
     def judge(self, reply: str, golds: Sequence[str], question: str | None) -> Verdict:
@@ -74,7 +75,10 @@ class Judge:
             verdict = Verdict(False, f"the reply lacks {_quoted([word.token for word in part])}")
             for mention in find_mentions(part, said):
                 quote = _quoted(said[min(mention.values()) : max(mention.values()) + 1])
-                faults = (*self._contradictions(part, mention, said), *self._evasions(mention, said, gold, asked))
+                faults = (
+                    *self._contradictions(part, mention, said, asked),
+                    *self._evasions(mention, said, gold, asked),
+                )
                 if not faults:
                     left_out = [f"“{w.token.text}” ({w.excuse})" for i, w in enumerate(part) if i not in mention]
                     reasons.append(f"found {quote}" + (f" without {', '.join(left_out)}" if left_out else ""))
@@ -84,7 +88,7 @@ class Judge:
                 return verdict
         return Verdict(True, "; ".join(reasons))
 
-    def _contradictions(self, part: Part, mention: Mention, said: list[Token]) -> Iterator[str]:
+    def _contradictions(self, part: Part, mention: Mention, said: list[Token], asked: _Question) -> Iterator[str]:
         """Yield what the reply has in the place of a preposition, or of a word that it leaves out."""
         for index, (wanted, preposition, _) in enumerate(part):
             if index in mention:
@@ -92,6 +96,8 @@ class Judge:
                 used = next((token.form for token in lead if token.kind == "preposition"), None)
                 if preposition and used and not any({preposition, used} <= group for group in self._prepositions):
                     yield f"follows “{used}”, not “{preposition}”"
+                elif wanted.is_year and not preposition and used in self._shifting - asked.given and len(part) == 1:
+                    yield f"follows “{used}”"
             # A full name is one person under any title, but the king of France is not its queen.
             elif wanted.kind in ("name", "number", "currency") or (wanted.kind == "title" and len(mention) == 1):
                 nearest = min((abs(other - index), other) for other in mention)[1]

@@ -34,12 +34,12 @@ class Quantities:
             if variants or not before:
                 self._values = dict.fromkeys(last.lemmas | variants, value) | self._values
                 self._ordinals |= {last.form} if is_ordinal else set()
-        self._months: dict[int, str] = {}
+        self.months: dict[int, str] = {}
         self._month_first = False
         self._units: dict[str, frozenset[str]] = {}
         with suppress(UnknownLocaleError, ValueError):
             locale = Locale.parse(analyzer.lang)
-            self._months = dict(locale.months["format"]["wide"])
+            self.months = dict(locale.months["format"]["wide"])
             self._month_first = locale.date_formats["short"].pattern.startswith("M")
             for unit in map(str, locale.unit_display_names):
                 short, long = (analyzer.words(format_unit(1, unit, size, locale=locale)) for size in ("short", "long"))
@@ -51,7 +51,7 @@ class Quantities:
         """Rewrite `2. 5. 1956` and `1956-05-02` with the month's name."""
 
         def date(written: str, day: str, month: str, year: str | None) -> str:
-            name = self._months.get(int(month))
+            name = self.months.get(int(month))
             return f"{day} {name} {year or ''}" if name and 1 <= int(day) <= 31 else written
 
         def numeric(found: re.Match[str]) -> str:
@@ -116,6 +116,8 @@ class Quantities:
                 terms[-len(smaller) :] = [value * sum(smaller, Decimal())]
             elif not terms or (not digits and value and terms[-1] >= 20 and terms[-1] % 10 ** len(str(value)) == 0):
                 terms.append(Decimal(value))
+            elif not digits and len(terms) == 1 and 10 < terms[0] <= 20 and 10 <= value < 100:  # nineteen eighty
+                terms = [100 * terms[0], Decimal(value)]
             else:
                 break
             end = position + 1

@@ -26,8 +26,10 @@ class Wording:
     """Words that end the reach of a negation."""
     subordinators: str = ""
     """Words that carry a negation past a comma."""
+    whether: str = ""
     prepositions: tuple[str, ...] = ()
     """Groups of prepositions. Those of one group do not contradict each other."""
+    before_and_after: str = ""
     titles: str = ""
     """Lemmas that may be left out before a name."""
     fillers: str = ""
@@ -57,7 +59,9 @@ CZECH = Wording(
     partitives="z ze",
     how_many="kolika?",
     clause_openers="ale avšak nýbrž zatímco protože",
-    subordinators="že zda zdali jestli",
+    subordinators="že",
+    whether="zda zdali jestli",
+    before_and_after="před po",
     prepositions=(
         "v ve na během při za o",
         "do k ke na",
@@ -74,7 +78,8 @@ CZECH = Wording(
         "s",
     ),
     titles=(
-        "pan paní slečna dr doktor doktorka prof profesor profesorka ing mudr sir lord lady svatý sv král královna "
+        "pan paní slečna dr doktor doktorka prof profesor profesorka doc docent ing arch mgr mudr judr phdr rndr "
+        "mistr sir lord lady svatý sv král královna "
         "císař císařovna princ princezna kníže vévoda hrabě papež biskup arcibiskup kardinál prezident prezidentka "
         "premiér premiérka ministr senátor senátorka generál admirál plukovník kapitán soudce"
     ),
@@ -100,7 +105,9 @@ ESTONIAN = Wording(
     excluders="ilma",
     how_many="mitu|mitut|kui palju",
     clause_openers="aga kuid vaid sest",
-    subordinators="et kas",
+    subordinators="et",
+    whether="kas",
+    before_and_after="enne pärast",
     prepositions=("pärast peale", "enne", "üle", "alla", "alates"),
     titles=(
         "härra hr proua pr preili dr doktor prof professor sir lord püha kuningas kuninganna keiser prints printsess "
@@ -136,7 +143,9 @@ ENGLISH = Wording(
     partitives="of",
     how_many="how many",
     clause_openers="but whereas while because who which although",
-    subordinators="that whether",
+    subordinators="that",
+    whether="whether",
+    before_and_after="before after",
     prepositions=(
         "in on at during within of for",
         "to into until through",
