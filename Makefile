@@ -2,8 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.installed
 LOWEST := .venv/lowest
+NEWEST := .venv/newest
 
-.PHONY: demo test test-downloads test-lowest lint install
+.PHONY: demo test test-downloads test-lowest test-newest lint install
 
 demo: $(READY)
 	$(BIN)/czest demo
@@ -21,6 +22,12 @@ test-lowest:
 	$(LOWEST)/bin/pip install --quiet -c $(LOWEST)/pins.txt torch
 	$(LOWEST)/bin/pip install --quiet -c $(LOWEST)/pins.txt -e '.[dev]'
 	$(LOWEST)/bin/pytest
+
+# The tests, with the newest versions that setup.cfg allows.
+test-newest:
+	$(PYTHON) -m venv --clear $(NEWEST)
+	$(NEWEST)/bin/pip install --quiet -e '.[dev]'
+	$(NEWEST)/bin/pytest
 
 lint: $(READY)
 	$(BIN)/ruff check .

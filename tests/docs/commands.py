@@ -2,7 +2,7 @@
 
 from typer.main import get_command
 
-from czest.cli.main import app
+from czest.cli.parser import make_app
 
 
 def _named(name, command):
@@ -11,4 +11,4 @@ def _named(name, command):
         yield from _named(f"{name} {inner}", each)
 
 
-COMMANDS = dict(_named("czest", get_command(app)))
+COMMANDS = dict(_named("czest", get_command(make_app())))

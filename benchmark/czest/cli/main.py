@@ -12,19 +12,21 @@ from czest.base.storage import DiskFull, lack_of_room, was_interrupted, writing
 from morph_squad import InputError
 
 from .parser import make_app, with_repeated_options
+from .process import tune_process
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A fault that the user can mend exits with 2 and one message, and Ctrl-C with 130."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # a redirect on Windows cannot spell Czech
-    atexit.register(gc.freeze)  # or Python spends half a second on taking torch and Transformers apart
+    if arguments is None:  # the process is the command's own
+        arguments = sys.argv[1:]
+        tune_process()
+        atexit.register(gc.freeze)  # or Python spends half a second on taking torch and Transformers apart
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a redirect on Windows cannot spell Czech
     try:
         try:
             with _showing_log():
-                make_app()(
-                    list(with_repeated_options(sys.argv[1:] if arguments is None else arguments)), prog_name="czest"
-                )
+                make_app()(list(with_repeated_options(arguments)), prog_name="czest")
         finally:
             _flush_output()
     except (Exception, KeyboardInterrupt) as error:
