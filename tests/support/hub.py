@@ -5,10 +5,12 @@ import hashlib
 import json
 import socket
 import threading
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import unquote, urlsplit
+
+import pytest
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -147,3 +149,40 @@ def only_hub(monkeypatch, tmp_path):
     finally:
         mock.close()
     assert mistakes == []
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(monkeypatch):
+    """Gives the other hosts that the test's own process asked for. None of them is looked up."""
+    asked, look_up = [], socket.getaddrinfo
+
+    def guarded(host, *rest, **options):
+        if host not in ("127.0.0.1", None):
+            asked.append(host)
+            raise OSError(f"tests stay on loopback, but {host} was asked for")
+        return look_up(host, *rest, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", guarded)
+    return asked
+
+
+@pytest.fixture
+def hub(monkeypatch, tmp_path):
+    """A Hub on loopback, which this process and its children take for the real one."""
+    from huggingface_hub import constants
+
+    with closing(Hub()) as mock:
+        variables = {
+            "HF_ENDPOINT": mock.url,
+            "HF_HOME": tmp_path / "empty",
+            "HF_TOKEN": "dummy",
+            "HF_HUB_DISABLE_XET": 1,
+        }
+        for name, value in variables.items():
+            monkeypatch.setenv(name, str(value))
+        monkeypatch.setattr(constants, "ENDPOINT", mock.url)
+        monkeypatch.setattr(constants, "HF_TOKEN_PATH", str(tmp_path / "no-token"))
+        monkeypatch.setattr(
+            constants, "HUGGINGFACE_CO_URL_TEMPLATE", mock.url + "/{repo_id}/resolve/{revision}/{filename}"
+        )
+        yield mock
