@@ -1,20 +1,23 @@
 """What a task gives the commands that serve all tasks: comparing, reporting, pushing and recipes."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from czest.base.types import File, Result, Row
 from czest.data.dataset import Schema
 from czest.options.record import Command
 from czest.options.shared import Match
+from morph_squad import InputError
 
 if TYPE_CHECKING:
     from czest.runs.record import EvalRecord
     from czest.runs.run import EvalRun
 
 Id = str | int
+PICKED_ON_TEST = "picked on the test set"
 
 
 @dataclass(frozen=True)
@@ -26,8 +29,10 @@ class Grades:
     predictions: Mapping[Id, Id]
     by_example: Mapping[Id, Mapping[str, float]]
     scores: Result
-    scorer: Mapping[str, object]  # the settings under which scores are comparable; empty if there are none
+    scorer: Mapping[str, str]  # the settings under which scores are comparable; empty if there are none
     notes: list[str]
+    signature: str  # of `by_example`
+    tagger: File | None = None
 
 
 class Method(NamedTuple):
@@ -39,6 +44,7 @@ class Method(NamedTuple):
     has_prefix: bool = False
     is_papers: bool = True  # apart from those three, as the task's paper asked
     is_baseline: bool = False  # the model saw only a part of each example
+    is_picked_on_test: bool = False
 
 
 class PairedTest(NamedTuple):
@@ -63,14 +69,28 @@ class ScoredTask(Task, ABC):
 
     schema: ClassVar[Schema]
     measures: ClassVar[Mapping[str, str]]  # titles by key
+    published_digits: ClassVar[int]  # the decimals of its paper's figures
+    gold_kind_name: ClassVar[str]
+
+    @abstractmethod
+    def gold_kind(self, row: Row) -> Hashable:
+        """The part of an example's gold answer that a translation keeps."""
 
     @abstractmethod
     def grade(self, run: "EvalRun", match: Match | None, tagger: File | None) -> Grades:
         """Under `match`. Without one, as the run did, refusing a run whose files no longer give its scores."""
 
-    @abstractmethod
-    def scorer(self, record: "EvalRecord") -> Mapping[str, object]:
+    def scorer(self, record: "EvalRecord") -> Mapping[str, str]:
         """`Grades.scorer` of the recorded scores."""
+        return {}
+
+    @abstractmethod
+    def check_comparable(self, a: "EvalRun", b: "EvalRun", *, rescored: bool) -> None:
+        """Refuse two runs whose scores mean different things, and note lesser differences."""
+
+    def papers_match(self, lang: str) -> Match | None:
+        """The match by which the task's paper scored this language."""
+        return None
 
     @abstractmethod
     def method(self, record: "EvalRecord") -> Method: ...
@@ -79,9 +99,9 @@ class ScoredTask(Task, ABC):
     def baseline(self, scores: Result) -> tuple[str, float] | None:
         """What a system that reads nothing would score."""
 
-    @abstractmethod
     def units(self, rows: Sequence[Row]) -> tuple[str, list[Hashable]]:
         """What is sampled independently, such as an article: its name, and each row's."""
+        return "item", list(range(len(rows)))
 
     @abstractmethod
     def paired_test(self, differences: Sequence[float], rows: Sequence[Row]) -> PairedTest: ...
@@ -93,3 +113,31 @@ class ScoredTask(Task, ABC):
     @abstractmethod
     def smoke(self, options: Command) -> tuple[str, str, dict[str, object]]:
         """For a smoke run: a tiny model's type and head, and the changes to the options that keep it quick."""
+
+    def as_recorded(self, grades: Grades, advice: str = "") -> Grades:
+        """Refuse grades that are not the run's own scores.
+
+        A run by another version of the scorer keeps its recorded `scores`, but its `by_example` is this version's.
+        """
+        run, record = grades.run, grades.run.record
+        then, now = self.scorer(record), grades.scorer
+        is_other_version = then.get("morph_squad") != now.get("morph_squad")
+        if not is_other_version and then != now:
+            raise InputError(
+                f"{run.folder} was scored as {record.signature}, but the scorer here is {grades.signature}.{advice}"
+            )
+        for measure in self.measures:
+            saved, found = record.scores.get(measure, math.nan), grades.scores[measure]
+            if math.isclose(saved, found, abs_tol=1e-9):
+                continue
+            differs = f"records {measure} {saved:.4f}, but its predictions give {found:.4f}"
+            if not is_other_version:
+                raise InputError(f"{run.folder} {differs}.{advice}")
+            grades.notes.append(f"{run.name} {differs} under morph_squad {now['morph_squad']}.{advice}")
+        return replace(grades, scores=record.scores, scorer=then) if is_other_version else grades
+
+
+def distinct_answers(given: Sequence[Hashable]) -> Result:
+    """For the error browser: an example's distinct `answers`, and in `by` which of them each system gave."""
+    answers = list(dict.fromkeys(given))
+    return {"answers": answers, "by": [answers.index(each) for each in given]}

@@ -1,0 +1,13 @@
+"""Pretraining as a task."""
+
+from czest.tasks.task import Task
+
+from .options import PretrainOptions
+
+
+class Pretraining(Task):
+    name = "lm"
+    title = "Language modelling"
+    commands = {"train": PretrainOptions}
+    pipeline_tag = "text-generation"
+    auto_class = "AutoModelForCausalLM"
