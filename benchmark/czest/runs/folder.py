@@ -1,18 +1,25 @@
 """A run's folder: the one record that evaluation and training write, and that everything after them reads."""
 
-import platform
 import re
 import time
-from collections.abc import Mapping
-from datetime import UTC, datetime
-from importlib.metadata import version
-from os import PathLike
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import asdict, fields
+from datetime import datetime
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import TypeVar, cast
+
+from pydantic import TypeAdapter, ValidationError
 
 from czest.base.storage import locked, new_folder, remove, user_path, visible_files, write_json, write_jsonl, writing
+from czest.base.types import File, Result
 from czest.data.files import read_json
 from morph_squad import InputError
+
+from .record import EvalRecord, Identity, TrainingRecord
+from .upgrade import upgraded
+
+Stored = TypeVar("Stored")
 
 FORMAT = 1
 RESULT = "result.json"  # written last: a folder that has it is finished
@@ -31,7 +38,7 @@ RUN_FILES = (
     "outputs.jsonl",
 )
 _READY = ".czest.ready"  # a whole new run, on its way into the folder
-_LIBRARIES = ("czest", "torch", "transformers", "tokenizers", "accelerate", "datasets", "simplemma")
+_adapter = cache(TypeAdapter)
 
 
 class Stopwatch:
@@ -54,7 +61,7 @@ def slug(name: str) -> str:
     return re.sub(r"[^\w.]+", "-", Path(name).name).strip("-.")[:60]
 
 
-def check_free(out: str | PathLike[str] | None, overwrite: bool) -> None:
+def check_free(out: File | None, overwrite: bool) -> None:
     """Refuse a folder where an evaluation would replace something. Call it before the work, to fail early."""
     if out is None:
         return
@@ -66,18 +73,9 @@ def check_free(out: str | PathLike[str] | None, overwrite: bool) -> None:
         raise InputError(f"{out} already holds {what}. Choose another folder, or pass --overwrite.")
 
 
-def new_result(task: str, kind: str, **fields: Any) -> dict[str, Any]:
-    """The content of `result.json`."""
-    libraries = {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
-    finished = datetime.now(UTC).isoformat(timespec="seconds")
-    return {"format": FORMAT, "task": task, "kind": kind, **fields, "versions": libraries, "finished": finished}
-
-
-def write_run(
-    out: str | PathLike[str] | None, overwrite: bool, result: dict[str, Any], files: Mapping[str, Any]
-) -> Path:
+def write_run(out: File | None, overwrite: bool, record: EvalRecord, files: Mapping[str, object]) -> Path:
     """Write an evaluation to `out` or to a new folder under `runs/`. An earlier run stays until this one is whole."""
-    folder = _dated_folder(result) if out is None else user_path(out)
+    folder = _dated_folder(record) if out is None else user_path(out)
     with locked(folder):
         _move_in(folder)
         check_free(folder, overwrite)
@@ -85,10 +83,10 @@ def write_run(
             with new_folder(folder / _READY) as draft:
                 for name, content in files.items():
                     if name.endswith(".jsonl"):
-                        write_jsonl(draft / name, content)
+                        write_jsonl(draft / name, cast(Iterable[object], content))
                     else:
                         write_json(draft / name, content, indent=None)
-                write_json(draft / RESULT, result)
+                write_record(draft, record)
         finally:
             _move_in(folder)
     return folder
@@ -114,8 +112,8 @@ def _move_in(folder: Path) -> None:
     remove([ready])
 
 
-def _dated_folder(result: dict[str, Any]) -> Path:
-    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{slug(result['model']['name'])}-{slug(result['data']['name'])}"
+def _dated_folder(record: EvalRecord) -> Path:
+    stem = f"{datetime.now():%Y%m%d-%H%M%S}-{slug(record.model.name)}-{slug(record.data.name)}"
     folder, number = Path("runs", stem), 1
     while True:
         try:
@@ -128,24 +126,66 @@ def _dated_folder(result: dict[str, Any]) -> Path:
             return folder
 
 
-def read_result(folder: str | PathLike[str]) -> dict[str, Any]:
+def as_json(stored: EvalRecord | TrainingRecord | Identity) -> Result:
+    """The content of its file."""
+    content = asdict(stored)
+    details = content.pop("details", {})
+    return {"format": FORMAT, **content, **details}
+
+
+def write_record(folder: Path, record: EvalRecord | TrainingRecord) -> None:
+    write_json(folder / RESULT, as_json(record))
+
+
+def read_record(folder: File) -> EvalRecord | TrainingRecord:
     """A finished run's `result.json`."""
-    path = Path(folder) / RESULT
+
+    def parse(content: Result) -> EvalRecord | TrainingRecord:
+        content = {"finished": content["finished"], "versions": {}, **content}  # neither may default to today's
+        if content["kind"] != "train":
+            return cast(EvalRecord, _adapter(EvalRecord).validate_python(content))
+        common = {"format", *(field.name for field in fields(TrainingRecord))}
+        details = {name: value for name, value in content.items() if name not in common}
+        return cast(TrainingRecord, _adapter(TrainingRecord).validate_python({**content, "details": details}))
+
     if not is_finished(Path(folder)):
         raise InputError(f"{folder} is not a finished run: it has no {RESULT}.")
-    result = read_json(path)
-    if not isinstance(result, dict) or result.get("format") != FORMAT:
-        raise InputError(f"{path} is not a czest result, or is from a newer czest.")
-    return result
+    return _read(Path(folder) / RESULT, parse)
 
 
-def summary(result: dict[str, Any], folder: Path) -> dict[str, Any]:
+def write_identity(folder: Path, identity: Identity) -> None:
+    write_json(folder / SETTINGS, as_json(identity))
+
+
+def read_identity(folder: Path) -> Identity:
+    """What a training began as."""
+    return _read(folder / SETTINGS, TypeAdapter(Identity).validate_python)
+
+
+def _read(path: Path, parse: Callable[[Result], Stored]) -> Stored:
+    content = read_json(path)
+    if not isinstance(content, dict) or content.get("format") != FORMAT:
+        raise InputError(f"{path} is not a czest result: it is damaged, or from a newer czest.")
+    try:
+        return parse(upgraded(content))
+    except KeyError as error:
+        cause = f"it has no `{error.args[0]}`"
+    except ValidationError as error:
+        first = error.errors()[0]
+        key = ".".join(map(str, first["loc"]))
+        cause = f"it has no `{key}`" if first["type"] == "missing" else f"`{key}` cannot be {first['input']!r:.60}"
+    except (AttributeError, TypeError):
+        cause = "a value has the wrong type"
+    raise InputError(f"{path} is damaged: {cause}.")
+
+
+def summary(record: EvalRecord, folder: Path) -> Result:
     """What an evaluation returns and prints: its scores, with what they are of and where the rest is."""
     return {
-        **result["scores"],
-        "model": result["model"]["name"],
-        "data": result["data"]["name"],
-        "lang": result["data"]["lang"],
-        "notes": result["notes"],
+        **record.scores,
+        "model": record.model.name,
+        "data": record.data.name,
+        "lang": record.data.lang,
+        "notes": list(record.notes),
         "run": str(folder),
     }

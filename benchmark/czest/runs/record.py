@@ -1,11 +1,23 @@
 """What a run's `result.json` holds."""
 
+import json
+import platform
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from importlib.metadata import version
+from pathlib import PureWindowsPath
 from typing import Literal
 
 from czest.base.types import Result
 from czest.data.dataset import DataRecord
+
+_LIBRARIES = ("czest", "torch", "transformers", "tokenizers", "accelerate", "datasets", "simplemma")
+
+
+def base_name(path: str) -> str:
+    """A path's last part, whichever system wrote it."""
+    return path and (PureWindowsPath(path).name or "unnamed")
 
 
 @dataclass(frozen=True)
@@ -14,6 +26,15 @@ class ModelRecord:
     revision: str | None  # a Hub commit, or a hash of the weights
     origin: Literal["hub", "folder", "preset"]
     members: int = 1
+
+    @property
+    def label(self) -> str:
+        """The name without a local path, for notes and for publishing."""
+        return base_name(self.name) if self.origin == "folder" else self.name
+
+    @property
+    def hub_id(self) -> str | None:
+        return self.name.partition("@")[0] if self.origin == "hub" else None
 
 
 @dataclass(frozen=True)
@@ -25,13 +46,32 @@ class Identity:
     settings: Mapping[str, object]
 
     def differences(self, now: "Identity") -> list[str]:
-        raise NotImplementedError
+        """What has changed, as in "seed was 1, now 2". An absent setting counts as None."""
+        old, new = self._facts(), now._facts()
+        return [
+            f"{name} was {old.get(name)}, now {new.get(name)}" for name in old | new if old.get(name) != new.get(name)
+        ]
+
+    def _facts(self) -> dict[str, object]:
+        data = {
+            "the data" if role == "data" else f"the {role} data": [
+                f"{each.content or each.hash} in {each.lang}" for each in sets
+            ]
+            for role, sets in self.data.items()
+            if sets
+        }
+        as_stored = json.loads(json.dumps(dict(self.settings)))  # a tuple comes back as a list
+        return {"the model's revision": self.model.revision, **data, **as_stored}
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: str
     processes: int
+
+
+def _versions() -> dict[str, str]:
+    return {"python": platform.python_version(), **{name: version(name) for name in _LIBRARIES}}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,8 +82,8 @@ class Record:
     notes: Sequence[str]
     hardware: Hardware
     timings: Mapping[str, float]
-    versions: Mapping[str, str] = field(default_factory=dict)
-    finished: str = ""
+    versions: Mapping[str, str] = field(default_factory=_versions)
+    finished: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +94,11 @@ class EvalRecord(Record):
     scores: Result
     signature: str
 
+    @property
+    def identity(self) -> Identity:
+        data = {"data": self.data, **self.other_data}
+        return Identity(self.model, {role: [each] for role, each in data.items()}, self.settings)
+
 
 @dataclass(frozen=True, kw_only=True)
 class TrainingRecord(Record):
@@ -61,3 +106,7 @@ class TrainingRecord(Record):
     data: Mapping[str, Sequence[DataRecord]]
     evaluations: Mapping[str, Result] = field(default_factory=dict)  # each one's summary, by its folder's name
     details: Result = field(default_factory=dict)  # the task's own keys, which stand at the top of the file
+
+    @property
+    def identity(self) -> Identity:
+        return Identity(self.model, self.data, self.settings)
