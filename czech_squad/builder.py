@@ -1,14 +1,13 @@
 """The `datasets` builder of Czech SQuAD."""
 
 import hashlib
-import warnings
 from collections.abc import Iterator
 from os import PathLike
 from typing import Any, ClassVar
 
 import datasets
 
-from czest_io.releases import size_note
+from czest_io.releases import warn_if_resized
 from morph_squad import InputError
 
 from . import release
@@ -46,11 +45,9 @@ class CzechSquad(datasets.GeneratorBasedBuilder):
         super().__init__(dataset_name="czech_squad", config_name=config_name, config_id=config_id, **options)
 
     def as_dataset(self, *args: Any, **options: Any) -> Any:
+        config = self.config.name
         for split, info in self.info.splits.items():
-            if note := size_note(
-                f"czech_squad {self.config.name} {split}", info.num_examples, release.QUESTIONS[self.config.name][split]
-            ):
-                warnings.warn(note, stacklevel=3)
+            warn_if_resized(f"czech_squad {config} {split}", info.num_examples, release.QUESTIONS[config][split])
         return super().as_dataset(*args, **options)
 
     def _info(self) -> datasets.DatasetInfo:

@@ -1,9 +1,9 @@
 """SQuAD's nested JSON, as flat rows with the columns of `rajpurkar/squad_v2`."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
+from czest_io.reading import check_unique
 from morph_squad.errors import InputError, some_of
 
 Row = dict[str, Any]
@@ -77,13 +77,6 @@ def squad_version(rows: Iterable[Row], declared: object) -> str:
     """2.0 if the data says so or has an unanswerable question, and otherwise 1.1."""
     says_so = str(declared).lower().removeprefix("v") in ("2", "2.0")
     return "2.0" if says_so or any(not row["answers"]["text"] for row in rows) else "1.1"
-
-
-def check_unique(ids: Iterable[object], origin: str) -> None:
-    """Refuse repeated ids, which would let one prediction stand for two examples."""
-    repeated = [str(key) for key, count in Counter(ids).items() if count > 1]
-    if repeated:
-        raise InputError(f"{origin} has duplicate ids: {some_of(repeated)}.")
 
 
 def check_offsets(rows: Iterable[Row], origin: str) -> None:

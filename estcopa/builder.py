@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import datasets
 
-from czest_io.releases import size_note
+from czest_io.releases import warn_if_resized
 from morph_squad import DownloadError, InputError
 
 from . import release
@@ -45,8 +45,7 @@ class EstCopa(datasets.GeneratorBasedBuilder):
                     raise
                 warnings.warn(f"EstCOPA is loaded without its test split. {error}", stacklevel=3)
         for split, rows in self._rows.items():
-            if note := size_note(f"estcopa {config_name} {split}", len(rows), release.ITEMS[split]):
-                warnings.warn(note, stacklevel=3)
+            warn_if_resized(f"estcopa {config_name} {split}", len(rows), release.ITEMS[split])
         # The cache key follows the content, or a changed source would be served from the old rows.
         config_id = f"{config_name}-{hashlib.sha256(json.dumps(self._rows).encode()).hexdigest()[:16]}"
         super().__init__(dataset_name="estcopa", config_name=config_name, config_id=config_id, **options)

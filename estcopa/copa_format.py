@@ -11,6 +11,11 @@ Row = dict[str, Any]
 
 QUESTIONS = ("cause", "effect")
 HIDDEN = -1
+SENTENCES = ("premise", "choice1", "choice2", "choice3")  # Social IQa has a third choice
+
+
+def sentence_keys(item: Row) -> list[str]:
+    return [key for key in SENTENCES if key in item]
 
 
 def read_items(content: bytes, origin: str) -> list[Row]:
@@ -30,7 +35,7 @@ def read_items(content: bytes, origin: str) -> list[Row]:
     return list(items.values())
 
 
-def _item(record: Any) -> Row:
+def _item(record: object) -> Row:
     if not isinstance(record, dict):
         raise ValueError("it is not a JSON object")
     item = {key: record.get(key) for key in ("premise", "choice1", "choice2", "question")}

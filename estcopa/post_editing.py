@@ -5,8 +5,7 @@ from typing import Any
 
 from morph_squad import InputError
 
-from .copa_format import HIDDEN, Row
-from .translation import sentence_keys
+from .copa_format import HIDDEN, Row, sentence_keys
 
 
 def pair_items(left: Sequence[Row], right: Sequence[Row], left_name: str, right_name: str) -> list[tuple[Row, Row]]:

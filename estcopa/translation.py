@@ -2,12 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
-from .copa_format import Row
-
-
-def sentence_keys(item: Row) -> list[str]:
-    """The columns that hold sentences. Social IQa has a third choice."""
-    return [key for key in ("premise", "choice1", "choice2", "choice3") if key in item]
+from .copa_format import Row, sentence_keys
 
 
 def translate_items(items: Sequence[Row], translate: Callable[[list[str]], list[str]]) -> list[Row]:

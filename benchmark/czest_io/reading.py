@@ -1,13 +1,13 @@
-"""What every file that is read passes through: the limit on its size, and its decoding."""
+"""What every file that is read passes through: the limit on its size, its decoding, and checks of its texts and ids."""
 
+import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
 
-from morph_squad.errors import InputError
+from morph_squad.errors import InputError, some_of
 
 MAX_MEMBER_BYTES = 2 * 1024**3
 
@@ -53,12 +53,35 @@ def decode(content: bytes, origin: object) -> str:
     return text
 
 
-def object_without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+def object_without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
     """An `object_pairs_hook` for JSON, which would otherwise keep only the last value of a repeated key."""
     merged = dict(pairs)
     if len(merged) < len(pairs):
         raise ValueError(f"duplicate id or key {Counter(key for key, _ in pairs).most_common(1)[0][0]!r}")
     return merged
+
+
+def check_unique(ids: Iterable[object], origin: str) -> None:
+    """Refuse repeated ids, which would let one prediction stand for two examples."""
+    repeated = [str(key) for key, count in Counter(ids).items() if count > 1]
+    if repeated:
+        raise InputError(f"{origin} has duplicate ids: {some_of(repeated)}.")
+
+
+def text_fault(text: str, limit: float = math.inf) -> str | None:
+    if len(text) > limit:
+        return f"is over the limit of {limit:,} characters"
+    try:
+        text.encode()
+    except UnicodeEncodeError:  # JSON can hold what neither a tokenizer nor a UTF-8 file takes
+        return "holds half of a surrogate pair, which is no character"
+    return None
+
+
+def check_characters(texts: Iterable[str]) -> None:
+    for text in texts:
+        if fault := text_fault(text):
+            raise InputError(f"The text {text!a:.80} {fault}.")
 
 
 def not_utf8(error: UnicodeDecodeError, origin: object, lines_before: int = 0) -> InputError:

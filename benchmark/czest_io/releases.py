@@ -3,12 +3,15 @@
 import hashlib
 import warnings
 
-NOT_THE_RELEASE = "This is not the release"
+
+class AlteredWarning(UserWarning):
+    """Data differs from the release that it is named for."""
 
 
-def size_note(name: str, size: int, expected: int) -> str | None:
-    """Why a split of this size is not the release, or None if it has the release's size."""
-    return None if size == expected else f"{NOT_THE_RELEASE} of {name}: it has {size:,} examples, not {expected:,}."
+def warn_if_resized(name: str, size: int, expected: int) -> None:
+    if size != expected:
+        message = f"This is not the release of {name}: it has {size:,} examples, not {expected:,}."
+        warnings.warn(message, AlteredWarning, stacklevel=4)  # the caller of a builder's `load`
 
 
 def is_released(content: bytes, checksum: str) -> bool:
@@ -17,4 +20,5 @@ def is_released(content: bytes, checksum: str) -> bool:
 
 def warn_if_altered(content: bytes, checksum: str, name: str) -> None:
     if not is_released(content, checksum):
-        warnings.warn(f"{NOT_THE_RELEASE}'s {name}: the local copy has another checksum.", stacklevel=2)
+        message = f"This is not the release's {name}: the local copy has another checksum."
+        warnings.warn(message, AlteredWarning, stacklevel=2)

@@ -6,12 +6,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any
 
 _digests: ContextVar[dict[Path, str]] = ContextVar("digests")
 
 
-def digest(value: Any) -> str:
+def digest(value: object) -> str:
     """A short hash of a JSON value."""
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 

@@ -24,11 +24,11 @@ def note(*texts: str) -> None:
 
 
 @contextmanager
-def warnings_as_notes() -> Iterator[None]:
+def warnings_as_notes() -> Iterator[list[warnings.WarningMessage]]:
     """For the metric and the builders, which warn. Only a `UserWarning` becomes a note."""
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
-        yield
+        yield caught
     for each in caught:
         if issubclass(each.category, UserWarning):
             note(str(each.message))

@@ -8,13 +8,12 @@ import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock, Timeout
 
 from morph_squad.errors import NO_ROOM, InputError
 
-File = str | os.PathLike[str]
+from .types import File
 
 PARTIAL = ".partial"
 LOCK = ".czest.lock"
@@ -74,6 +73,29 @@ def user_path(name: File) -> Path:
 def check_absent(path: Path) -> None:
     if path.exists():
         raise InputError(f"{path} exists. Choose another name, or pass --overwrite.")
+
+
+def new_file(path: File, suffixes: tuple[str, ...], overwrite: bool, inputs: Iterable[Path] = ()) -> Path:
+    """Check a file that is to be written, before the work starts."""
+    out = user_path(path)
+    if out.is_dir():
+        raise InputError(f"{out} is a folder; name a file ending in {' or '.join(suffixes)}.")
+    if out.suffix.lower() not in suffixes:
+        raise InputError(f"{out} must end in {' or '.join(suffixes)}, the format that is written.")
+    check_not_input(out, inputs)
+    if not overwrite:
+        check_absent(out)
+    with writing(out):
+        out.parent.mkdir(parents=True, exist_ok=True)
+    return out
+
+
+def check_not_input(out: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to replace a file that the command has read, by whatever path or link it is named."""
+    for source in inputs if out.exists() else ():
+        if source.exists() and any(map(source.samefile, (out, *out.resolve().parents))):
+            part = "in the input folder" if source.is_dir() else "the input"
+            raise InputError(f"{out} is {part} {source}, which even --overwrite leaves alone. Write elsewhere.")
 
 
 @contextmanager
@@ -152,10 +174,10 @@ def write_text(path: Path, text: str, *, overwrite: bool = True) -> None:
         temporary.write_text(text, encoding="utf-8", newline="\n")
 
 
-def write_json(path: Path, value: Any, indent: int | None = 2, *, overwrite: bool = True) -> None:
+def write_json(path: Path, value: object, indent: int | None = 2, *, overwrite: bool = True) -> None:
     write_text(path, json.dumps(value, ensure_ascii=False, indent=indent, allow_nan=False) + "\n", overwrite=overwrite)
 
 
-def write_jsonl(path: Path, rows: Iterable[Any], *, overwrite: bool = True) -> None:
+def write_jsonl(path: Path, rows: Iterable[object], *, overwrite: bool = True) -> None:
     lines = (json.dumps(row, ensure_ascii=False, allow_nan=False) + "\n" for row in rows)
     write_text(path, "".join(lines), overwrite=overwrite)

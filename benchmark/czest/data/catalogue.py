@@ -1,26 +1,28 @@
 """The datasets that have a name: the two papers' own, and those they use beside them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 
 import czech_squad.release
 import estcopa.release
 from czech_squad.squad_format import check_offsets, flatten
+from czest.base.notes import collecting_notes, warnings_as_notes
+from czest.base.types import Row
 from czest_io.archives import read_member
 from czest_io.reading import check_file, decode
-from czest_io.releases import warn_if_altered
+from czest_io.releases import AlteredWarning, warn_if_altered, warn_if_resized
 from estcopa import xcopa
 from morph_squad import InputError
 from morph_squad.download import fetch
 
-from .copa_rows import ANSWER, ITEM_COLUMNS, item_rows
-from .dataset import Row, Task
-from .files import parse_json, read_records
+from .copa import ANSWER, COPA
+from .dataset import Data, DataRecord, Schema, Split
+from .files import parse_json
 from .hub import read_hub
 from .language import check_language, declared_language
-from .qa_rows import QUESTION_COLUMNS, questions_in, read_questions
+from .qa import QA
 
 SAMPLE = Path(__file__).parent / "sample"
 SQUAD_URL = "https://rajpurkar.github.io/SQuAD-explorer/dataset"
@@ -42,25 +44,77 @@ _NO_COPY = "So it is no copy of this dataset. To evaluate or train on it, name t
 
 
 @dataclass(frozen=True)
-class Builtin:
+class Export:
+    """What `czest export` needs of a dataset."""
+
+    builder: str  # the module that has its `FEATURES`
+    task_category: str  # on the Hub
+    origin: str  # for the card, as is `columns`
+    columns: str
+
+
+@dataclass(frozen=True)
+class Dataset:
     """A named dataset. The first of its configs is the default."""
 
-    task: Task
+    schema: Schema
+    read: Callable[[str, str, Path | None], list[Row] | None]  # config, split, local copy; None if the copy lacks it
+    _: KW_ONLY
     langs: dict[str, str]  # by config
     sizes: dict[str, dict[str, int]]  # of the release, by config and split
-    read: Callable[[str, str, Path | None], list[Row] | None]  # config, split, local copy; None if the copy lacks it
+    title: str
+    makers: str = ""  # what follows the title in a credit
+    licence: str
+    homepage: str = ""
+    citation: str = ""
     note: str | None = None
+    is_sample: bool = False  # part of the package
+    export: Export | None = None
 
-    def rows(self, config: str, split: str, source: Path | None) -> list[Row] | None:
-        """As `read`, but a local copy must be in the dataset's language."""
-        rows = self.read(config, split, source)
-        if source and rows:
-            check_language(rows, self.langs[config], str(source), _NO_COPY)
-        return rows
+    @property
+    def credit(self) -> str:
+        return f"{self.title} {self.makers}".strip()
 
 
-def _check_declared(declared: str | None, lang: str, source: Path | None) -> None:
-    if declared not in (None, lang):
+def read_builtin(split: Split, source: Path | None) -> Data | None:
+    """The split as it is downloaded, or as the local copy `source` has it. None if that lacks it."""
+    dataset, name = DATASETS[split.dataset], str(split)
+    try:
+        with collecting_notes() as notes, warnings_as_notes() as caught:
+            if (rows := dataset.read(split.config, split.split, source)) is None:
+                return None
+            warn_if_resized(name.replace(":", " "), len(rows), dataset.sizes[split.config][split.split])
+    except InputError:
+        raise
+    except (ValueError, LookupError, TypeError, RecursionError, ElementTree.ParseError) as error:
+        raise InputError(f"{source or 'The download'} is not in the upstream format of {name}: {error}") from error
+    data = Data(
+        name,
+        dataset.schema,
+        rows,
+        dataset.langs[split.config],
+        split.config,
+        tuple(filter(None, [dataset.note, *notes])),
+        builtin=split,
+        altered=any(each.category is AlteredWarning for each in caught),
+        label=name,
+    )
+    if source and rows:
+        check_language(replace(data, name=str(source)), data.lang, _NO_COPY)
+    return data
+
+
+def is_release(record: DataRecord) -> bool:
+    """Whether recorded data is a built-in split at its published size, and not known to differ in content."""
+    split = record.builtin
+    if split is None or split.dataset not in DATASETS or record.altered:
+        return False
+    size = DATASETS[split.dataset].sizes.get(split.config, {}).get(split.split)
+    return size is not None and size == record.total
+
+
+def _check_declared(declared: str, lang: str, source: Path | None) -> None:
+    if declared not in ("", lang):
         raise InputError(f"{source} is in the language {declared!r:.60}, not {lang!r}. {_NO_COPY}")
 
 
@@ -97,10 +151,10 @@ def _squad(config: str, split: str, source: Path | None) -> list[Row] | None:
 
 def _sqad(config: str, split: str, source: Path | None) -> list[Row]:
     if source:
-        questions = read_questions(source)
+        questions = QA.from_file(source)
         _check_declared(questions.lang, "cs", source)
         return questions.rows
-    return questions_in(read_hub(SQAD_REPO, None, split, QUESTION_COLUMNS, SQAD_REVISION), SQAD_REPO).rows
+    return QA.from_records(read_hub(SQAD_REPO, None, split, QA.columns, SQAD_REVISION), SQAD_REPO).rows
 
 
 def _estcopa(config: str, split: str, source: Path | None) -> list[Row] | None:
@@ -158,37 +212,116 @@ def _social_iqa(config: str, split: str, source: Path | None) -> list[Row] | Non
 def _sample(config: str, split: str, source: Path | None) -> list[Row]:
     if source:
         raise InputError("The sample is part of the package and takes no local copy.")
-    if config == "cs":
-        return read_questions(SAMPLE / "czech_qa.json").rows
-    return item_rows(read_records(SAMPLE / "estonian_copa.jsonl", ITEM_COLUMNS), "the sample")
+    schema, name = (QA, "czech_qa.json") if config == "cs" else (COPA, "estonian_copa.jsonl")
+    return schema.from_file(SAMPLE / name).rows
 
 
 _SAMPLE_NOTE = "The sample is model-written and model-labelled. It is for trying commands, not for reporting scores."
 _XCOPA = {"validation": 100, "test": 500}
-BUILTINS = {
-    "czech_squad": Builtin("qa", {"v2.0": "cs", "v1.1": "cs"}, czech_squad.release.QUESTIONS, _czech_squad),
-    "squad": Builtin(
-        "qa",
-        {"v1.1": "en", "v2.0": "en"},
-        {"v1.1": {"train": 87_599, "validation": 10_570}, "v2.0": {"train": 130_319, "validation": 11_873}},
+DATASETS = {
+    "czech_squad": Dataset(
+        QA,
+        _czech_squad,
+        langs={"v2.0": "cs", "v1.1": "cs"},
+        sizes=czech_squad.release.QUESTIONS,
+        title="Czech SQuAD",
+        makers="(Macková and Straka 2020), a translation of SQuAD (Rajpurkar et al. 2016, 2018)",
+        licence=czech_squad.release.LICENCE,
+        homepage=czech_squad.release.HOMEPAGE,
+        citation=czech_squad.release.CITATION,
+        export=Export(
+            "czech_squad.builder",
+            "question-answering",
+            origin="SQuAD (Rajpurkar et al. 2016, 2018) machine-translated into Czech by Macková and Straka (2020). "
+            "Answerable questions were kept only where the translated answer was found in the translated paragraph. "
+            "`validation` is SQuAD's dev set, on which the paper reports.",
+            columns="Rows have the columns of `rajpurkar/squad_v2`. `answers_translated` holds each answer as it was "
+            "translated on its own.",
+        ),
+    ),
+    "squad": Dataset(
+        QA,
         _squad,
+        langs={"v1.1": "en", "v2.0": "en"},
+        sizes={"v1.1": {"train": 87_599, "validation": 10_570}, "v2.0": {"train": 130_319, "validation": 11_873}},
+        title="SQuAD",
+        makers="(Rajpurkar et al. 2016, 2018)",
+        licence="cc-by-sa-4.0",
     ),
-    "sqad": Builtin(
-        "qa",
-        {"v3.0": "cs"},
-        {"v3.0": {"train": 6_250, "validation": 570, "test": 843}},
+    "sqad": Dataset(
+        QA,
         _sqad,
-        f"This is the filtered copy of SQAD at {SQAD_REPO}. Some answers are ano or ne, which no span can give.",
+        langs={"v3.0": "cs"},
+        sizes={"v3.0": {"train": 6_250, "validation": 570, "test": 843}},
+        title="SQAD 3.0",
+        makers="(Medveď and Horák), on texts of the Czech Wikipedia",
+        licence="cc-by-sa-3.0",  # LINDAT lists it under LGPL-3.0, and czech-bench under the terms of its texts
+        note=f"This is the filtered copy of SQAD at {SQAD_REPO}. Some answers are ano or ne, which no span can give.",
     ),
-    "sample_qa": Builtin("qa", {"cs": "cs"}, {"cs": {"test": 30}}, _sample, _SAMPLE_NOTE),
-    "estcopa": Builtin(
-        "copa",
-        dict.fromkeys(estcopa.release.CONFIGS, "et"),
-        dict.fromkeys(estcopa.release.CONFIGS, estcopa.release.ITEMS),
+    "sample_qa": Dataset(
+        QA,
+        _sample,
+        langs={"cs": "cs"},
+        sizes={"cs": {"test": 30}},
+        title="czest's model-written Czech sample",
+        licence="mit",
+        note=_SAMPLE_NOTE,
+        is_sample=True,
+    ),
+    "estcopa": Dataset(
+        COPA,
         _estcopa,
+        langs=dict.fromkeys(estcopa.release.CONFIGS, "et"),
+        sizes=dict.fromkeys(estcopa.release.CONFIGS, estcopa.release.ITEMS),
+        title="EstCOPA",
+        makers="(Kuulmets, Tättar and Fishel 2022), a translation of COPA (Roemmele et al. 2011)",
+        licence=estcopa.release.LICENCE,
+        homepage=estcopa.release.HOMEPAGE,
+        citation=estcopa.release.CITATION,
+        export=Export(
+            "estcopa.builder",
+            "multiple-choice",
+            origin="COPA (Roemmele et al. 2011) in Estonian, by Kuulmets, Tättar and Fishel (2022). `mtee` is the "
+            "machine translation, and `human` its post-edited version. Upstream hides the test labels; these are "
+            "joined by `idx` from XCOPA (Ponti et al. 2020, CC BY 4.0).",
+            columns="Rows have SuperGLUE's columns, and `label` counts from 0.",
+        ),
     ),
-    "xcopa": Builtin("copa", {"et": "et", "translation-et": "en"}, dict.fromkeys(xcopa.FOLDERS, _XCOPA), _xcopa),
-    "copa": Builtin("copa", {"en": "en"}, {"en": {"train": 400, **_XCOPA}}, _copa),
-    "social_iqa": Builtin("copa", {"en": "en"}, {"en": {"train": 33_410, "validation": 1_954}}, _social_iqa),
-    "sample_copa": Builtin("copa", {"et": "et"}, {"et": {"test": 20}}, _sample, _SAMPLE_NOTE),
+    "xcopa": Dataset(
+        COPA,
+        _xcopa,
+        langs={"et": "et", "translation-et": "en"},
+        sizes=dict.fromkeys(xcopa.FOLDERS, _XCOPA),
+        title="XCOPA",
+        makers="(Ponti et al. 2020)",
+        licence="cc-by-4.0",
+    ),
+    "copa": Dataset(
+        COPA,
+        _copa,
+        langs={"en": "en"},
+        sizes={"en": {"train": 400, **_XCOPA}},
+        title="COPA",
+        makers="(Roemmele et al. 2011)",
+        licence="bsd-2-clause",
+    ),
+    "social_iqa": Dataset(
+        COPA,
+        _social_iqa,
+        langs={"en": "en"},
+        sizes={"en": {"train": 33_410, "validation": 1_954}},
+        title="Social IQa",
+        makers="(Sap et al. 2019)",
+        licence="cc-by-4.0",
+    ),
+    "sample_copa": Dataset(
+        COPA,
+        _sample,
+        langs={"et": "et"},
+        sizes={"et": {"test": 20}},
+        title="czest's model-written Estonian sample",
+        licence="mit",
+        note=_SAMPLE_NOTE,
+        is_sample=True,
+    ),
 }

@@ -1,25 +1,70 @@
 """One split of a dataset, as every command sees it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Self
+from typing import ClassVar, Self
 
 from czest.base.hashing import digest
-from czest.base.types import File, Row
+from czest.base.types import File, Json, Row
+from czest_io.reading import text_fault
+from morph_squad import InputError
 
+from .files import Columns, Record, read_records
 from .overlap import Seen
 
 
-@dataclass(frozen=True)
-class Schema:
+class Schema(ABC):
     """One kind of example: how its rows are read, checked and told apart."""
 
-    task: str
-    key: str  # the column of ids
-    has_gold: Callable[[Sequence[Row]], bool]
-    scored_part: Callable[[Row], object]
-    limits: Mapping[str, int]
+    task: ClassVar[str]
+    title: ClassVar[str]
+    key: ClassVar[str]  # the column of ids
+    columns: ClassVar[Columns]  # that a table must have
+    limits: ClassVar[Mapping[str, int]]  # the most characters in each column of `texts`
+    default_lang: ClassVar[str]
+    default_split: ClassVar[str]  # of a dataset that does not list its splits
+    gold: ClassVar[str]  # what messages call the gold values
+    gold_cure: ClassVar[str]  # how to add them
+
+    @abstractmethod
+    def from_records(self, records: list[Record], origin: str) -> "Data":
+        """Checked rows, with the language that they declare."""
+
+    def from_file(self, path: Path) -> "Data":
+        return self.from_records(read_records(path, self.columns), str(path))
+
+    def finish(self, data: "Data", abstain: bool | None) -> "Data":
+        """The last step of loading, from whatever source."""
+        return replace(data, version=None)
+
+    @abstractmethod
+    def has_gold(self, rows: Sequence[Row]) -> bool: ...
+
+    @abstractmethod
+    def texts(self, row: Row) -> Iterable[tuple[str, str]]:
+        """Every text of a row, after its column's name."""
+
+    @abstractmethod
+    def sentences(self, row: Row) -> list[str]:
+        """The texts by which a row's language is judged."""
+
+    def scored_part(self, row: Row) -> Json:
+        """What a score depends on."""
+        return row
+
+    @abstractmethod
+    def wording(self, row: Row) -> Json:
+        """What is equal for the same example in another case or punctuation; see `overlap.words`."""
+
+    @abstractmethod
+    def outline(self, row: Row) -> tuple[Json, Json]:
+        """What a translation keeps of a row's text, and of its gold value."""
+
+    def format_1_texts(self, row: Row) -> list[list[str]]:
+        """Each list of texts under which format 1 of `Seen` may hold the row."""
+        return []
 
 
 @dataclass(frozen=True)
@@ -29,6 +74,9 @@ class Split:
     dataset: str
     config: str
     split: str
+
+    def __str__(self) -> str:
+        return f"{self.dataset}:{self.config}:{self.split}"
 
 
 @dataclass(frozen=True)
@@ -54,7 +102,7 @@ class Data:
     name: str
     schema: Schema
     rows: list[Row]
-    lang: str
+    lang: str  # empty only during loading, for data that declares none
     version: str | None = None  # SQuAD's: "1.1" or "2.0"
     notes: tuple[str, ...] = ()
     files: tuple[Path, ...] = field(default=(), compare=False)  # what the rows were read from
@@ -68,7 +116,27 @@ class Data:
 
     @property
     def has_gold(self) -> bool:
+        """False for examples that can be answered, but not scored."""
         return self.schema.has_gold(self.rows)
+
+    def require_gold(self) -> Self:
+        if not self.has_gold:
+            raise InputError(
+                f"{self.name} has no {self.schema.gold}, and they are needed here. {self.schema.gold_cure}"
+            )
+        return self
+
+    def checked(self) -> Self:
+        """Refuse a text that is too long, or that no tokenizer can read."""
+        key, limits = self.schema.key, self.schema.limits
+        previous: dict[str, str] = {}
+        for row in self.rows:
+            for column, text in self.schema.texts(row):
+                # The questions on a paragraph share one string.
+                if text is not previous.get(column) and (fault := text_fault(text, limits[column])):
+                    raise InputError(f"{self.name}, {key} {row[key]!r:.60}: `{column}` {fault}.")
+                previous[column] = text
+        return self
 
     def head(self, limit: int | None) -> Self:
         """The first `limit` rows, with a note if that is not all of them."""
@@ -79,7 +147,9 @@ class Data:
 
     def without(self, other: "Data | None") -> Self:
         """The rows that are not also among `other`'s, even in translation."""
-        seen = Seen().add(other.rows if other else ()).holds(self.rows)
+        if other is None:
+            return self
+        seen = Seen().add(other).holds(self)
         return replace(self, rows=[row for row, is_seen in zip(self.rows, seen, strict=True) if not is_seen])
 
     def describe(self, *, for_training: bool = False) -> DataRecord:

@@ -17,6 +17,7 @@ from morph_squad import InputError
 
 MAX_DEPTH = 100
 MAX_LINE_CHARACTERS = 20_000_000
+MAX_FIELD_CHARACTERS = 2**31 - 1  # the most that `csv` takes on Windows
 HEADER_SEARCH_ROWS = 20
 JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 TABLE_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -162,7 +163,11 @@ def read_document(path: Path, columns: Columns, suffix: str | None = None) -> di
         _column_names(names, str(path))  # the rows hold only one of two columns with the same name
         return as_records(rows, str(path), columns)
     if suffix in TABLE_SUFFIXES:
-        return list(_table_records(path, columns))
+        limit = csv.field_size_limit(MAX_FIELD_CHARACTERS)  # a setting of the whole process
+        try:
+            return list(_table_records(path, columns))
+        finally:
+            csv.field_size_limit(limit)
     refuse_packed(path)
     raise InputError(f"{path} is not a .json, .jsonl, .csv, .tsv or .parquet file. Save or rename it as one.")
 
@@ -198,10 +203,8 @@ def as_records(rows: Iterable[Any], origin: str, columns: Columns, first: int = 
 
 
 def _table_records(path: Path, columns: Columns) -> Iterator[Record]:
-    text = read_text(path)
-    lines = io.StringIO(text, newline="").readlines()
+    lines = io.StringIO(read_text(path), newline="").readlines()
     header_line, delimiter, header = _find_header(lines, path, columns)
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
     spaced = f"{delimiter} " in lines[header_line - 1]  # typed as `id, answer`
     reader = csv.reader(lines[header_line:], delimiter=delimiter, strict=True, skipinitialspace=spaced)
     width = max(number for number, name in enumerate(header, 1) if name)

@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable
 
-from estcopa.translation import sentence_keys
+from czest.base.types import Row
 from morph_squad import InputError
 from morph_squad.language_check import check_default_language
 
-from .dataset import Row
+from .dataset import Data
 
 CODE = re.compile(r"([A-Za-z]{2,3})(?:[-_][A-Za-z0-9]{2,8})*")
 UNDETERMINED = "und"  # ISO 639's code, as the default of a command that does not depend on the language
@@ -25,10 +25,10 @@ def language_code(written: str) -> str:
     return short if len(short := langcodes.standardize_tag(code)) == 2 else code
 
 
-def declared_language(values: Iterable[object]) -> str | None:
-    """The code in a file's `lang` fields. If they do not give one code, what they hold instead."""
+def declared_language(values: Iterable[object]) -> str:
+    """The code in a file's `lang` fields, if any. If they do not give one code, what they hold instead."""
     written = {str(value).strip() for value in values if value is not None} - {""}
-    return ", ".join(sorted({language_code(each) if CODE.fullmatch(each) else each for each in written})) or None
+    return ", ".join(sorted({language_code(each) if CODE.fullmatch(each) else each for each in written}))
 
 
 def with_language(rows: Iterable[Row], lang: str) -> list[Row]:
@@ -36,13 +36,8 @@ def with_language(rows: Iterable[Row], lang: str) -> list[Row]:
     return [{**row, "lang": lang} for row in rows]
 
 
-def check_language(rows: list[Row], lang: str, origin: str, cure: str) -> None:
+def check_language(data: Data, lang: str, cure: str) -> None:
     """Refuse rows that are clearly not in `lang`. `{lang}` in `cure` stands for the language found."""
     if lang != UNDETERMINED:
-        check_default_language(dict.fromkeys(text for row in rows for text in _texts(row)), lang, origin, cure)
-
-
-def _texts(row: Row) -> list[str]:
-    if "answers" not in row:
-        return [row[key] for key in sentence_keys(row)]
-    return [row[key] for key in ("context", "question") if row[key].strip()] or row["answers"]["text"]
+        texts = dict.fromkeys(text for row in data.rows for text in data.schema.sentences(row))
+        check_default_language(texts, lang, data.name, cure)

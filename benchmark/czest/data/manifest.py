@@ -1,30 +1,35 @@
 """The file by which an exported dataset tells its task, language and files, in a folder or on the Hub."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from czest.base.storage import write_json
 from morph_squad import InputError
 
-from .dataset import Task
 from .files import read_json
 from .hub import hub_file
 
 NAME = "czest_export.json"
 FORMAT = 1
-_FIELDS = {"dataset", "task", "lang", "configs"}
+
+
+class ExportedSplit(TypedDict):
+    file: str
+    rows: int
+    notes: list[str]
+    altered: bool
+    local_copy: NotRequired[bool]
 
 
 @dataclass(frozen=True)
 class Manifest:
-    """An export. `configs[config][split]` has the split's `file`, `rows` and `notes`, and may say `local_copy`."""
-
     location: Path | str  # a folder, or a Hub id
     dataset: str
-    task: Task
+    task: str
     lang: str
-    configs: dict[str, dict[str, dict[str, Any]]]
+    configs: dict[str, dict[str, ExportedSplit]]
 
     def files(self) -> list[str]:
         return [split["file"] for splits in self.configs.values() for split in splits.values()]
@@ -46,10 +51,18 @@ def read_manifest(location: Path | str) -> Manifest | None:
     path = _local(location, NAME)
     if path is None:
         return None
-    fields = read_json(path)
-    if not isinstance(fields, dict) or fields.pop("format", None) != FORMAT or fields.keys() != _FIELDS:
-        raise InputError(f"{path} is damaged, or from a newer czest.")
-    return Manifest(location, **fields)
+    match read_json(path):
+        case {"format": number, "dataset": str(name), "task": str(task), "lang": str(lang), "configs": dict(configs)}:
+            with suppress(AttributeError, LookupError, TypeError):
+                if number == FORMAT and configs:
+                    configs = {config: _splits(splits) for config, splits in configs.items()}
+                    return Manifest(location, name, task, lang, configs)
+    raise InputError(f"{path} is damaged, or from a newer czest.")
+
+
+def _splits(written: dict[str, ExportedSplit]) -> dict[str, ExportedSplit]:
+    # 0.2.0 wrote no `altered`, and had notes only on altered data.
+    return {name: split | {"altered": split.get("altered", bool(split["notes"]))} for name, split in written.items()}
 
 
 def _local(location: Path | str, name: str) -> Path | None:

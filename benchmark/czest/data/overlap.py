@@ -1,20 +1,21 @@
 """Recognising examples again: in another case or order of choices, and in translation."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from czest.base.hashing import digest
+from czest.base.types import Json, Row
 from morph_squad import InputError
 from morph_squad.words import normalize
+
+if TYPE_CHECKING:
+    from .dataset import Data
 
 FORMAT = 2
 _PERIODS = 12  # the longest regular pattern, such as cause and effect in turn, that is known to prove nothing
 _ENOUGH_EVIDENCE = 5
-
-Row = dict[str, Any]
 
 
 @dataclass
@@ -25,33 +26,44 @@ class Seen:
     # For each set, by id, what a translation keeps of an example whose id could also be another's.
     outlines: list[dict[str, list[str]]] = field(default_factory=list)
 
-    def add(self, rows: Sequence[Row]) -> Self:
-        self.marks.update(map(_text_mark, rows))
-        self.marks.update(_id_mark(row) for row in rows if _has_unique_id(row))
-        outlines = {_id_mark(row): _outline(row) for row in rows if not _has_unique_id(row)}
+    def add(self, data: "Data") -> Self:
+        self.marks.update(digest(data.schema.wording(row)) for row in data.rows)
+        outlines = {}
+        for row, mark in zip(data.rows, _id_marks(data), strict=True):
+            if _is_unique(row[data.schema.key]):
+                self.marks.add(mark)
+            else:
+                outlines[mark] = _outline(data, row)
         if outlines and outlines not in self.outlines:
             self.outlines.append(outlines)
         return self
 
-    def has_text(self, row: Row) -> bool:
-        return not self.marks.isdisjoint([_text_mark(row), *_format_1_marks(row)])
+    def holds_text(self, data: "Data") -> list[bool]:
+        """For each row, whether its text was seen."""
 
-    def holds(self, rows: Sequence[Row]) -> list[bool]:
-        """For each row of one set, whether it or a translation of it was seen."""
-        ids, translated = list(map(_id_mark, rows)), set[str]()
+        def marks(row: Row) -> list[str]:
+            format_1 = [[" ".join(text.split()) for text in texts] for texts in data.schema.format_1_texts(row)]
+            return list(map(digest, [data.schema.wording(row), *format_1]))
+
+        return [not self.marks.isdisjoint(marks(row)) for row in data.rows]
+
+    def holds(self, data: "Data") -> list[bool]:
+        """For each row, whether it or a translation of it was seen."""
+        ids, translated = _id_marks(data), set[str]()
         for outlines in self.outlines:
-            pairs = [(outlines[key], _outline(row)) for key, row in zip(ids, rows, strict=True) if key in outlines]
+            pairs = [
+                (outlines[key], _outline(data, row)) for key, row in zip(ids, data.rows, strict=True) if key in outlines
+            ]
             if any(_run_alike([(old[part], new[part]) for old, new in pairs]) for part in (0, 1)):
                 translated.update(outlines)
-        return [
-            key in self.marks or key in translated or self.has_text(row) for key, row in zip(ids, rows, strict=True)
-        ]
+        texts = self.holds_text(data)
+        return [by_text or key in self.marks or key in translated for key, by_text in zip(ids, texts, strict=True)]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Json:
         return {"format": FORMAT, "marks": sorted(self.marks), "outlines": self.outlines}
 
     @classmethod
-    def from_json(cls, value: Any, origin: str) -> Self:
+    def from_json(cls, value: object, origin: str) -> Self:
         match value:
             case [*marks] if all(isinstance(mark, str) for mark in marks):  # format 1
                 return cls(set(marks))
@@ -70,43 +82,23 @@ def _run_alike(pairs: list[tuple[str, str]]) -> bool:
     return out_of_step - 2 * sum(old != new for old, new in pairs) >= _ENOUGH_EVIDENCE
 
 
-def _outline(row: Row) -> list[str]:
+def _outline(data: "Data", row: Row) -> list[str]:
     """Two short hashes: one that also survives swapped choices or hidden labels, and a more telling one."""
-    if "context" in row:
-        kept, gold = _years(row["context"]), list(map(_years, row["answers"]["text"][:1]))
-    else:
-        kept, gold = row["question"], row["label"]
+    kept, gold = data.schema.outline(row)
     return [digest(kept)[:4], digest([kept, gold])[:4]]
 
 
-def _years(text: str) -> list[str]:
-    return sorted(set(re.findall(r"\b\d{4}\b", text)))
+def _id_marks(data: "Data") -> list[str]:
+    return [digest({data.schema.key: row[data.schema.key]}) for row in data.rows]
 
 
-def _id_mark(row: Row) -> str:
-    return digest({"id": row["id"]} if "context" in row else {"idx": row["idx"]})
-
-
-def _has_unique_id(row: Row) -> bool:
+def _is_unique(key: object) -> bool:
     """An id such as SQuAD's, or a UUID, names one question anywhere. A row's number does not."""
-    found = re.search("[0-9a-f]{20,}", str(row.get("id")).lower().replace("-", ""))
+    found = re.search("[0-9a-f]{20,}", str(key).lower().replace("-", ""))
     return bool(found and len(set(found[0][:-6])) > 3)  # a counter is padded with zeros
 
 
-def _text_mark(row: Row) -> str:
-    if "context" in row:
-        return digest([_words(row["context"]), _words(row["question"])])
-    choices = sorted(_words(row[key]) for key in ("choice1", "choice2", "choice3") if key in row)
-    return digest([_words(row["premise"]), row["question"], choices])
-
-
 @lru_cache(maxsize=8)  # a paragraph's questions follow one another
-def _words(text: str) -> str:
+def words(text: str) -> str:
+    """A hash of a text's words, whatever their case and punctuation."""
     return digest(re.findall(r"\w+", normalize("NFC", text).casefold()))
-
-
-def _format_1_marks(row: Row) -> list[str]:
-    orders: list[tuple[str, ...]] = [("context", "question")]
-    if "context" not in row:
-        orders = [("premise", "question", "choice1", "choice2"), ("premise", "question", "choice2", "choice1")]
-    return [digest([" ".join(row[key].split()) for key in keys]) for keys in orders]

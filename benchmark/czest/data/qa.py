@@ -2,76 +2,104 @@
 
 import math
 import re
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import ClassVar
 
-from czech_squad.squad_format import check_unique, contradiction, flatten, is_marked_impossible, squad_version
+from czech_squad.squad_format import contradiction, flatten, is_marked_impossible, squad_version
+from czest.base.types import Json, Row
+from czest_io.reading import check_unique
 from morph_squad.errors import InputError, some_of
 from morph_squad.rows import MAX_ANSWER_CHARS
 
 from .answers import ANSWERS, read_answers
-from .dataset import Data, Row
+from .dataset import Data, Schema
 from .files import Record, as_records, read_document
 from .language import declared_language
+from .overlap import words
 
+MAX_CONTEXT_CHARACTERS = 1_000_000
 _PREDICTION = ("prediction_text", "prediction")
 _PROBABILITY = "no_answer_probability"
 _HAS_GOLD = "has_gold"  # false in a row whose answer is blank, and absent from all others
 _TOTAL = re.compile(r"((grand |sub)?totals?|sum|count|celkem|součet|počet|kokku|summa):?", re.IGNORECASE)
 _TOO_FEW_TO_BE_MEANT = 0.05
-QUESTION_COLUMNS = (("id",), (*ANSWERS, "question"))
 ORDER = "Predictions come first and the gold data second; are they swapped?"
 
 
-class Questions(NamedTuple):
-    """A file's rows, and what it says of itself."""
+class QaSchema(Schema):
+    """Rows have the columns of `rajpurkar/squad_v2`."""
 
-    rows: list[Row]
-    version: str | None = None
-    lang: str | None = None
+    task = "qa"
+    title = "reading comprehension"
+    key = "id"
+    columns = (("id",), (*ANSWERS, "question"))
+    limits: ClassVar[Mapping[str, int]] = {
+        "context": MAX_CONTEXT_CHARACTERS,
+        **dict.fromkeys(("id", "title", "question", "answer"), MAX_ANSWER_CHARS),
+    }
+    default_lang = "cs"
+    default_split = "validation"
+    gold = "gold answers"
+    gold_cure = "Fill in the column `answer`, with [] for an unanswerable question."
+
+    def from_records(self, records: list[Record], origin: str) -> Data:
+        _check_kind(records, ANSWERS, _PREDICTION, "predictions, not gold data")
+        lang = declared_language(record.first("lang") for record in records)
+        return Data(origin, self, _question_rows(records, origin), lang)
+
+    def from_file(self, path: Path, *, answers_optional: bool = False) -> Data:
+        """Of a table, or of SQuAD's JSON."""
+        # Either kind's column is taken at first, so that swapped files can be told from broken ones.
+        document, origin = read_document(path, (("id",), (*ANSWERS, *_PREDICTION, "question"))), str(path)
+        if isinstance(document, list):
+            return self.from_records(document, origin)
+        if document and all(isinstance(value, str) for value in document.values()):
+            raise InputError(f"{origin} looks like predictions, not gold data. {ORDER}")
+        flat = document.get("data")
+        if isinstance(flat, list) and flat and isinstance(flat[0], dict) and "answers" in flat[0]:
+            data = self.from_records(as_records(flat, origin, self.columns), origin)
+        else:
+            data = Data(origin, self, flatten(document, origin, answers_optional=answers_optional), "")
+        lang = declared_language([document.get("lang")]) or data.lang
+        return replace(data, version=str(document.get("version")), lang=lang)
+
+    def finish(self, data: Data, abstain: bool | None) -> Data:
+        return _settle_blanks(data, abstain)
+
+    def has_gold(self, rows: Sequence[Row]) -> bool:
+        return all(row.get(_HAS_GOLD, True) for row in rows)
+
+    def texts(self, row: Row) -> Iterable[tuple[str, str]]:
+        answers = [("answer", text) for text in row["answers"]["text"]]
+        return [(column, row[column]) for column in ("context", "id", "title", "question")] + answers
+
+    def sentences(self, row: Row) -> list[str]:
+        return [row[key] for key in ("context", "question") if row[key].strip()] or row["answers"]["text"]
+
+    def scored_part(self, row: Row) -> Json:
+        return [row["id"], row["context"], row["question"], row["answers"]["text"]]
+
+    def wording(self, row: Row) -> Json:
+        return [words(row["context"]), words(row["question"])]
+
+    def outline(self, row: Row) -> tuple[Json, Json]:
+        return _years(row["context"]), list(map(_years, row["answers"]["text"][:1]))
+
+    def format_1_texts(self, row: Row) -> list[list[str]]:
+        return [[row["context"], row["question"]]]
 
 
-def read_questions(path: Path, *, answers_optional: bool = False) -> Questions:
-    # Either kind's column is taken at first, so that swapped files can be told from broken ones.
-    document = read_document(path, (("id",), (*ANSWERS, *_PREDICTION, "question")))
-    return questions_in(document, str(path), answers_optional=answers_optional)
+QA = QaSchema()
 
 
-def questions_in(document: dict[str, Any] | list[Record], origin: str, *, answers_optional: bool = False) -> Questions:
-    """The questions of records, or of SQuAD's JSON."""
-    if isinstance(document, list):
-        _check_kind(document, ANSWERS, _PREDICTION, "predictions, not gold data")
-        lang = declared_language(record.first("lang") for record in document)
-        return Questions(_question_rows(document, origin), None, lang)
-    if document and all(isinstance(value, str) for value in document.values()):
-        raise InputError(f"{origin} looks like predictions, not gold data. {ORDER}")
-    flat = document.get("data")
-    if isinstance(flat, list) and flat and isinstance(flat[0], dict) and "answers" in flat[0]:
-        questions = questions_in(as_records(flat, origin, QUESTION_COLUMNS), origin)
-    else:
-        questions = Questions(flatten(document, origin, answers_optional=answers_optional))
-    lang = declared_language([document.get("lang")]) or questions.lang
-    return Questions(questions.rows, str(document.get("version")), lang)
+def _years(text: str) -> list[str]:
+    return sorted(set(re.findall(r"\b\d{4}\b", text)))
 
 
-def has_gold(data: Data) -> bool:
-    """False for questions whose answers are all blank: they can be answered, but not scored."""
-    return all(row.get(_HAS_GOLD, True) for row in data.rows)
-
-
-def require_gold(data: Data) -> Data:
-    """`data`, if it has gold answers."""
-    if not has_gold(data):
-        raise InputError(
-            f"{data.name} has no gold answers, and they are needed here. Fill in the column `answer`, "
-            "with [] for an unanswerable question."
-        )
-    return data
-
-
-def settle_blanks(data: Data, abstain: bool | None) -> Data:
+def _settle_blanks(data: Data, abstain: bool | None) -> Data:
     """Decide what blank answers mean, and with that the data's SQuAD version.
 
     Many are unanswerable questions, and all are hidden answers. A few may have been forgotten, so `abstain` must say.
@@ -79,19 +107,21 @@ def settle_blanks(data: Data, abstain: bool | None) -> Data:
     blank = [row["id"] for row in data.rows if _HAS_GOLD in row]
     rows, notes = data.rows, data.notes
     if blank and squad_version((), data.version) != "2.0":
-        counted = f"{data.name} has a blank answer in {len(blank):,} of {len(rows):,} rows ({some_of(blank)})"
+        counted = f"has a blank answer in {len(blank):,} of {len(rows):,} rows ({some_of(blank)})"
         if len(blank) == len(rows):
             return replace(data, version="1.1")
         if len(blank) >= _TOO_FEW_TO_BE_MEANT * len(rows):
-            notes += (f"{counted}. So many count as unanswerable, even with --no-abstain.",) * (abstain is False)
+            if abstain is False:
+                notes += (f"{data.label} {counted}. So many count as unanswerable, even with --no-abstain.",)
         elif abstain is None:
             raise InputError(
-                f"{counted}, which may be forgotten or unanswerable. Fill each in, with [] for no answer. Or, in "
-                "`eval qa`, `score` and `train qa`, pass --abstain to take them as unanswerable, or --no-abstain to "
-                "leave them out."
+                f"{data.name} {counted}, which may be forgotten or unanswerable. Fill each in, with [] for no answer. "
+                "Or, in `eval qa`, `score` and `train qa`, pass --abstain to take them as unanswerable, or "
+                "--no-abstain to leave them out."
             )
         elif not abstain:
-            rows, notes = [row for row in rows if _HAS_GOLD not in row], (*notes, f"{counted}. They were left out.")
+            rows = [row for row in rows if _HAS_GOLD not in row]
+            notes += (f"{data.label} {counted}. They were left out.",)
     if blank:
         rows = [{key: value for key, value in row.items() if key != _HAS_GOLD} for row in rows]
     return replace(data, rows=rows, notes=notes, version=squad_version(rows, data.version))
@@ -104,7 +134,6 @@ def _check_kind(records: list[Record], wanted: tuple[str, ...], other: tuple[str
 
 
 def _question_rows(records: list[Record], origin: str) -> list[Row]:
-    """Rows with the columns of `rajpurkar/squad_v2`."""
     rows = list(map(_question, records))
     check_unique((row["id"] for row in rows), origin)
     lacking = [record for record in records if record.values.keys().isdisjoint(ANSWERS)]
@@ -171,7 +200,7 @@ def with_no_answer_probabilities(rows: list[Row], path: Path) -> list[Row]:
     return [{**row, _PROBABILITY: _probability(given[row["id"]])} for row in rows]
 
 
-def _by_id(values: dict[str, Any], path: Path, column: str) -> list[Record]:
+def _by_id(values: Row, path: Path, column: str) -> list[Record]:
     return [Record(f"{path}, id {key:.100}", {"id": key, column: value}) for key, value in values.items()]
 
 
