@@ -4,18 +4,19 @@ import pytest
 
 import czest
 import morph_squad
-from czest.data.catalogue import BUILTINS
+from czest.data.catalogue import DATASETS
+from czest.options.shared import RuntimeOptions
 from czest.translation import pivot
 
 pytestmark = pytest.mark.network
 
 
-@pytest.mark.parametrize("name", [name for name in BUILTINS if not name.startswith("sample")])
+@pytest.mark.parametrize("name", [name for name, dataset in DATASETS.items() if not dataset.is_sample])
 def test_every_split_has_its_published_size(name):
-    dataset = BUILTINS[name]
+    dataset = DATASETS[name]
     for config, splits in dataset.sizes.items():
         for split, size in splits.items():
-            assert len(czest.load_data(f"{name}:{config}:{split}", dataset.task).rows) == size
+            assert len(czest.load_data(f"{name}:{config}:{split}", dataset.schema.task).rows) == size
 
 
 @pytest.mark.parametrize("match", ["root", "paper"])
@@ -27,5 +28,5 @@ def test_the_taggers_find_roots(match):
     ("service", "lang", "stems"), [("lindat", "cs", ("pes", "vod")), ("tartunlp", "et", ("koer", "vesi"))]
 )
 def test_the_services_keep_sentences_in_order(service, lang, stems):
-    found = pivot.from_english(["The dog is big.", "The water is cold."], service, lang, [])
+    found = pivot.from_english(["The dog is big.", "The water is cold."], service, lang, RuntimeOptions())
     assert all(stem in text.lower() for stem, text in zip(stems, found, strict=True))

@@ -9,7 +9,8 @@ import pytest
 import czech_squad
 import czest
 from czech_squad import release
-from morph_squad import DownloadError, InputError, lindat, reading
+from czest_io import reading
+from morph_squad import DownloadError, InputError, lindat
 from support.files import squad, write_tree, zipped
 
 pytestmark = pytest.mark.filterwarnings("ignore:This is not the release")

@@ -7,7 +7,6 @@ import json
 import pytest
 
 import czest
-from czest.data.qa_rows import has_gold
 from support.files import copa, jsonl, squad, write_tree
 
 PREDICTIONS = b'{"a": "Cheb", "b": ""}'
@@ -61,7 +60,7 @@ def test_hidden_answers_get_predictions_and_no_score(cli, score, tiny, tmp_path,
     assert "has no gold answers" in score(gold, "--abstain").err
     result = cli("eval", "qa", tiny("bert", "qa"), "gold.csv", "--out", "run", "--json").json
     assert result.get("exact") is None and json.loads((tmp_path / "run/predictions.json").read_bytes())["q0"]
-    assert not has_gold(czest.load_data("run/examples.jsonl", "qa"))
+    assert not czest.load_data("run/examples.jsonl", "qa").has_gold
     assert "has no gold answers" in cli("score", "run", "run/examples.jsonl").err
     assert "has no gold answers" in cli("train", "qa", "model", "--train", "gold.csv", "--out", "trained").err
 

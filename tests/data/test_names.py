@@ -5,8 +5,8 @@ import pytest
 
 import czest
 from czest import InputError
-from czest.data import builtin, spec
-from czest.runs.run import is_release
+from czest.data import catalogue, loading
+from czest.data.catalogue import is_release
 from estcopa import xcopa
 from support.files import copa, read_jsonl, squad, write_tree
 
@@ -18,7 +18,7 @@ def mirror(server, shared, monkeypatch):
     server.routes.update({f"/{path.name}": path.read_bytes() for path in files})
     for path in shared.glob("xcopa_et/*/et/*"):
         server.routes[f"/{path.relative_to(shared / 'xcopa_et')}"] = path.read_bytes()
-    for module, name in ((builtin, "COPA_URL"), (builtin, "SOCIAL_IQA_URL"), (xcopa, "BASE_URL")):
+    for module, name in ((catalogue, "COPA_URL"), (catalogue, "SOCIAL_IQA_URL"), (xcopa, "BASE_URL")):
         monkeypatch.setattr(module, name, server.url)
 
 
@@ -42,8 +42,8 @@ def test_social_iqa_labels_count_from_zero(mirror):
 
 def test_english_squad_downloads(server, monkeypatch):
     server.routes["/dev-v2.0.json"] = content = squad(("q", "Most", 1))
-    monkeypatch.setattr(builtin, "SQUAD_URL", server.url)
-    monkeypatch.setitem(builtin.CHECKSUMS, "dev-v2.0.json", f"sha256:{hashlib.sha256(content).hexdigest()}")
+    monkeypatch.setattr(catalogue, "SQUAD_URL", server.url)
+    monkeypatch.setitem(catalogue.CHECKSUMS, "dev-v2.0.json", f"sha256:{hashlib.sha256(content).hexdigest()}")
     data = czest.load_data("squad:v2.0", "qa")
     assert (data.name, data.lang, data.version, len(data.rows)) == ("squad:v2.0:validation", "en", "2.0", 1)
 
@@ -58,7 +58,7 @@ def test_english_squad_downloads(server, monkeypatch):
 def test_hub_datasets_go_through_load_dataset(monkeypatch, name, asked):
     rows = datasets.Dataset.from_list([{"id": 7, "context": "ano", "answers": {"text": ["ano"], "answer_start": [0]}}])
     monkeypatch.setattr(datasets, "load_dataset", lambda *names, **options: {asked: rows}[*names, *options.values()])
-    monkeypatch.setattr(spec, "read_manifest", lambda location: None)
+    monkeypatch.setattr(loading, "read_manifest", lambda location: None)
     assert czest.load_data(name, "qa").rows[0]["id"] == "7"
 
 
@@ -101,4 +101,4 @@ def test_a_local_copy_in_one_table_is_not_also_its_other_splits(tmp_path):
     write_tree(tmp_path, {"q.csv": b"id,answer\na,Brno"})
     name = f"sqad:test={tmp_path / 'q.csv'}"
     with pytest.raises(InputError, match="no validation split beside it"):
-        spec.load_helping(None, name, czest.load_data(name, "qa"), ["validation"], "--other")
+        loading.load_helping(None, name, czest.load_data(name, "qa"), ["validation"], "--other")

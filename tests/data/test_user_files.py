@@ -6,7 +6,7 @@ import pytest
 
 import czest
 from czest import InputError
-from czest.data.qa_rows import read_predictions, with_no_answer_probabilities
+from czest.data.qa import read_predictions, with_no_answer_probabilities
 from czest.tasks.pretraining.corpus import open_corpus
 from estcopa.copa_format import read_items
 from support.files import copa, squad, write_tree

@@ -16,7 +16,7 @@ import czest
 import morph_squad
 from czest import InputError
 from czest.building.sheet import read_sheet, sheet_text
-from czest.data.qa_rows import read_predictions, with_no_answer_probabilities
+from czest.data.qa import read_predictions, with_no_answer_probabilities
 from czest.recipes.recipe import SHIPPED, read_recipe
 from czest.tasks.pretraining.corpus import open_corpus
 from czest_io.archives import read_member
@@ -65,7 +65,7 @@ def tar_of(compression):
 
 def gold(path):
     data = czest.load_data(path, "qa")
-    json.dumps([data.rows, data.describe()], ensure_ascii=False).encode()
+    json.dumps([data.rows, data.describe().hash], ensure_ascii=False).encode()
     morph_squad.score({data.rows[0]["id"]: "a"}, data.rows[:1], "surface")
 
 

@@ -17,8 +17,8 @@ from czest import InputError
 from czest.data.files import read_json
 from czest.recipes.recipe import read_recipe
 from czest.tasks.pretraining.corpus import open_corpus
+from czest_io import archives
 from czest_io.archives import read_member
-from morph_squad import archives
 from support.files import copa, squad, write_tree, zipped
 
 GIB = 1024**3
@@ -94,7 +94,7 @@ def of(content):
         ("large.json", sparse, "limit of 2 GiB"),
         ("deep.json", of(lambda: b"[" * 10_000_000), "limit is 100 levels"),
         ("context.json", of(lambda: squad(("q", "a", 0), context="a" * 1_000_001)), "`context` is over the limit"),
-        ("answer.csv", of(lambda: b"id,answer\nq," + b"a" * 100_001), "id 'q': an answer is over the limit of 100,000"),
+        ("answer.csv", of(lambda: b"id,answer\nq," + b"a" * 100_001), "id 'q': `answer` is over the limit of 100,000"),
         ("question.csv", of(lambda: b"id,answer,question\nq,a," + b"a" * 100_001), "`question` is over the limit"),
         ("texts.parquet", parquet_of("a" * 100_000, 30_000), "unpacked, is over the limit of 2 GiB"),
         ("list.parquet", parquet_of("a" * 100_000, 30_000, listed=True), "unpacked, is over the limit of 2 GiB"),

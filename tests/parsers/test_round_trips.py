@@ -16,10 +16,10 @@ from markdown_it import MarkdownIt
 
 import czest
 from czest import InputError
+from czest.analysis import escaping
 from czest.building.sheet import read_sheet, sheet_text
-from czest.data import spec
-from czest.data.qa_rows import read_predictions
-from czest.reporting import escaping
+from czest.data import loading
+from czest.data.qa import read_predictions
 from czest.translation import sentences
 from morph_squad import load_analyzer
 from morph_squad.words import split_words
@@ -107,5 +107,5 @@ NAMES = ["sample_qa", "sample_copa", "cs", "test", "dev", "x.csv", "~no-such-use
 @given(st.lists(st.sampled_from(NAMES), max_size=5).map("".join))
 def test_any_name_gives_data_or_an_input_error(name):
     with pytest.MonkeyPatch.context() as patch, suppress(InputError):
-        patch.setattr(spec, "read_hub", lambda *_: pytest.fail(f"{name!r} is no Hub id and no folder"))
+        patch.setattr(loading, "read_hub", lambda *_: pytest.fail(f"{name!r} is no Hub id and no folder"))
         assert len(czest.load_data(name, "qa").rows) == 30

@@ -6,10 +6,11 @@ from typing import ClassVar
 from czest.base.types import Json, Row
 from czest_io.reading import check_unique
 from estcopa.copa_format import HIDDEN, QUESTIONS, SENTENCES, sentence_keys
+from estcopa.translation import translate_items
 from morph_squad import InputError
 from morph_squad.rows import MAX_ANSWER_CHARS
 
-from .dataset import Data, Schema
+from .dataset import Data, Schema, Translate
 from .files import Record
 from .language import declared_language
 from .overlap import words
@@ -50,6 +51,9 @@ class CopaSchema(Schema):
 
     def sentences(self, row: Row) -> list[str]:
         return [row["premise"], *choices(row)]
+
+    def translate(self, rows: Sequence[Row], translate: Translate) -> list[Row]:
+        return translate_items(rows, translate)
 
     def wording(self, row: Row) -> Json:
         return [words(row["premise"]), row["question"], sorted(map(words, choices(row)))]

@@ -1,7 +1,7 @@
 """One split of a dataset, as every command sees it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import ClassVar, Self
@@ -13,6 +13,8 @@ from morph_squad import InputError
 
 from .files import Columns, Record, read_records
 from .overlap import Seen
+
+Translate = Callable[[list[str]], list[str]]
 
 
 class Schema(ABC):
@@ -49,6 +51,10 @@ class Schema(ABC):
     @abstractmethod
     def sentences(self, row: Row) -> list[str]:
         """The texts by which a row's language is judged."""
+
+    @abstractmethod
+    def translate(self, rows: Sequence[Row], translate: Translate) -> list[Row]:
+        """The rows with the texts that a model reads translated. Ids and gold values stay."""
 
     def scored_part(self, row: Row) -> Json:
         """What a score depends on."""

@@ -25,6 +25,17 @@ def language_code(written: str) -> str:
     return short if len(short := langcodes.standardize_tag(code)) == 2 else code
 
 
+def check_code(lang: str) -> str:
+    """A language to translate from or into. It must be written as its code, since `zh-Hant` would lose its script."""
+    import langcodes
+
+    if not re.fullmatch("[a-z]{2,3}", lang) or not langcodes.tag_is_valid(lang):
+        raise InputError(f"{lang!r} is not a language code. Use ISO 639, such as cs, et or en.")
+    if (short := language_code(lang)) != lang:
+        raise InputError(f"Write {short!r} for {lang!r}.")
+    return lang
+
+
 def declared_language(values: Iterable[object]) -> str:
     """The code in a file's `lang` fields, if any. If they do not give one code, what they hold instead."""
     written = {str(value).strip() for value in values if value is not None} - {""}

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import ClassVar
 
+from czech_squad.construction.translation import translate_questions
 from czech_squad.squad_format import contradiction, flatten, is_marked_impossible, squad_version
 from czest.base.types import Json, Row
 from czest_io.reading import check_unique
@@ -15,7 +16,7 @@ from morph_squad.errors import InputError, some_of
 from morph_squad.rows import MAX_ANSWER_CHARS
 
 from .answers import ANSWERS, read_answers
-from .dataset import Data, Schema
+from .dataset import Data, Schema, Translate
 from .files import Record, as_records, read_document
 from .language import declared_language
 from .overlap import words
@@ -81,6 +82,9 @@ class QaSchema(Schema):
 
     def scored_part(self, row: Row) -> Json:
         return [row["id"], row["context"], row["question"], row["answers"]["text"]]
+
+    def translate(self, rows: Sequence[Row], translate: Translate) -> list[Row]:
+        return translate_questions(rows, translate)
 
     def wording(self, row: Row) -> Json:
         return [words(row["context"]), words(row["question"])]
