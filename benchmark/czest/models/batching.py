@@ -10,7 +10,8 @@ from torch.nn.utils.rnn import pad_sequence
 from czest.base.progress import progress
 from morph_squad import InputError
 
-from .fast.threads import in_lanes
+from .backend import Ids
+from .fast.threads import map_concurrently
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -36,10 +37,6 @@ class TokenBudget:
             size = max(1, self.tokens // max(1, lengths[order[start]]))
             yield order[start : start + size]
             start += size
-
-    def lanes(self, device: torch.device | None) -> torch.device | None:
-        """For `in_lanes`: once memory has run out, batches go one at a time."""
-        return None if self.ran_out else device
 
     def fit(self, work: Callable[[], Result], longest: int = 0) -> Result:
         """Do `work`, which reads this budget, again with half of it each time that memory runs out.
@@ -68,10 +65,10 @@ def _is_out_of_memory(error: Exception) -> bool:
 
 
 def padded_inputs(
-    rows: Sequence[Sequence[int]], pad: int, device: torch.device, side: str = "right"
+    rows: Sequence[Sequence[int] | Ids], pad: int, device: torch.device, side: str = "right"
 ) -> dict[str, torch.Tensor]:
     """Rows of token ids as a model's `input_ids` and `attention_mask`."""
-    ids = [torch.tensor(row) for row in rows]
+    ids = [torch.tensor(row, dtype=torch.long) for row in rows]
     return {
         "input_ids": pad_sequence(ids, True, pad, side).to(device),
         "attention_mask": pad_sequence([torch.ones_like(row) for row in ids], True, 0, side).to(device),
@@ -84,11 +81,11 @@ def map_batches(
     lengths: Sequence[int],
     budget: TokenBudget,
     title: str | None,
-    lanes_on: torch.device | None = None,
+    concurrent: bool = False,
 ) -> list[Result]:
     """One result for each item, in the items' order. Progress shows under `title`, if there is one.
 
-    Give `lanes_on` if `work` meets the terms of `in_lanes`.
+    With `concurrent`, two batches run at once until memory runs out; `map_concurrently` says what `work` must be.
     """
     results: dict[int, Result] = {}
 
@@ -96,7 +93,8 @@ def map_batches(
         left = [position for position in range(len(items)) if position not in results]
         batches = [[left[index] for index in batch] for batch in budget.batches([lengths[each] for each in left])]
         jobs = ([items[position] for position in positions] for positions in batches)
-        for done, positions in zip(in_lanes(work, jobs, budget.lanes(lanes_on)), batches, strict=True):
+        outputs = map_concurrently(work, jobs, concurrent and not budget.ran_out)
+        for done, positions in zip(outputs, batches, strict=True):
             results.update(zip(positions, done, strict=True))
             bar.update(sum(lengths[position] for position in positions))
 

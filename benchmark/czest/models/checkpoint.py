@@ -5,29 +5,35 @@ import os
 import pickle
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from os import PathLike
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import torch
 import transformers
+from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.models.auto import modeling_auto
 
 from czest.base.gc import gc_paused
 from czest.base.hashing import digest, file_digest
 from czest.base.offline import must_use_cache, offline_if
-from czest.base.storage import user_path
+from czest.base.types import File
 from czest.data.files import read_json
 from czest.data.overlap import Seen
-from czest.runs.folder import MEMBERS, RESULT, SETTINGS, TRAINED_ON, read_result
+from czest.runs.folder import MEMBERS, RESULT, SETTINGS, TRAINED_ON
+from czest.runs.record import ModelRecord
 from morph_squad import DownloadError, InputError
 
 from .fast.kernels import prepare_for_inference
+from .workers import Workers
+
+Head = Literal["base", "qa", "choice", "causal", "seq2seq"]
 
 _HEADS = {
+    "base": ("AutoModel", "encoder", ""),
     "qa": ("AutoModelForQuestionAnswering", "question-answering", "Fine-tune it with `czest train qa`."),
     "choice": ("AutoModelForMultipleChoice", "multiple-choice", "Fine-tune it with `czest train copa`."),
     "causal": ("AutoModelForCausalLM", "language-model", ""),
@@ -37,18 +43,16 @@ _NO_LIMIT = 1_000_000
 # What architectures such as MPT and LED call `max_position_embeddings`.
 _OTHER_LIMITS = ("max_seq_len", "max_encoder_position_embeddings", "max_target_positions")
 _ADAPTER = "adapter_config.json"
-
-# For .bin weights, Transformers would have a bot open a pull request on the model's repository.
-os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")
+_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
 @dataclass(frozen=True)
-class Model:
-    """Where a model's files are. An ensemble has several `members`; any other model has one."""
+class Checkpoint:
+    """Where a model's files are. An ensemble has several `members`; a preset has none, and any other model one."""
 
     name: str
     members: tuple[str, ...]
-    config: Any
+    config: PretrainedConfig
     revision: str | None = None  # the Hub commit
     offline: bool = False  # the Hub was out of reach
 
@@ -73,19 +77,21 @@ class Model:
             and kind not in modeling_auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES
         )
 
-    def describe(self) -> dict[str, Any]:
-        """What a run records: the Hub commit, or a hash of the folder's weights."""
+    def describe(self) -> ModelRecord:
+        return self._record
+
+    @cached_property
+    def _record(self) -> ModelRecord:
+        """It holds the Hub commit, or a hash of the folder's weights."""
+        if self.revision:
+            return ModelRecord(self.name, self.revision, "hub" if self.members else "preset", len(self.members))
         weights = [
             file_digest(path)
             for member in self.members
             for pattern in ("*.safetensors", "pytorch_model*.bin")
             for path in sorted(Path(member).glob(pattern))
         ]
-        return {
-            "name": self.name,
-            "revision": digest(weights) if weights else self.revision,
-            "members": len(self.members),
-        }
+        return ModelRecord(self.name, digest(weights) if weights else None, "folder", len(self.members))
 
     def trained_on(self) -> Seen:
         """The examples that czest trained this model on."""
@@ -110,7 +116,7 @@ class Model:
         """False for models such as T5, which run on longer inputs than they were trained on."""
         return self._positions > 0
 
-    def max_tokens(self, tokenizer: Any) -> int:
+    def max_tokens(self, tokenizer: PreTrainedTokenizerBase) -> int:
         """The longest input that the model's positions allow, or else that it was made for."""
         config = self.config.get_text_config()
         if not self.has_position_limit:
@@ -119,7 +125,7 @@ class Model:
         shifted = "roberta" in config.model_type or config.model_type in ("camembert", "mpnet", "longformer")
         return int(self._positions - (config.pad_token_id + 1 if shifted else 0))
 
-    def tokenizer(self) -> Any:
+    def tokenizer(self) -> PreTrainedTokenizerBase:
         with _loading(self.name, self.offline):
             tokenizer = transformers.AutoTokenizer.from_pretrained(
                 self.members[0], revision=self.revision, trust_remote_code=False
@@ -133,25 +139,32 @@ class Model:
         return tokenizer
 
     def load(
-        self,
-        head: str,
-        device: torch.device,
-        *,
-        member: int = 0,
-        to_train: bool = False,
-        dtype: torch.dtype = torch.float32,
-    ) -> Any:
-        """The network with a `qa`, `choice`, `causal` or `seq2seq` head. Only one `to_train` may get a new head."""
+        self, head: Head, workers: Workers, *, member: int = 0, dtype: torch.dtype = torch.float32
+    ) -> PreTrainedModel:
+        """The model for inference, none of whose weights may be missing."""
+        # A reranker's head has the name and shape of a multiple-choice head.
+        classifier = re.search(r"\w+Classification", " ".join(self.config.architectures or ()))
+        if classifier and head != "base":
+            _, head_name, advice = _HEADS[head]
+            raise InputError(f"{self.name} is a classifier ({classifier[0]}), not a {head_name} model. {advice}")
+        with workers.seeded(0):  # an unused pooler may be drawn at random
+            model = self._load(head, member, dtype, may_lack_head=head == "base")
+        if workers.fast:
+            prepare_for_inference(model, workers.device)
+        return model.to(workers.device).eval()
+
+    def load_for_training(self, head: Head, workers: Workers, seed: int) -> PreTrainedModel:
+        """The model in float32. If it lacks this head, a new one is drawn from `seed`."""
+        with workers.seeded(seed):
+            return self._load(head, 0, torch.float32, may_lack_head=True).to(workers.device).eval()
+
+    def _load(self, head: Head, member: int, dtype: torch.dtype, *, may_lack_head: bool) -> PreTrainedModel:
         auto_class, head_name, advice = _HEADS[head]
         if head == "causal" and self._is_only_multimodal:
             auto_class = "AutoModelForImageTextToText"
-        # A reranker's head has the name and shape of a multiple-choice head.
-        classifier = re.search(r"\w+Classification", " ".join(self.config.architectures or ()))
-        if classifier and not to_train:
-            raise InputError(f"{self.name} is a classifier ({classifier[0]}), not a {head_name} model. {advice}")
-        attention = self.config._attn_implementation
-        with _loading(self.name, self.offline):
-            network, report = getattr(transformers, auto_class).from_pretrained(
+        attention = getattr(self.config, "_attn_implementation", None)
+        with _loading(self.name, self.offline), _without_conversion():
+            model, report = getattr(transformers, auto_class).from_pretrained(
                 self.members[member],
                 revision=self.revision,
                 dtype=dtype,
@@ -164,19 +177,17 @@ class Model:
                 output_loading_info=True,
             )
         missing = sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
-        if to_train:
-            body, advice = f"{network.base_model_prefix}.", ""
+        if may_lack_head:
+            body, advice = "" if head == "base" else f"{model.base_model_prefix}.", ""
             missing = [key for key in missing if key.startswith(body) and "pooler" not in key]
         if missing:
             raise InputError(f"{self.name} is not a whole {head_name} model: {missing[0]} would be random. {advice}")
-        if not to_train:
-            prepare_for_inference(network, device)
-        return network.to(device).eval()
+        return model
 
 
-def find_model(model: str | PathLike[str]) -> Model:
+def find_checkpoint(model: File) -> Checkpoint:
     """Resolve a Hub id (optionally `ID@REVISION`), a folder, or the `--out` of a training run."""
-    name, folder = str(model), user_path(model)
+    name, folder = str(model), Path(model)
     members: tuple[str, ...] = (str(folder),)
     revision = None
     if folder.is_dir():
@@ -187,7 +198,7 @@ def find_model(model: str | PathLike[str]) -> Model:
             if not any(Path(member, file).exists() for file in ("config.json", _ADAPTER)):
                 raise InputError(f"{member} is not a model's folder: it has no config.json.")
         if (folder / SETTINGS).exists():
-            chosen = read_result(folder).get("selection", {}).get("members", members)
+            chosen = read_json(folder / RESULT).get("selection", {}).get("members", members)
             if len(chosen) != len(members):
                 raise InputError(f"{name} is an ensemble of {len(chosen)} models, but holds {len(members)}.")
     elif folder.exists() or name.startswith((".", "/", "~")):
@@ -211,26 +222,22 @@ def find_model(model: str | PathLike[str]) -> Model:
             revision = Path(
                 transformers.utils.cached_file(members[0], "config.json", revision=revision or None)
             ).parent.name
-    return Model(name, members, config, revision, offline)
+    return Checkpoint(name, members, config, revision, offline)
 
 
 def _optional_file(place: str, name: str, revision: str | None) -> Path | None:
     """A file of a folder or a Hub repository. If the repository is out of reach, loading its config says so."""
-    found = transformers.utils.cached_file(
-        place,
-        name,
-        revision=revision,
-        _raise_exceptions_for_missing_entries=False,
-        _raise_exceptions_for_connection_errors=False,
-    )
-    return Path(found) if found else None
+    with suppress(OSError):
+        if found := transformers.utils.cached_file(place, name, revision=revision):
+            return Path(found)
+    return None
 
 
-def _refuse_tokens_from(size: int, tokenizer: Any, name: str) -> None:
+def _refuse_tokens_from(size: int, tokenizer: PreTrainedTokenizerBase, name: str) -> None:
     """Have the tokenizer refuse a text with a token that has no embedding. Many models have such a token, unused."""
     stock = type(tokenizer)
 
-    def checked(self: Any, *texts: Any, **options: Any) -> Any:
+    def checked(self: PreTrainedTokenizerBase, *texts: object, **options: object) -> object:
         encoded = stock.__call__(self, *texts, **options)
         if (largest := _largest(encoded["input_ids"])) >= size:
             raise InputError(
@@ -254,7 +261,7 @@ def _largest(ids: Any) -> int:
 def quietly() -> Iterator[None]:
     """Hold back Transformers' reports and bars on loading and saving, whose findings are checked here instead."""
     logging = transformers.logging
-    verbosity, bars = logging.get_verbosity(), logging.set_tqdm_hook(_short_lived_bar)
+    verbosity, bars = logging.get_verbosity(), logging.set_tqdm_hook(_delayed_bar)
     logging.set_verbosity_error()
     try:
         yield
@@ -263,8 +270,20 @@ def quietly() -> Iterator[None]:
         logging.set_tqdm_hook(bars)
 
 
-def _short_lived_bar(factory: Any, args: Any, options: dict[str, Any]) -> Any:
+def _delayed_bar(factory: Callable[..., object], args: tuple[object, ...], options: dict[str, object]) -> object:
     return factory(*args, **{**options, "delay": 5})
+
+
+@contextmanager
+def _without_conversion() -> Iterator[None]:
+    """For .bin weights, Transformers would have a bot open a pull request on the model's repository."""
+    was_set = _NO_CONVERSION in os.environ
+    os.environ.setdefault(_NO_CONVERSION, "1")
+    try:
+        yield
+    finally:
+        if not was_set:
+            os.environ.pop(_NO_CONVERSION, None)
 
 
 @contextmanager
@@ -282,7 +301,7 @@ def _loading(name: str, offline: bool) -> Iterator[None]:
         raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error
     except (OSError, ValueError, ImportError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
-        if isinstance(error, OSError) and not user_path(name).exists():
+        if isinstance(error, OSError) and not Path(name).exists():
             raise DownloadError(
                 f"Could not get the model {name}: {cause} To use a local copy, pass its folder."
             ) from error

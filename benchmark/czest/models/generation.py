@@ -1,20 +1,19 @@
 """Greedy decoding, until the model's turn ends or the caller's rule says that it has enough."""
 
 import math
-from collections.abc import Callable, Collection, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
 
 import torch
-import transformers
+from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerBase
 
-from czest.base.progress import progress
 from morph_squad import InputError
 
 from .batching import TokenBudget, map_batches, padded_inputs
 from .chat import declared_ends, turn_end
-from .fast.threads import in_lanes
-from .fast.tree import TREE_TYPES, Tree, cache_prefix, must_read_alone, takes_trees
+from .fast.tree import TREE_TYPES, Paths, Tree, map_trees, must_read_alone, takes_trees
 from .precision import inference
+from .workers import Workers
 
 # Tested to write the same in a padded batch as alone. All others take one prompt at a time.
 BATCHED_TYPES = (
@@ -43,12 +42,19 @@ class Generator:
     No reply passes the model's `positions`. Special tokens are left out of its text, but for those within `marks`.
     """
 
-    def __init__(self, network: Any, tokenizer: Any, positions: float = math.inf, marks: Collection[str] = ()) -> None:
-        self._network, self._tokenizer, self._positions = network, tokenizer, positions
-        own, added = network.generation_config, tokenizer.added_tokens_decoder
+    def __init__(
+        self,
+        model: PreTrainedModel,
+        tokenizer: PreTrainedTokenizerBase,
+        workers: Workers,
+        positions: float = math.inf,
+        marks: Collection[str] = (),
+    ) -> None:
+        self._model, self._tokenizer, self._workers, self._positions = model, tokenizer, workers, positions
+        own, added = model.generation_config, tokenizer.added_tokens_decoder
         strings = [own.stop_strings] if isinstance(own.stop_strings, str) else own.stop_strings or []
         self._end_texts = list(filter(None, [*strings, turn_end(tokenizer)]))
-        self._ends = declared_ends(tokenizer, network.config, own)
+        self._ends = declared_ends(tokenizer, model.config, own)
         self._ends |= {number for number, token in added.items() if token.content in self._end_texts}
         special = {*tokenizer.all_special_ids, *(number for number, token in added.items() if token.special)}
         self._hidden = self._ends | {
@@ -56,7 +62,7 @@ class Generator:
         }
         # Padding is masked, so any token with an embedding will do. The tokenizer's own may have none.
         self._pad = 0
-        network.generation_config = transformers.GenerationConfig(
+        model.generation_config = GenerationConfig(
             do_sample=False,
             pad_token_id=self._pad,
             bos_token_id=own.bos_token_id,
@@ -66,11 +72,11 @@ class Generator:
 
     def generate(self, requests: Sequence[Request], limit: int, title: str | None = None) -> list[Output]:
         """A reply of at most `limit` tokens to each request."""
-        # Most replies are short, and in a tree each token would attend to all the long ones. So those begin anew.
+        # Most replies are short, and in a tree each token would attend to all the long ones. So long ones start again.
         first = min(limit, _SHORT_REPLY)
         longest = max(len(each.prompt) for each in requests) + first
-        work = self._by_tree if takes_trees(self._network.config, longest) else self._by_batch
-        with inference(self._network.device):
+        work = self._by_tree if self._workers.fast and takes_trees(self._model.config, longest) else self._by_batch
+        with inference(self._workers):
             written = work(requests, first, title)
             if long := [at for at, tokens in enumerate(written) if not self._stops(requests[at], tokens, limit)]:
                 for at, tokens in zip(long, self._by_batch([requests[at] for at in long], limit, title), strict=True):
@@ -84,58 +90,38 @@ class Generator:
         return Output(text, tokens[-1] in self._ends or text != whole)
 
     def _stops(self, request: Request, tokens: list[int], limit: int) -> bool:
-        room = self._positions - (1 if self._network.config.is_encoder_decoder else len(request.prompt))
+        room = self._positions - (1 if self._model.config.is_encoder_decoder else len(request.prompt))
         text, ended = self._output(tokens)
         return request.stop(text, len(tokens)) or ended or len(tokens) >= min(limit, room)
 
     def _by_tree(self, requests: Sequence[Request], limit: int, title: str | None) -> list[list[int]]:
         """Questions on one paragraph share its tokens, and a finished answer costs nothing more."""
-        prompts = [each.prompt for each in requests]
-        order = sorted(range(len(prompts)), key=lambda position: tuple(prompts[position]))
-        budget = TokenBudget.on(self._network.device, cpu=1_024, gpu=4_096)
-        done: dict[int, list[int]] = {}
+        order = sorted(range(len(requests)), key=lambda position: tuple(requests[position].prompt))
+        prompts = [requests[position].prompt for position in order]
 
-        def trees(start: int) -> Iterator[tuple[Tree, dict[int, int]]]:
-            while start < len(prompts):
-                tree, tips = Tree(self._network, prefix), dict[int, int]()
-                while len(tree) + len(tips) < budget.tokens and start < len(prompts):
-                    tips[order[start]] = tree.add(prompts[order[start]])[-1]
-                    start += 1
-                yield tree, tips
-
-        def grow(job: tuple[Tree, dict[int, int]]) -> dict[int, list[int]]:
-            tree, tips = job
-            written: dict[int, list[int]] = {position: [] for position in tips}
-            while tips:
-                with inference(self._network.device):
-                    best = _finite_best(tree.logits(list(tips.values())))
-                for position, token in zip(tips, best, strict=True):
-                    written[position].append(token)
-                tips = {
-                    position: tree.child(node, written[position][-1])
-                    for position, node in tips.items()
-                    if not self._stops(requests[position], written[position], limit)
+        def grow(tree: Tree, paths: Paths) -> list[list[int]]:
+            written: dict[int, list[int]] = {at: [] for at in paths}
+            leaves = {at: nodes[-1] for at, nodes in paths.items()}
+            while leaves:
+                for at, token in zip(leaves, _finite_best(tree.logits(list(leaves.values()))), strict=True):
+                    written[at].append(token)
+                leaves = {
+                    at: tree.child(node, written[at][-1])
+                    for at, node in leaves.items()
+                    if not self._stops(requests[order[at]], written[at], limit)
                 }
-            return written
+            return list(written.values())
 
-        def finish() -> None:
-            for written in in_lanes(grow, trees(len(done)), budget.lanes(self._network.device)):
-                done.update(written)
-                bar.update(len(written))
-
-        longest = max(map(len, prompts))
-        prefix = TokenBudget(1).fit(lambda: cache_prefix(self._network, prompts), longest)
-        with progress(title, len(prompts), "questions") as bar:
-            budget.fit(finish, longest)
-        return [done[position] for position in range(len(prompts))]
+        written = map_trees(grow, self._model, prompts, prompts, self._workers, cpu_tokens=1_024, growth=1, title=title)
+        return [tokens for _, tokens in sorted(zip(order, written, strict=True))]
 
     def _by_batch(self, requests: Sequence[Request], limit: int, title: str | None) -> list[list[int]]:
         """Transformers' own `generate`, for encoder-decoders, long replies and any other architecture."""
-        network, config = self._network, self._network.config
+        model, config = self._model, self._model.config
 
         def run(batch: list[Request]) -> list[list[int]]:
             side = "right" if config.is_encoder_decoder else "left"
-            inputs = padded_inputs([each.prompt for each in batch], self._pad, network.device, side)
+            inputs = padded_inputs([each.prompt for each in batch], self._pad, model.device, side)
             written: list[list[int]] = [[] for _ in batch]
             stopped = [False] * len(batch)
 
@@ -150,7 +136,7 @@ class Generator:
                         stopped[row] = self._stops(batch[row], written[row], limit)
                 return torch.tensor(stopped, device=ids.device)
 
-            network.generate(**inputs, max_new_tokens=limit, logits_processor=[check], stopping_criteria=[stop])
+            model.generate(**inputs, max_new_tokens=limit, logits_processor=[check], stopping_criteria=[stop])
             return written
 
         lengths = [len(each.prompt) for each in requests]
@@ -158,7 +144,7 @@ class Generator:
         longest = limit + (0 if config.is_encoder_decoder else max(lengths))
         is_tested = config.get_text_config().model_type in BATCHED_TYPES
         together = is_tested and longest <= self._positions and not must_read_alone(config, longest)
-        budget = TokenBudget.on(network.device, cpu=4_096, gpu=32_768) if together else TokenBudget(1)
+        budget = TokenBudget.on(model.device, cpu=4_096, gpu=32_768) if together else TokenBudget(1)
         return map_batches(run, requests, lengths, budget, title)
 
 

@@ -1,21 +1,19 @@
 """Log-likelihoods of continuations under a causal language model."""
 
 import math
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from czest.base.progress import progress
 from morph_squad import InputError
 
 from .batching import TokenBudget, map_batches, padded_inputs
-from .fast.threads import in_lanes
-from .fast.tree import Tree, cache_prefix, common_length, must_read_alone, takes_trees
+from .fast.tree import Paths, Tree, common_length, map_trees, must_read_alone, takes_trees
 from .precision import inference
-
-_Targets = list[list[tuple[int, int]]]  # by request: each node, and the token that follows it
+from .workers import Workers
 
 
 class Request(NamedTuple):
@@ -29,7 +27,7 @@ class Request(NamedTuple):
         return len(self.ids) - self.start
 
 
-def encode(tokenizer: Any, pairs: Sequence[tuple[str, str]]) -> list[Request]:
+def encode(tokenizer: PreTrainedTokenizerBase, pairs: Sequence[tuple[str, str]]) -> list[Request]:
     """Tokenize (context, continuation) pairs as whole texts. A token that spans the join is scored."""
     lead = leading_special_tokens(tokenizer)
     wholes, contexts = (
@@ -46,79 +44,67 @@ def encode(tokenizer: Any, pairs: Sequence[tuple[str, str]]) -> list[Request]:
     return requests
 
 
-def leading_special_tokens(tokenizer: Any) -> list[int]:
+def leading_special_tokens(tokenizer: PreTrainedTokenizerBase) -> list[int]:
     """What the tokenizer puts before a text, such as BOS. What it appends, such as EOS, is not wanted."""
     framed = tokenizer("a", return_special_tokens_mask=True)
     return list(framed["input_ids"][: framed["special_tokens_mask"].index(0)])
 
 
-def _document_start(tokenizer: Any) -> int:
+def _document_start(tokenizer: PreTrainedTokenizerBase) -> int:
     token = tokenizer.bos_token or tokenizer.eos_token
     if token is None:
         raise InputError("The tokenizer has neither BOS nor EOS, so a text's first token cannot be scored.")
     return int(tokenizer(token, add_special_tokens=False, split_special_tokens=False)["input_ids"][-1])
 
 
-def log_likelihoods(network: Any, requests: Sequence[Request], title: str | None = None) -> list[float]:
+def log_likelihoods(
+    model: PreTrainedModel, requests: Sequence[Request], workers: Workers, title: str | None = None
+) -> list[float]:
     """Each request's summed natural log-probability."""
     distinct = sorted(set(requests))
-    with inference(network.device):
-        work = tree_scores if takes_trees(network.config, max(len(each.ids) for each in distinct)) else plain_scores
-        scores = dict(zip(distinct, work(network, distinct, title), strict=True))
+    by_tree = workers.fast and takes_trees(model.config, max(len(each.ids) for each in distinct))
+    scores = dict(zip(distinct, (_by_tree if by_tree else _by_batch)(model, distinct, workers, title), strict=True))
     if not all(map(math.isfinite, scores.values())):
         raise InputError("The model's log-likelihoods are not finite numbers; its weights may be damaged.")
     return [scores[request] for request in requests]
 
 
-def plain_scores(network: Any, requests: Sequence[Request], title: str | None = None) -> list[float]:
+def _by_batch(
+    model: PreTrainedModel, requests: Sequence[Request], workers: Workers, title: str | None = None
+) -> list[float]:
     """The path for any architecture: one right-padded row for each request."""
 
     def run(batch: list[Request]) -> list[float]:
-        inputs = padded_inputs([request.ids[:-1] for request in batch], 0, network.device)
-        logits = network(**inputs, use_cache=False).logits
+        inputs = padded_inputs([request.ids[:-1] for request in batch], 0, model.device)
+        logits = model(**inputs, use_cache=False).logits
         return [
             math.fsum(_log_probabilities(row[start - 1 : len(ids) - 1], range(len(ids) - start), ids[start:]))
             for row, (ids, start) in zip(logits, batch, strict=True)
         ]
 
     lengths = [len(request.ids) for request in requests]
-    alone = must_read_alone(network.config, max(lengths))
-    budget = TokenBudget(1) if alone else TokenBudget.on(network.device, cpu=512, gpu=4_096)
-    return map_batches(run, requests, lengths, budget, title)
+    alone = must_read_alone(model.config, max(lengths))
+    budget = TokenBudget(1) if alone else TokenBudget.on(model.device, cpu=512, gpu=4_096)
+    with inference(workers):
+        return map_batches(run, requests, lengths, budget, title)
 
 
-def tree_scores(network: Any, requests: Sequence[Request], title: str | None = None) -> list[float]:
-    """The fast path, on which no prefix is computed twice and nothing is padded. Sorted requests share the most."""
-    prefix = cache_prefix(network, [request.ids[: request.start] for request in requests])
-    budget = TokenBudget.on(network.device, cpu=192, gpu=4_096)
-    scores: list[float] = []
+def _by_tree(
+    model: PreTrainedModel, requests: Sequence[Request], workers: Workers, title: str | None = None
+) -> list[float]:
+    """The fast path, on which no prefix is computed twice and nothing is padded."""
 
-    def trees(start: int) -> Iterator[tuple[Tree, _Targets]]:
-        while start < len(requests):
-            tree, targets = Tree(network, prefix), _Targets()
-            while len(tree) < budget.tokens and start < len(requests):
-                ids, first = requests[start]
-                nodes = tree.add(ids[:-1])  # the last token predicts nothing
-                targets.append(list(zip(nodes[first - len(ids) :], ids[first:], strict=True)))
-                start += 1
-            yield tree, targets
+    def read(tree: Tree, paths: Paths) -> list[float]:
+        own = [requests[position] for position in paths]
+        nodes = [node for each, path in zip(own, paths.values(), strict=True) for node in path[-each.scored :]]
+        tokens = [token for each in own for token in each.ids[each.start :]]
+        kept, rows = np.unique(nodes, return_inverse=True)
+        values = iter(_log_probabilities(tree.logits(kept.tolist()), rows.tolist(), tokens))
+        return [math.fsum(next(values) for _ in range(each.scored)) for each in own]
 
-    def read(job: tuple[Tree, _Targets]) -> list[float]:
-        tree, targets = job
-        predicting, tokens = zip(*(pair for pairs in targets for pair in pairs), strict=True)
-        kept, rows = np.unique(predicting, return_inverse=True)
-        with inference(network.device):
-            values = iter(_log_probabilities(tree.logits(kept.tolist()), rows.tolist(), tokens))
-        return [math.fsum(next(values) for _ in pairs) for pairs in targets]
-
-    def finish() -> None:
-        for done in in_lanes(read, trees(len(scores)), budget.lanes(network.device)):
-            scores.extend(done)
-            bar.update(len(done))
-
-    with progress(title, len(requests), "choices") as bar:
-        budget.fit(finish)
-    return scores
+    sequences = [each.ids[:-1] for each in requests]  # the last token predicts nothing
+    contexts = [each.ids[: each.start] for each in requests]
+    return map_trees(read, model, sequences, contexts, workers, cpu_tokens=192, title=title)
 
 
 def _log_probabilities(logits: torch.Tensor, rows: Sequence[int], tokens: Sequence[int]) -> list[float]:

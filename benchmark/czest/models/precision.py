@@ -1,15 +1,16 @@
-"""The fastest arithmetic that the hardware at hand really has."""
+"""Choosing between float32 and bf16, and running a model in either."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 
 import torch
+from transformers import PreTrainedModel
 
-from morph_squad import InputError
+from czest.options.shared import Precision
 
+from .fast.bf16 import with_bf16_weights
 from .fast.kernels import AvoidMkl, mkl_is_slow
-
-PRECISIONS = ("auto", "float32", "bf16")
+from .workers import Workers
 
 
 def has_bf16(device: torch.device) -> bool:
@@ -20,28 +21,23 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
 
 
-def uses_bf16(precision: str, device: torch.device) -> bool:
-    if precision == "int8":
-        raise InputError("int8 is only for evaluating extractive QA models; choose auto, float32 or bf16.")
-    if precision not in PRECISIONS:
-        raise InputError(f"Unknown precision {precision!r}; choose from {', '.join(PRECISIONS)}.")
-    return precision == "bf16" or (precision == "auto" and has_bf16(device))
+def uses_bf16(precision: Precision, workers: Workers) -> bool:
+    return precision == "bf16" or (precision == "auto" and workers.fast and has_bf16(workers.device))
 
 
-def generator_dtype(precision: str, device: torch.device) -> torch.dtype:
+def generator_dtype(precision: Precision) -> torch.dtype:
     """`auto` is float32 for language models: bf16 moves their log-likelihoods enough to flip choices."""
-    return torch.bfloat16 if uses_bf16(precision, device) and precision != "auto" else torch.float32
+    return torch.bfloat16 if precision == "bf16" else torch.float32
 
 
-def device_name(device: torch.device) -> str:
-    if device.type == "cuda":
-        return torch.cuda.get_device_name(device)
-    return str(torch.cpu.get_capabilities().get("cpu_name", "cpu")) if device.type == "cpu" else device.type
+def for_bf16(model: PreTrainedModel, workers: Workers) -> PreTrainedModel:
+    """The encoder to run under `inference` in bf16. `model` itself stays as it is."""
+    return with_bf16_weights(model) if workers.fast else model
 
 
 @contextmanager
-def inference(device: torch.device, bf16: bool = False) -> Iterator[None]:
-    """Run a model without gradients, in float32 or with its matrix products in bf16."""
-    kernels = AvoidMkl() if mkl_is_slow(device) else nullcontext()
-    with torch.no_grad(), torch.autocast(device.type, torch.bfloat16, enabled=bf16), kernels:
+def inference(workers: Workers, bf16: bool = False) -> Iterator[None]:
+    """Run a model without gradients, in float32 or with its matrix products in bf16. It holds for one thread."""
+    kernels = AvoidMkl() if workers.is_fast_cpu and mkl_is_slow() else nullcontext()
+    with torch.no_grad(), torch.autocast(workers.device.type, torch.bfloat16, enabled=bf16), kernels:
         yield

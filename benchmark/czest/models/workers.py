@@ -1,27 +1,31 @@
 """This process's device, and its place among the processes of `accelerate launch` or `torchrun`."""
 
 import os
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from datetime import timedelta
 from typing import TypeVar
 
 import torch
 
-from czest.cli.process import tune_process
+from czest.options.shared import RuntimeOptions
+from czest.runs.record import Hardware
+from morph_squad import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 # A process that has finished its runs of a sweep may wait this long for the others.
-_PATIENCE = timedelta(days=7)
+_TIMEOUT = timedelta(days=7)
 
 
 @dataclass(frozen=True)
 class Workers:
-    """The processes that share one job. Every method but `alone` must be called by all of them."""
+    """The processes that share one job. All of them must call `map`, `gather`, `on_main` and `add_up`."""
 
     device: torch.device
+    fast: bool = True
     rank: int = 0
     size: int = 1
 
@@ -29,9 +33,31 @@ class Workers:
     def is_main(self) -> bool:
         return self.rank == 0
 
+    @property
+    def is_fast_cpu(self) -> bool:
+        """Whether the fast paths for CPUs apply."""
+        return self.fast and self.device.type == "cpu"
+
+    def hardware(self) -> Hardware:
+        if self.device.type == "cpu":
+            return Hardware(str(torch.cpu.get_capabilities().get("cpu_name", "cpu")), self.size)
+        return Hardware(
+            torch.cuda.get_device_name(self.device) if self.device.type == "cuda" else self.device.type, self.size
+        )
+
+    @contextmanager
+    def seeded(self, seed: int) -> Iterator[None]:
+        """Draw the block's random numbers from `seed`, and leave the caller's generators as they were."""
+        gpus = [] if self.device.type == "cpu" else [self.device]
+        with torch.random.fork_rng(gpus, device_type=self.device.type):
+            torch.default_generator.manual_seed(seed)  # `torch.manual_seed` would reseed every other GPU too
+            for gpu in gpus:
+                torch.get_device_module(gpu).set_rng_state(torch.Generator(gpu).manual_seed(seed).get_state(), gpu)
+            yield
+
     def alone(self) -> "Workers":
         """This process, working on a job of its own."""
-        return Workers(self.device)
+        return replace(self, rank=0, size=1)
 
     def map(self, work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
         """Deal out the items, and give every process one result for each, in order."""
@@ -57,12 +83,27 @@ class Workers:
                 pending.wait()
 
 
-def current_workers() -> Workers:
-    """All launched processes, each on a GPU if there is one."""
-    tune_process()
-    if int(os.environ.get("WORLD_SIZE", "1")) > 1:
-        from accelerate import PartialState
+def current_workers(options: RuntimeOptions) -> Workers:
+    """All launched processes, each on a GPU if there is one and the options name no other device."""
+    device = _find_device(options.device)
+    if int(os.environ.get("WORLD_SIZE", "1")) <= 1:
+        return Workers(device, options.fast)
+    if device.index is not None or (options.device and device.type == "mps"):
+        raise InputError(
+            f"Several processes cannot share --device {device}. Leave it out, or choose GPUs by CUDA_VISIBLE_DEVICES."
+        )
+    from accelerate import PartialState
 
-        state = PartialState(cpu=not torch.cuda.is_available(), timeout=_PATIENCE)
-        return Workers(state.device, state.process_index, state.num_processes)
-    return Workers(torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu"))
+    state = PartialState(cpu=device.type in ("cpu", "mps"), timeout=_TIMEOUT)
+    return Workers(state.device, options.fast, state.process_index, state.num_processes)
+
+
+def _find_device(name: str | None) -> torch.device:
+    if name == "cpu":
+        return torch.device("cpu")
+    gpu = torch.accelerator.current_accelerator(check_available=True)
+    present = [gpu.type, *(f"{gpu.type}:{n}" for n in range(torch.accelerator.device_count()))] if gpu else []
+    present.append("cpu")
+    if name is not None and name not in present:
+        raise InputError(f"There is no device {name!r} here. --device can be: {', '.join(present)}.")
+    return torch.device(name or present[0])

@@ -3,7 +3,7 @@
 import math
 import pickle
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Protocol
@@ -11,12 +11,13 @@ from typing import Any, Protocol
 import numpy as np
 import numpy.typing as npt
 import torch
+from transformers import PreTrainedModel
 
 from czest.base.progress import progress
 from czest.base.storage import replacing, write_jsonl
 from czest.models.batching import TokenBudget
 from czest.models.fast.dropout import CheapDropout
-from czest.models.fast.embeddings import TouchedRows, can_stand_in
+from czest.models.fast.embeddings import TouchedRows, has_plain_embeddings
 from czest.models.precision import uses_bf16
 from czest.models.workers import Workers
 from morph_squad import InputError
@@ -25,7 +26,6 @@ from .schedule import Schedule
 
 CHECKPOINT = "checkpoint.pt"
 LOSSES = "losses.jsonl"
-SAVE_EVERY_MINUTES = 5.0
 
 Log = Callable[[dict[str, float], int], None]
 
@@ -38,39 +38,39 @@ class Objective(Protocol):
     def length(self, example: int) -> int:
         """The example's tokens."""
 
-    def token_ids(self) -> npt.NDArray[Any] | None:
+    def token_ids(self) -> npt.NDArray[np.integer] | None:
         """Every token id in the data, or None if all embedding rows should train."""
 
-    def loss(self, network: Any, examples: Sequence[int]) -> torch.Tensor:
-        """The sum of the examples' losses."""
+    def loss(self, model: PreTrainedModel, examples: Sequence[int], fast: bool) -> torch.Tensor:
+        """The sum of the examples' losses. Without `fast`, by the model's stock forward pass."""
 
 
 class Trainer:
-    """Trains `network` in place, keeping a checkpoint and the losses in `folder`."""
+    """Trains `model` in place, keeping the losses in `folder`, and a checkpoint from every `save_every` minutes."""
 
     def __init__(
         self,
-        network: Any,
+        model: PreTrainedModel,
         objective: Objective,
         schedule: Schedule,
         folder: Path,
         workers: Workers,
         *,
-        save_every: float = SAVE_EVERY_MINUTES,
+        save_every: float = math.inf,
         log: Log | None = None,
     ) -> None:
-        self.network, self._objective, self._schedule = network, objective, schedule
+        self.model, self._objective, self._schedule = model, objective, schedule
         self._folder, self._workers, self._save_every, self._log = folder, workers, save_every, log
-        self._bf16 = uses_bf16(schedule.precision, workers.device)
+        self._bf16 = uses_bf16(schedule.precision, workers)
         self._budget = TokenBudget.on(workers.device, cpu=1_536, gpu=16_384)
-        self._dropout = CheapDropout() if workers.device.type == "cpu" else nullcontext()
+        self._dropout = CheapDropout() if workers.is_fast_cpu else nullcontext()
         self._history: list[dict[str, float]] = []
 
         self._touched = None
-        if can_stand_in(network) and (token_ids := objective.token_ids()) is not None:
-            self._touched = TouchedRows(network.get_input_embeddings(), token_ids)
-            network.set_input_embeddings(self._touched)
-        self._parameters = [parameter for parameter in network.parameters() if parameter.requires_grad]
+        if workers.fast and has_plain_embeddings(model) and (token_ids := objective.token_ids()) is not None:
+            self._touched = TouchedRows(model.get_input_embeddings(), token_ids)
+            model.set_input_embeddings(self._touched)
+        self._parameters = [parameter for parameter in model.parameters() if parameter.requires_grad]
         # Biases and normalisation weights, the vectors, are not decayed.
         groups = [
             {"params": [each for each in self._parameters if (each.dim() > 1) == decayed], "weight_decay": decay}
@@ -84,6 +84,8 @@ class Trainer:
         A checkpoint follows the pause, so whatever the caller does in it is repeated after a kill, never skipped.
         """
         self._resume()
+        # This keeps the count, but stops MKL from varying it. An evaluation would do so later, and a resumed run differ.
+        torch.set_num_threads(torch.get_num_threads())
         examples = len(self._objective)
         total, per_epoch = self._schedule.steps(examples), self._schedule.steps_per_epoch(examples)
         saved = time.monotonic()
@@ -94,22 +96,24 @@ class Trainer:
                 bar.update()
                 step = len(self._history)
                 if step % per_epoch == 0 or step == total:
-                    self.network.eval()
+                    self.model.eval()
                     self._write_losses()
                     yield math.ceil(step / per_epoch)
                 if self._workers.is_main and time.monotonic() - saved >= 60 * self._save_every:
                     self._save()
                     saved = time.monotonic()
 
-    def finished_network(self) -> Any:
+    def finished_model(self) -> PreTrainedModel:
         """The model in its stock shape again, ready to be saved. Training cannot go on after this."""
         if self._touched is not None:
-            self.network.set_input_embeddings(self._touched.merged())
-        return self.network.eval()
+            self.model.set_input_embeddings(self._touched.merged())
+        return self.model.eval()
 
     def _step(self, batch: list[int]) -> dict[str, float]:
         step = len(self._history)
-        loss = self._budget.fit(lambda: self._backward(batch, step))
+        # Seeding each step makes dropout the same after a resume, with no generator state to store.
+        seed = int(np.random.SeedSequence([self._schedule.seed, step, self._workers.rank]).generate_state(1)[0])
+        loss = self._budget.fit(lambda: self._backward(batch, seed))
         if self._workers.size > 1:
             self._add_up_gradients(loss)
         norm = torch.nn.utils.clip_grad_norm_(self._parameters, self._schedule.max_grad_norm)
@@ -131,21 +135,19 @@ class Trainer:
             self._log({name: value for name, value in record.items() if name != "step"}, step + 1)
         return record
 
-    def _backward(self, batch: list[int], step: int) -> torch.Tensor:
+    def _backward(self, batch: list[int], seed: int) -> torch.Tensor:
         """Accumulate this process's part of the batch's mean loss, in micro-batches of similar length."""
-        self.network.train()
+        self.model.train()
         self._optimizer.zero_grad()
-        # Seeding each step makes dropout the same after a resume, with no generator state to store.
-        torch.manual_seed(
-            int(np.random.SeedSequence([self._schedule.seed, step, self._workers.rank]).generate_state(1)[0])
-        )
         share = sorted(batch, key=self._objective.length)[self._workers.rank :: self._workers.size]
         total = torch.zeros((), device=self._workers.device)
-        for positions in self._budget.batches([self._objective.length(example) for example in share]):
-            with torch.autocast(self._workers.device.type, torch.bfloat16, enabled=self._bf16), self._dropout:
-                loss = self._objective.loss(self.network, [share[position] for position in positions]) / len(batch)
-            loss.backward()
-            total += loss.detach()
+        with self._workers.seeded(seed):
+            for positions in self._budget.batches([self._objective.length(example) for example in share]):
+                examples = [share[position] for position in positions]
+                with torch.autocast(self._workers.device.type, torch.bfloat16, enabled=self._bf16), self._dropout:
+                    loss = self._objective.loss(self.model, examples, self._workers.fast) / len(batch)
+                loss.backward()
+                total += loss.detach()
         return total
 
     def _add_up_gradients(self, loss: torch.Tensor) -> None:
@@ -161,7 +163,7 @@ class Trainer:
 
     def _save(self) -> None:
         state = {
-            "weights": self.network.state_dict(),
+            "weights": self.model.state_dict(),
             "optimizer": self._optimizer.state_dict(),
             "history": self._history,
             "budget": self._budget.tokens,
@@ -176,7 +178,7 @@ class Trainer:
             raise InputError(f"Only some processes see {path}. Training needs a folder that all machines share.")
         if all(found):
             state = load_tensors(path, "Without it, training starts anew.")
-            self.network.load_state_dict(state["weights"])
+            self.model.load_state_dict(state["weights"])
             self._optimizer.load_state_dict(state["optimizer"])
             self._history, self._budget.tokens = state["history"], state["budget"]
 
@@ -195,7 +197,7 @@ def load_tensors(path: Path, advice: str, *, mmap: bool = False) -> Any:
             raise InputError(f"Could not read {path}: {cause}. {advice}") from error
 
 
-def save_tensors(state: dict[str, Any], path: Path) -> None:
+def save_tensors(state: Mapping[str, object], path: Path) -> None:
     # Given a path, PyTorch's own writer would not say why a write failed.
     with replacing(path) as temporary, temporary.open("wb") as file:
         torch.save(state, file)

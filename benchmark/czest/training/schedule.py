@@ -3,13 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
-import torch
 
+from czest.base.notes import note
 from czest.models.precision import uses_bf16
-from morph_squad import InputError
+from czest.models.workers import Workers
+from czest.options.shared import Precision, ScheduleOptions, TrainOptions
 
 _FAIL_IN_BF16 = ("deberta", "big_bird")
 
@@ -23,33 +23,22 @@ class Schedule:
     epochs: int
     warmup: float  # steps, or below 1 a share of all steps
     weight_decay: float
-    seed: int
+    seed: int = 1
     max_steps: int | None = None  # overrides `epochs`
     max_grad_norm: float = 1.0
-    precision: str = "auto"
+    precision: Precision = "auto"
 
-    def __post_init__(self) -> None:
-        for name in ("learning_rate", "batch_size", "epochs", "max_steps", "max_grad_norm"):
-            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
-                raise InputError(f"{name} must be above 0, not {value}.")
-        for name in ("warmup", "weight_decay", "seed"):
-            if not 0 <= (value := getattr(self, name)) < math.inf:
-                raise InputError(f"{name} must be 0 or more, not {value}.")
+    def overridden(self, options: TrainOptions, workers: Workers, model_type: str = "") -> "Schedule":
+        """This schedule with the options that are not None, and the precision that `auto` comes to."""
+        given = {name: getattr(options, name) for name in options.settings(ScheduleOptions)}
+        fails = options.precision == "auto" and model_type in _FAIL_IN_BF16
+        precision: Precision = "bf16" if uses_bf16(options.precision, workers) and not fails else "float32"
+        return replace(self, precision=precision, **{name: value for name, value in given.items() if value is not None})
 
-    def overridden(self, changes: dict[str, Any], device: torch.device, model_type: str = "") -> "Schedule":
-        """This schedule with every change that is not None, and the precision that `auto` means on `device`."""
-        if unknown := changes.keys() - vars(self).keys():
-            raise InputError(f"Unknown training setting {min(unknown)!r}; choose from {', '.join(vars(self))}.")
-        plan = replace(self, **{name: value for name, value in changes.items() if value is not None})
-        bf16 = uses_bf16(plan.precision, device) and not (plan.precision == "auto" and model_type in _FAIL_IN_BF16)
-        return replace(plan, precision="bf16" if bf16 else "float32")
-
-    def notes(self, examples: int) -> list[str]:
-        """What a user should know about this schedule on so many examples."""
+    def note_long_warmup(self, examples: int) -> None:
         warmup, steps = self.warmup_steps(examples), self.steps(examples)
-        if warmup < steps:
-            return []
-        return [f"The run's {steps:,} steps end within the warm-up of {warmup:,}; consider a shorter --warmup."]
+        if warmup >= steps:
+            note(f"The run's {steps:,} steps end within the warm-up of {warmup:,}; consider a shorter --warmup.")
 
     def steps_per_epoch(self, examples: int) -> int:
         return math.ceil(examples / self.batch_size)

@@ -1,10 +1,9 @@
 """`--report-to`: losses sent to TensorBoard and the like, through Accelerate's trackers."""
 
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any
 
 from czest.base.storage import lack_of_room, writing
 from morph_squad import InputError
@@ -13,10 +12,10 @@ from .loop import Log
 
 
 @contextmanager
-def tracking(names: Sequence[str], folder: Path, settings: dict[str, Any]) -> Iterator[Log]:
+def tracking(names: Sequence[str], folder: Path, settings: Mapping[str, object]) -> Iterator[Log]:
     """Give a function that logs values at a step. Trackers that write files do so under `folder/logs`."""
     from accelerate import PartialState
-    from accelerate.tracking import LOGGER_TYPE_TO_CLASS, get_available_trackers
+    from accelerate.tracking import LOGGER_TYPE_TO_CLASS, GeneralTracker, get_available_trackers
 
     PartialState()  # trackers ask it whether this is the main process
     available = [str(name) for name in get_available_trackers()]
@@ -32,7 +31,7 @@ def tracking(names: Sequence[str], folder: Path, settings: dict[str, Any]) -> It
             for tracker in trackers:
                 tracker.log(values, step=step)
 
-    def finish(tracker: Any) -> None:
+    def finish(tracker: GeneralTracker) -> None:
         with writing(folder / "logs"):
             tracker.finish()
 

@@ -13,9 +13,11 @@ _LEVELS = 2**16
 class CheapDropout(TorchFunctionMode):
     """Takes four mask values from each random number instead of one, which rounds `p` to a multiple of 1/65,536."""
 
-    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, func: Callable[..., object], types: object, args: Any = (), kwargs: Any = None
+    ) -> object:
         kwargs = kwargs or {}
-        if func is torch.nn.functional.dropout and kwargs["training"] and 0 < kwargs["p"] < 0.99:
+        if func is torch.nn.functional.dropout and kwargs.get("training") and 0 < kwargs.get("p", 0) < 0.99:
             return _dropout(args[0], kwargs["p"])
         return func(*args, **kwargs)
 

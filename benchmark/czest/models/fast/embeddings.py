@@ -4,12 +4,11 @@ AdamW moves a row that never gets a gradient by weight decay alone, so all such 
 training set touches 1% of XLM-R's rows, which are two thirds of its weights.
 """
 
-from typing import Any
-
 import numpy as np
 import numpy.typing as npt
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 
 class TouchedRows(nn.Module):
@@ -19,7 +18,7 @@ class TouchedRows(nn.Module):
     slots: Tensor
     decay: Tensor
 
-    def __init__(self, table: nn.Embedding, token_ids: npt.NDArray[Any]) -> None:
+    def __init__(self, table: nn.Embedding, token_ids: npt.NDArray[np.integer]) -> None:
         super().__init__()
         self._table = (table,)  # in a tuple, so that it is neither trained nor saved
         rows = torch.as_tensor(np.setdiff1d(token_ids, [-1 if table.padding_idx is None else table.padding_idx]))
@@ -43,8 +42,8 @@ class TouchedRows(nn.Module):
         return table
 
 
-def can_stand_in(network: Any) -> bool:
-    """Only for a plain table that nothing else reads: an output layer tied to it gives every row a gradient."""
-    table = network.get_input_embeddings()
-    users = sum(parameter is table.weight for _, parameter in network.named_parameters(remove_duplicate=False))
+def has_plain_embeddings(model: PreTrainedModel) -> bool:
+    """Whether `TouchedRows` can replace them. Nothing else may read the table: a tied output layer trains all rows."""
+    table = model.get_input_embeddings()
+    users = sum(parameter is table.weight for _, parameter in model.named_parameters(remove_duplicate=False))
     return type(table) is nn.Embedding and table.max_norm is None and users == 1

@@ -5,31 +5,31 @@ from functools import partial
 from typing import Any
 
 import torch
+import transformers
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
 
 
-def mkl_is_slow(device: torch.device) -> bool:
+def mkl_is_slow() -> bool:
     """PyTorch gives float32 products and fused attention to MKL, which on AMD uses neither AVX-512 nor bf16 units."""
     cpu = torch.cpu.get_capabilities()
     return (
-        device.type == "cpu"
-        and bool(cpu.get("avx512_f"))
+        bool(cpu.get("avx512_f"))
         and "AMD" in str(cpu.get("cpu_name"))
         and hasattr(torch.ops.mkldnn, "_linear_pointwise")
     )
 
 
-def prepare_for_inference(network: Any, device: torch.device) -> None:
+def prepare_for_inference(model: transformers.PreTrainedModel, device: torch.device) -> None:
     """Change how a model computes, not what."""
-    from transformers.activations import NewGELUActivation
-    from transformers.pytorch_utils import Conv1D
+    from transformers import activations, pytorch_utils
 
-    transposes = mkl_is_slow(device)
-    for module in network.modules():
-        if isinstance(module, NewGELUActivation):  # GPT-2's and T5's: eight operations, which PyTorch has as one
+    gelu, conv1d = getattr(activations, "NewGELUActivation", ()), getattr(pytorch_utils, "Conv1D", ())
+    transposes = device.type == "cpu" and mkl_is_slow()
+    for module in model.modules():
+        if isinstance(module, gelu):  # GPT-2's and T5's: eight operations, which PyTorch has as one
             module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
-        elif isinstance(module, Conv1D) and transposes:  # or oneDNN would transpose it in every call
+        elif isinstance(module, conv1d) and transposes:  # or oneDNN would transpose it in every call
             module.weight.data = module.weight.data.t().contiguous().t()
 
 
@@ -47,7 +47,9 @@ def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None, scale:
 class AvoidMkl(TorchFunctionMode):
     """Sends the float32 products of `Linear` and GPT-2's `Conv1D`, and an encoder's bf16 attention, to oneDNN."""
 
-    def __torch_function__(self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None) -> Any:
+    def __torch_function__(
+        self, func: Callable[..., object], types: object, args: Any = (), kwargs: Any = None
+    ) -> object:
         kwargs = kwargs or {}
         if torch.is_autocast_enabled("cpu"):
             if func is torch.nn.functional.scaled_dot_product_attention and len(args) == 3 and _is_plain(kwargs):
@@ -59,7 +61,7 @@ class AvoidMkl(TorchFunctionMode):
         return func(*args, **kwargs)
 
 
-def _is_plain(attention_options: dict[str, Any]) -> bool:
+def _is_plain(attention_options: dict[str, object]) -> bool:
     return not any(attention_options.get(name) for name in ("dropout_p", "is_causal", "enable_gqa"))
 
 
@@ -67,5 +69,5 @@ def _is_float32(inputs: Tensor) -> bool:
     return inputs.dtype == torch.float32 and inputs.numel() > 0
 
 
-def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Any:
+def _linear(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> object:
     return torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")

@@ -1,28 +1,46 @@
 """Decoding in which a finished sentence leaves its batch. Transformers' own computes it to the batch's end."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import Cache, GenerationConfig, LogitsProcessorList, PreTrainedModel
+
+from czest.models.workers import Workers
 
 # Dropping rows copies the attention cache, so it waits until this share of them is finished.
 _WORTH_DROPPING = 0.15
 _RULED_OUT = -1e9
 
 
+def custom_search(model: PreTrainedModel, beams: int, workers: Workers) -> Callable[..., Tensor] | None:
+    """The `custom_generate` for an encoder-decoder's `generate`. None is the stock search."""
+    config = model.generation_config
+    # These find a sentence's source by its place in the batch, so no sentence may leave.
+    needs_whole_batch = config.encoder_no_repeat_ngram_size or config.encoder_repetition_penalty not in (None, 1)
+    if not workers.fast or needs_whole_batch or None in (config.pad_token_id, config.eos_token_id):
+        return None
+    return decode_greedily if beams == 1 else decode_with_beams
+
+
 def decode_greedily(
-    network: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any
+    model: PreTrainedModel,
+    input_ids: Tensor,
+    logits_processor: LogitsProcessorList,
+    generation_config: GenerationConfig,
+    **inputs: Any,
 ) -> Tensor:
-    """A `custom_generate` for encoder-decoder models, with the tokens of the stock greedy search."""
-    pad, ends = generation_config._pad_token_tensor, generation_config._eos_token_tensor
+    """Gives the same tokens as the stock greedy search."""
+    pad, ends = generation_config.pad_token_id, _end_tokens(generation_config, input_ids.device)
     encoded, mask, cache = inputs["encoder_outputs"][0], inputs["attention_mask"], inputs["cache"]
-    outputs = input_ids.new_full((len(input_ids), generation_config.max_length), int(pad))
+    outputs = input_ids.new_full((len(input_ids), generation_config.max_length), pad)
     outputs[:, :1] = input_ids
     rows = torch.arange(len(input_ids), device=input_ids.device)
     running = torch.ones_like(rows, dtype=torch.bool)
     for step in range(1, generation_config.max_length):
         so_far = outputs[rows, :step]
-        logits = _next_logits(network, so_far, encoded, mask, cache)
+        logits = _next_logits(model, so_far, encoded, mask, cache)
         tokens = logits_processor(so_far, logits).max(dim=-1).indices.where(running, pad)
         outputs[rows, step] = tokens
         running &= ~torch.isin(tokens, ends)
@@ -37,19 +55,23 @@ def decode_greedily(
 
 
 def decode_with_beams(
-    network: Any, input_ids: Tensor, logits_processor: Any, generation_config: Any, **inputs: Any
+    model: PreTrainedModel,
+    input_ids: Tensor,
+    logits_processor: LogitsProcessorList,
+    generation_config: GenerationConfig,
+    **inputs: Any,
 ) -> Tensor:
-    """The same for the stock beam search, whose scores and rules for stopping these are."""
+    """Gives the same tokens as the stock beam search, whose scores and stopping rules it follows."""
     config, device = generation_config, input_ids.device
-    beams, ends, longest = config.num_beams, config._eos_token_tensor, config.max_length - 1
+    beams, ends, longest = config.num_beams, _end_tokens(config, device), config.max_length - 1
     encoded, mask, cache = inputs["encoder_outputs"][0], inputs["attention_mask"], inputs["cache"]
     sentences = torch.arange(len(input_ids) // beams, device=device)
-    outputs = input_ids.new_full((len(sentences), config.max_length), int(config._pad_token_tensor))
+    outputs = input_ids.new_full((len(sentences), config.max_length), config.pad_token_id)
     so_far, own_beams = input_ids, torch.arange(beams, device=device)
     scores = torch.where(own_beams == 0, 0.0, _RULED_OUT).expand(len(sentences), beams)
     finished = torch.full_like(scores, _RULED_OUT)  # the best scores of each sentence's finished beams, in order
     for step in range(1, config.max_length):
-        log_probs = logits_processor(so_far, _next_logits(network, so_far, encoded, mask, cache).log_softmax(-1))
+        log_probs = logits_processor(so_far, _next_logits(model, so_far, encoded, mask, cache).log_softmax(-1))
         totals, picks = (log_probs + scores.reshape(-1, 1)).view(len(sentences), -1).topk((1 + len(ends)) * beams)
         first_rows = beams * torch.arange(len(sentences), device=device)[:, None]
         parents, tokens = first_rows + picks // log_probs.shape[1], picks % log_probs.shape[1]
@@ -79,8 +101,12 @@ def decode_with_beams(
     return outputs
 
 
-def _next_logits(network: Any, so_far: Tensor, encoded: Tensor, mask: Tensor, cache: Any) -> Tensor:
-    result = network(
+def _end_tokens(config: GenerationConfig, device: torch.device) -> Tensor:
+    return torch.tensor(config.eos_token_id, device=device).flatten()
+
+
+def _next_logits(model: PreTrainedModel, so_far: Tensor, encoded: Tensor, mask: Tensor, cache: Cache) -> Tensor:
+    result = model(
         encoder_outputs=(encoded,), attention_mask=mask, decoder_input_ids=so_far[:, -1:], cache=cache, use_cache=True
     )
     logits: Tensor = result.logits[:, -1].float()

@@ -1,6 +1,6 @@
 """Two batches at a time on a CPU, each on half of the threads.
 
-All threads on one batch wait for each other after every operation, and for Python between them.
+Threads that share one batch stand idle after every operation, until the slowest of them and Python have caught up.
 """
 
 from collections import deque
@@ -14,24 +14,24 @@ import torch
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_LANES = 2
-_AHEAD = 4  # with fewer jobs than this, a lane would mostly stand idle
+_AT_ONCE = 2
+_AHEAD = 4  # with fewer jobs than this, half of the threads would mostly stand idle
 
 
-def in_lanes(work: Callable[[Job], Result], jobs: Iterable[Job], device: torch.device | None) -> Iterator[Result]:
-    """Like `map`, which it is without a `device`.
+def map_concurrently(work: Callable[[Job], Result], jobs: Iterable[Job], enabled: bool) -> Iterator[Result]:
+    """Like `map`, but with two jobs at once if that is `enabled` and the threads divide evenly.
 
     `work` must change no shared state, and must enter `inference` itself, since that holds for one thread only.
     """
     threads, jobs = torch.get_num_threads(), iter(jobs)
-    can_split = device is not None and device.type == "cpu" and not threads % _LANES
+    can_split = enabled and not threads % _AT_ONCE
     first = deque(islice(jobs, _AHEAD if can_split else 0))
     has_enough = len(first) == _AHEAD
     jobs = chain((first.popleft() for _ in range(len(first))), jobs)  # a finished job may hold gigabytes
     if not has_enough:
         yield from map(work, jobs)
         return
-    pool = ThreadPoolExecutor(_LANES, initializer=torch.set_num_threads, initargs=(threads // _LANES,))
+    pool = ThreadPoolExecutor(_AT_ONCE, initializer=torch.set_num_threads, initargs=(threads // _AT_ONCE,))
     try:
         pending = deque(pool.submit(work, job) for job in islice(jobs, _AHEAD))
         while pending:

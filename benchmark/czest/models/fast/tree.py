@@ -1,12 +1,22 @@
 """Token sequences merged by their prefixes, which a causal model reads as one row under a tree-shaped mask."""
 
 import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
-import transformers
+from transformers import DynamicCache, PretrainedConfig, PreTrainedModel
+
+from czest.base.progress import progress
+from czest.models.batching import TokenBudget
+from czest.models.precision import inference
+from czest.models.workers import Workers
+
+from .threads import map_concurrently
+
+Result = TypeVar("Result")
+Paths = dict[int, list[int]]  # the nodes of each sequence in a tree, by the sequence's position
 
 # Tested to take their positions and mask from the caller alone. All others take the plain path.
 TREE_TYPES = ("gpt2", "xglm", "opt", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "gemma", "gemma2", "gemma3_text")
@@ -20,13 +30,13 @@ class Prefix(NamedTuple):
     layers: Sequence[tuple[torch.Tensor, torch.Tensor]] = ()
 
 
-def takes_trees(config: Any, longest: int) -> bool:
+def takes_trees(config: PretrainedConfig, longest: int) -> bool:
     """Our mask replaces the model's own, so it is right only while a sliding window would hide nothing."""
     window = getattr(config, "sliding_window", None) or math.inf
     return config.model_type in TREE_TYPES and longest <= window and not must_read_alone(config, longest)
 
 
-def must_read_alone(config: Any, longest: int) -> bool:
+def must_read_alone(config: PretrainedConfig, longest: int) -> bool:
     """LongRoPE encodes all positions of a batch in another way once one of them passes its original context."""
     rope = getattr(config, "rope_parameters", None) or {}
     return rope.get("rope_type") == "longrope" and longest > rope.get("original_max_position_embeddings", 0)
@@ -38,23 +48,23 @@ def common_length(sequences: Sequence[Sequence[int]]) -> int:
     return next((position for position, token in enumerate(first) if token != last[position]), len(first))
 
 
-def cache_prefix(network: Any, contexts: Sequence[Sequence[int]]) -> Prefix:
+def _cache_prefix(model: PreTrainedModel, contexts: Sequence[Sequence[int]]) -> Prefix:
     """Read what all contexts begin with, short of their last tokens, whose logits are still needed."""
     length = common_length([context[:-1] for context in contexts])
     if length < _WORTH_CACHING:
         return Prefix()
-    cache = transformers.DynamicCache()
-    ids = torch.tensor([contexts[0][:length]], device=network.device)
-    network(input_ids=ids, cache=cache, use_cache=True, logits_to_keep=1)
+    cache = DynamicCache()
+    ids = torch.tensor([contexts[0][:length]], device=model.device)
+    model(input_ids=ids, cache=cache, use_cache=True, logits_to_keep=1)
     return Prefix(length, [(layer.keys, layer.values) for layer in cache.layers])
 
 
 class Tree:
     """A node is a token, numbered after its parent. It can grow after it has been read, as generation needs."""
 
-    def __init__(self, network: Any, prefix: Prefix) -> None:
-        self._network, self._prefix = network, prefix.length
-        self._cache = transformers.DynamicCache(prefix.layers or None)
+    def __init__(self, model: PreTrainedModel, prefix: Prefix) -> None:
+        self._model, self._prefix = model, prefix.length
+        self._cache = DynamicCache(prefix.layers or None)
         self._children: dict[tuple[int, int], int] = {}
         self._tokens: list[int] = []
         self._ancestries: list[int] = []  # bit i is set if the node sees node i
@@ -81,14 +91,14 @@ class Tree:
 
     def logits(self, nodes: Sequence[int]) -> torch.Tensor:
         """Read all new nodes, and return the next-token logits after those asked for."""
-        device, dtype, new = self._network.device, self._network.dtype, slice(self._read, None)
+        device, dtype, new = self._model.device, self._model.dtype, slice(self._read, None)
         width = (len(self) + 7) // 8
         bits = np.frombuffer(b"".join(each.to_bytes(width, "little") for each in self._ancestries[new]), np.uint8)
         sees = np.unpackbits(bits.reshape(-1, width), axis=1, count=len(self), bitorder="little")
         hidden = torch.as_tensor(np.pad(sees == 0, ((0, 0), (self._prefix, 0))), device=device)
         mask = torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill_(hidden, torch.finfo(dtype).min)
         positions = [self._prefix + ancestry.bit_count() - 1 for ancestry in self._ancestries[new]]
-        logits: torch.Tensor = self._network(
+        logits: torch.Tensor = self._model(
             input_ids=torch.tensor([self._tokens[new]], device=device),
             position_ids=torch.tensor([positions], device=device),
             attention_mask=mask[None, None],
@@ -98,3 +108,45 @@ class Tree:
         ).logits[0]
         self._read = len(self)
         return logits
+
+
+def map_trees(
+    work: Callable[[Tree, Paths], list[Result]],
+    model: PreTrainedModel,
+    sequences: Sequence[Sequence[int]],
+    contexts: Sequence[Sequence[int]],
+    workers: Workers,
+    *,
+    cpu_tokens: int,
+    growth: int = 0,
+    title: str | None = None,
+) -> list[Result]:
+    """Fill trees with the sequences, which share the most if sorted, and give `work`'s one result for each.
+
+    `contexts` are their beginnings, up to the first token whose logits `work` needs. Each may grow by `growth` tokens.
+    """
+    budget, longest = TokenBudget.on(workers.device, cpu=cpu_tokens, gpu=4_096), max(map(len, sequences))
+    results: list[Result] = []
+
+    def trees(start: int) -> Iterator[tuple[Tree, Paths]]:
+        while start < len(sequences):
+            tree, paths = Tree(model, prefix), Paths()
+            while len(tree) + growth * len(paths) < budget.tokens and start < len(sequences):
+                paths[start] = tree.add(sequences[start])
+                start += 1
+            yield tree, paths
+
+    def run(job: tuple[Tree, Paths]) -> list[Result]:
+        with inference(workers):
+            return work(*job)
+
+    def finish() -> None:
+        for done in map_concurrently(run, trees(len(results)), workers.is_fast_cpu and not budget.ran_out):
+            results.extend(done)
+            bar.update(len(done))
+
+    with inference(workers):
+        prefix = TokenBudget(1).fit(lambda: _cache_prefix(model, contexts), longest)
+    with progress(title, len(sequences), "prompts") as bar:
+        budget.fit(finish, longest)
+    return results
