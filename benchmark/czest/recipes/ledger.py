@@ -1,33 +1,27 @@
 """What each run in a recipe's folder was asked to be, so that a finished one is never taken for another."""
 
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
+from dataclasses import MISSING, replace
+from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
 
 from czest.base.storage import locked, user_path, write_json
+from czest.data.catalogue import is_release
+from czest.data.dataset import DataRecord
 from czest.data.files import read_json
-from czest.models.checkpoint import find_model
-from czest.runs.folder import RESULT, is_finished
-from czest.runs.public import hub_id
-from czest.runs.run import is_release, read_run
+from czest.models.checkpoint import find_checkpoint
+from czest.runs.folder import RESULT, is_finished, read_record
+from czest.runs.record import Identity
+from czest.runs.run import TrainingRun, read_run
 from czest.translation.addresses import without_secrets
 from morph_squad import InputError
 
-from .recipe import Step
-from .sources import is_same_input, with_data, without_copy
+from .sources import RELEASE, Local, without_copy
+from .step import Step, option_fields
 
 FORMAT = 1
-_WITHOUT_EFFECT = ("save_every", "report_to")
-_TRANSLATORS = ("translator", "back_translator")
-_LOCAL = "local data"
-_INPUTS = "local inputs"
-
-
-class Local(NamedTuple):
-    """What a run reads on this machine: its `local_hashes` and its `input_digests`."""
-
-    data: set[str]
-    inputs: dict[str, str]
+_LOCAL, _INPUTS = "local data", "local inputs"
 
 
 class Ledger:
@@ -35,7 +29,7 @@ class Ledger:
 
     def __init__(self, out: Path, smoke: bool) -> None:
         self._out, self._smoke = out, smoke
-        self._hub_models: dict[str, dict[str, Any]] = {}  # by run
+        self._model_of = cache(lambda folder: read_record(folder).model)
 
     def claim(self, step: Step) -> AbstractContextManager[None]:
         """Keep other processes from the run, and from changing its entry."""
@@ -45,78 +39,83 @@ class Ledger:
         """Refuse to start a run whose Hub model is no longer the one that finished runs know by that name."""
         if self._smoke or not step.model or user_path(step.model).exists():
             return
+        earlier = {}
         for path in sorted(self._out.glob(f"*/{RESULT}")):
-            if path.parent.name not in self._hub_models:
-                with suppress(InputError):  # a damaged run is refused if it is one of the recipe's
-                    self._hub_models[path.parent.name] = read_run(path.parent).result["model"]
-        earlier = {
-            model["revision"]: run
-            for run, model in self._hub_models.items()
-            if model["name"] == step.model and hub_id(model)
-        }
+            with suppress(InputError):  # a damaged run is refused if it is one of the recipe's
+                if (model := self._model_of(path.parent)).hub_id and model.name == step.model:
+                    earlier[model.revision] = path.parent, model.hub_id
         try:
-            earlier.pop(find_model(step.model).revision if earlier else None, None)
+            earlier.pop(find_checkpoint(step.model).revision if earlier else None, None)
         except (InputError, OSError):
             return  # that fails the run, not the recipe
-        if earlier:
-            revision, run = earlier.popitem()
+        for revision, (folder, hub_id) in earlier.items():
             raise InputError(
-                f"{step.model} has a new revision on the Hub since {self._out / run} was run. "
-                f"Name it {step.model.partition('@')[0]}@{revision} to go on as before, or use another --out."
+                f"{step.model} has a new revision on the Hub since {folder} was run. "
+                f"Name it {hub_id}@{revision} to go on as before, or use another --out."
             )
 
     def record(self, step: Step, local: Local) -> None:
-        entry = {"format": FORMAT, **self._definition(step), _LOCAL: sorted(local.data), _INPUTS: local.inputs}
-        write_json(self._path(step), entry)
+        hashes = sorted({str(each.hash) for sets in local.data.values() for each in sets if each})
+        write_json(self._path(step), {"format": FORMAT, **self._asked(step), _LOCAL: hashes, _INPUTS: local.inputs})
 
     def is_finished(self, step: Step, local: Local) -> bool:
         """Whether nothing is left to do. A result that this step would not have made is an error."""
         folder = self._out / step.name
         if not is_finished(folder):
             return False
-        if not self._path(step).exists():
-            raise InputError(f"{folder} holds a run that no recipe made. Use another --out.")
-        before, now, run = read_json(self._path(step)), self._definition(step), read_run(folder)
-        # The first release wrote neither a format nor the inputs.
-        if not isinstance(before, dict) or before.pop("format", FORMAT) != FORMAT:
-            raise InputError(f"{self._path(step)} is damaged, or from a newer czest.")
-        if (repo := hub_id(run.result["model"])) and step.model == f"{repo}@{run.result['model']['revision']}":
-            before["model"] = step.model  # the same model, now pinned
-        before = _without_secrets(before)  # 0.2.0 stored them
-        inputs = before.pop(_INPUTS, local.inputs)
-        no_longer_local = set(before.pop(_LOCAL, ())) - local.data
-        changes = [
-            f"{key} was {before.get(key)}, now {now.get(key)}"
-            for key in before | now
-            if before.get(key) != now.get(key)
-        ]
-        data = run.result["data"]
-        recorded = [each for sets in data.values() for each in sets] if run.is_training else [data]
-        if not changes and not local.data <= {each["hash"] for each in recorded}:
-            changes.append("its data has changed")
-        if not changes and any(each["hash"] in no_longer_local and not is_release(each) for each in recorded):
-            changes.append("it used a local copy that is not known to be the release")
-        if not changes:
-            changed = [
-                name for name in inputs | local.inputs if not is_same_input(inputs.get(name), local.inputs.get(name))
-            ]
-            changes = [f"what it reads as `{name}` has changed" for name in changed]
-        if step.start:
-            source = self._out / step.start
-            if not is_finished(source) or read_run(source).result["finished"] > run.result["finished"]:
-                changes.append(f"its model, {step.start}, is gone or was trained again")
+        run = read_run(folder)
+        changes = self._changes(step, run.record.identity, local)
+        source = self._out / str(step.start)
+        if step.start and (not is_finished(source) or read_record(source).finished > run.record.finished):
+            changes.append(f"its model, {step.start}, is gone or was trained again")
         if changes:
-            raise InputError(f"{folder} was finished otherwise: {'; '.join(changes)}. Delete it, or use another --out.")
-        return not run.lacks_evaluations
+            raise InputError(f"{folder} holds a different run: {'; '.join(changes)}. Delete it, or use another --out.")
+        return not (isinstance(run, TrainingRun) and run.lacks_evaluations)
+
+    def _changes(self, step: Step, recorded: Identity, local: Local) -> list[str]:
+        """How the step differs from a finished run, as far as that shows without a download."""
+        if not (path := self._path(step)).exists():
+            raise InputError(f"{self._out / step.name} holds a run that no recipe made. Use another --out.")
+        entry, asked = read_json(path), self._asked(step)
+        if not isinstance(entry, dict) or entry.pop("format", FORMAT) != FORMAT:  # 0.1.0 wrote no format or inputs
+            raise InputError(f"{path} is damaged, or from a newer czest.")
+        inputs, was_local = entry.pop(_INPUTS, local.inputs), entry.pop(_LOCAL, ())
+        if step.model == f"{recorded.model.hub_id}@{recorded.model.revision}":
+            entry["model"] = step.model  # the same model, now pinned
+        before = replace(recorded, settings=_settings(step, entry))
+        if changes := before.differences(replace(before, settings=asked)):
+            return changes
+
+        def stand_in(then: DataRecord) -> DataRecord:
+            is_same = then.hash not in was_local or is_release(then)
+            return then if is_same else replace(then, hash="the release, not a local copy,", content=None)
+
+        data = {
+            role: [now or stand_in(then) for now, then in zip(sets, recorded.data.get(role, ()), strict=False)]
+            for role, sets in local.data.items()
+        }
+        changes = before.differences(replace(before, data={**recorded.data, **data}))
+        for name in inputs | local.inputs:
+            then, now = inputs.get(name, ""), local.inputs.get(name)
+            is_data = name.partition("[")[0] in local.data  # 0.2.0 also listed the training sets here
+            if not is_data and then != now and not (now is None and then.startswith(RELEASE)):
+                changes.append(f"what it reads as `{name}` has changed")
+        return changes
 
     def _path(self, step: Step) -> Path:
         return self._out / ".recipe" / f"{step.name}.json"
 
-    def _definition(self, step: Step) -> dict[str, Any]:
-        options = _without_secrets(with_data(step, without_copy).options)
-        kept = {name: value for name, value in options.items() if name not in _WITHOUT_EFFECT}
-        return {"command": step.command, "model": step.model, "from": step.start, "smoke": self._smoke, **kept}
+    def _asked(self, step: Step) -> dict[str, object]:
+        run = {"command": step.command, "model": step.model, "from": step.start, "smoke": self._smoke}
+        return _settings(step, {**run, **step.with_data(without_copy).given})
 
 
-def _without_secrets(options: dict[str, Any]) -> dict[str, Any]:
-    return options | {name: without_secrets(options[name]) for name in _TRANSLATORS if options.get(name)}
+def _settings(step: Step, given: Mapping[str, object]) -> dict[str, object]:
+    """With the defaults, and without passwords or the options that cannot change a result."""
+    known = option_fields(step.command)
+    defaults = {name: field.default for name, field in known.items() if field.default is not MISSING}
+    return {
+        name: without_secrets(str(value)) if isinstance(value, str | Path) else value
+        for name, value in (defaults | {name: value for name, value in given.items() if value is not None}).items()
+        if name not in known or known[name].compare
+    }

@@ -7,11 +7,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Any
 
 from czest.base.storage import user_path
+from czest.base.types import Row
 from czest.data.files import MAX_DEPTH, check_depth, read_text, too_deep
 from morph_squad import InputError
+
+from .step import Step
 
 SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml"))}
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -22,17 +24,6 @@ _DEEP_KEY = re.compile(rf"(?:\.[^.,=#\n]++){{{MAX_DEPTH}}}")
 
 
 @dataclass(frozen=True)
-class Step:
-    """One run. Its model is `model`, or else the one that the run named `start` trains."""
-
-    name: str
-    command: str
-    model: str | None
-    start: str | None
-    options: dict[str, Any]
-
-
-@dataclass(frozen=True)
 class Recipe:
     path: Path
     title: str
@@ -40,7 +31,7 @@ class Recipe:
     value_names: list[str]
 
 
-def read_recipe(name: str, models: Mapping[str, str], values: Mapping[str, Any]) -> Recipe:
+def read_recipe(name: str, models: Mapping[str, str], values: Mapping[str, object]) -> Recipe:
     """Read a file or a shipped recipe. `models` and `values` replace entries of its tables of those names."""
     path = user_path(name)
     if not path.is_file() and (path := SHIPPED.get(name.removesuffix(".toml"), path)) not in SHIPPED.values():
@@ -74,7 +65,7 @@ def read_recipe(name: str, models: Mapping[str, str], values: Mapping[str, Any])
     return Recipe(path, document.get("title", path.stem), list(steps.values()), list(own_values))
 
 
-def _read_toml(path: Path) -> dict[str, Any]:
+def _read_toml(path: Path) -> Row:
     if len(text := read_text(path)) > _MOST_CHARACTERS:
         raise InputError(f"{path} is over a recipe's limit of {_MOST_CHARACTERS:,} characters.")
     if _DEEP_KEY.search(text):
@@ -102,7 +93,7 @@ def chosen(steps: list[Step], patterns: Sequence[str]) -> list[Step]:
     return [step for step in steps if step.name in wanted]
 
 
-def _expanded(table: Any, values: dict[str, Any], place: str) -> list[dict[str, Any]]:
+def _expanded(table: Row, values: Row, place: str) -> list[Row]:
     """The table once for each combination of its `each`, with the placeholders filled."""
     each = table.get("each", {}) if isinstance(table, dict) else None
     if not isinstance(each, dict) or not all(isinstance(options, list) and options for options in each.values()):
@@ -111,7 +102,7 @@ def _expanded(table: Any, values: dict[str, Any], place: str) -> list[dict[str, 
     if len(combinations) > _MOST_RUNS:
         raise InputError(f"{place}: `each` makes more than {_MOST_RUNS:,} runs.")
 
-    def filled(value: Any, known: dict[str, Any]) -> Any:
+    def filled(value: object, known: Row) -> object:
         if not isinstance(value, str):
             return [filled(item, known) for item in value] if isinstance(value, list) else value
         if unknown := set(_PLACEHOLDER.findall(value)) - known.keys():
@@ -130,7 +121,7 @@ def _expanded(table: Any, values: dict[str, Any], place: str) -> list[dict[str, 
     ]
 
 
-def _step(fields: dict[str, Any], models: dict[str, Any], place: str) -> Step:
+def _step(fields: Row, models: Row, place: str) -> Step:
     name, command, model, start = (fields.pop(key, None) for key in ("name", "command", "model", "from"))
     if not isinstance(name, str) or not re.fullmatch(r"\w[\w.+-]{0,99}", name) or name.startswith("report."):
         raise InputError(f"{place}: `name` must suit a folder (letters, digits, `.`, `+`, `-`), and is {name!r}.")

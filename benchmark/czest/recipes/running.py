@@ -3,68 +3,54 @@
 import gc
 import logging
 import os
-from collections.abc import Iterator, Mapping, Sequence
+import tomllib
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import torch
 
-from czest.analysis.report import report
+from czest.analysis.options import ReportOptions
 from czest.base.hashing import hashing_once
-from czest.base.storage import File, lack_of_room, raise_if_interrupted, user_path
+from czest.base.notes import collecting_notes, note
+from czest.base.storage import lack_of_room, raise_if_interrupted, user_path
+from czest.base.types import Result
 from czest.translation.addresses import without_secrets
 from morph_squad import InputError
 
-from .commands import check_files, check_options, function_of, typed, with_options
-from .ledger import Ledger, Local
-from .recipe import Recipe, Step, chosen, read_recipe
-from .sources import input_digests, local_hashes, specs, with_copies, with_data, without_copy
+from .ledger import Ledger
+from .options import RecipeOptions
+from .recipe import Recipe, chosen, read_recipe
+from .sources import Local, LocalReader, with_copies, without_copy
+from .step import Step, option_fields
 
 _REPORTS = ("report.md", "report.tex", "report.csv", "report.html")
 _log = logging.getLogger(__name__)
 
 
-def run_recipe(
-    recipe: File,
-    out: File | None = None,
-    *,
-    only: Sequence[str] = (),
-    models: Mapping[str, str] | None = None,
-    data: Mapping[str, str] | None = None,
-    values: Mapping[str, Any] | None = None,
-    dry_run: bool = False,
-    smoke: bool = False,
-) -> dict[str, Any]:
-    """Do a recipe's unfinished runs, each in its own folder under `out`, and write their reports there.
-
-    `only` picks runs by name patterns. `models` swaps entries of [models], `data` points built-in datasets at local
-    copies, and `values` changes entries of [values] or sets an option in every run that has it. A run that fails
-    does not stop the others. Returns `runs` with the `status` of each, the names that `failed`, and the `reports`.
-    """
+def run_recipe(options: RecipeOptions) -> Result:
     if int(os.environ.get("WORLD_SIZE", "1")) > 1:
         raise InputError(
             "A recipe runs in one process. For several GPUs, start one for each, "
             "with its own --only and its own CUDA_VISIBLE_DEVICES."
         )
-    changes = {name: typed(value) for name, value in (values or {}).items()}
-    plan = read_recipe(str(recipe), {name: str(model) for name, model in (models or {}).items()}, changes)
-    folder = user_path(out) if out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
-    steps = _checked_steps(plan, [only] if isinstance(only, str) else only, data or {}, changes)
-    ledger, rows = Ledger(folder, smoke), {}
-    hashes: dict[Any, str | None] = {}
-    local: dict[str, Local] = {}
+    values, smoke = {name: _typed(value) for name, value in (options.values or {}).items()}, options.smoke
+    plan = read_recipe(str(options.recipe), {name: str(each) for name, each in (options.models or {}).items()}, values)
+    folder = user_path(options.out) if options.out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
+    steps = with_copies(_checked_steps(plan, values, folder), options.data or {})
+    steps = chosen(steps, [options.only] if isinstance(options.only, str) else options.only)
+    ledger, reader, local, rows = Ledger(folder, smoke), LocalReader(folder), {}, {}
     with hashing_once():
         for step in steps:
             with _about(plan, step):
-                check_files(step)
-                found = local_hashes(step, hashes)
-                local[step.name] = Local(set(), {}) if smoke else Local(found, input_digests(step, hashes))
+                found = reader.read(step)  # which also checks them
+                local[step.name] = Local({}, {}) if smoke else found
     for step in steps:
         status = "finished earlier" if ledger.is_finished(step, local[step.name]) else "to do"
         rows[step.name] = {"name": step.name, "command": step.command, "summary": _summary(step), "status": status}
 
-    waiting = [] if dry_run else [step for step in steps if rows[step.name]["status"] == "to do"]
+    waiting = [] if options.dry_run else [step for step in steps if rows[step.name]["status"] == "to do"]
     for number, step in enumerate(waiting, 1):
         ledger.check_revision(step)
         _log.info("[%d/%d] %s", number, len(waiting), step.name)
@@ -73,23 +59,33 @@ def run_recipe(
         else:
             rows[step.name] |= _attempt(step, folder, smoke, ledger, local[step.name])
     failed = [name for name, row in rows.items() if "error" in row]
-    notes: list[str] = []
-    finished = [] if dry_run else [folder / name for name in rows if name not in failed]
+    finished = [] if options.dry_run else [folder / name for name in rows if name not in failed]
     part = f" ({len(steps)} of {len(plan.steps)} runs)" if len(steps) < len(plan.steps) else ""
     title = plan.title + part + (" (smoke run)" if smoke else "") + (" (incomplete)" if failed else "")
-    reports = _write_reports(finished, folder, title, notes) if finished else []
+    with collecting_notes() as notes:
+        reports = list(_write_reports(finished, folder, title)) if finished else []
     return {"out": str(folder), "runs": list(rows.values()), "failed": failed, "reports": reports, "notes": notes}
 
 
-def _checked_steps(plan: Recipe, only: Sequence[str], copies: Mapping[str, str], changes: dict[str, Any]) -> list[Step]:
-    def checked(steps: list[Step]) -> list[Step]:
-        for step in steps:
-            with _about(plan, step):
-                check_options(step)
-        return steps
+def _typed(value: object) -> object:
+    """A value from the command line, read as TOML where it is a number, a boolean or a list."""
+    try:
+        return tomllib.loads(f"value = {value}")["value"] if isinstance(value, str) else value
+    except tomllib.TOMLDecodeError:
+        return value
 
-    options = {name: value for name, value in changes.items() if name not in plan.value_names}
-    return chosen(with_copies(checked(with_options(checked(plan.steps), options)), copies), only)
+
+def _checked_steps(plan: Recipe, values: Mapping[str, object], out: Path) -> list[Step]:
+    """Each of the `values` that is not in the recipe's own table goes to every run whose command has that option."""
+    changes, steps = {name: value for name, value in values.items() if name not in plan.value_names}, []
+    for step in plan.steps:
+        with _about(plan, step):
+            own = {name: value for name, value in changes.items() if name in option_fields(step.command)}
+            steps.append(replace(step, given={**step.given, **own}))
+            steps[-1].options(out)
+    if unused := changes.keys() - {name for step in steps for name in step.given}:
+        raise InputError(f"--set {min(unused)} is neither in the recipe's [values] nor an option of any of these runs.")
+    return steps
 
 
 @contextmanager
@@ -101,10 +97,9 @@ def _about(plan: Recipe, step: Step) -> Iterator[None]:
 
 
 def _summary(step: Step) -> str:
-    short = with_data(step, without_copy)
-    used = " + ".join(specs(short, "train") + specs(short, "data"))
-    translator = step.options.get("translator")
-    translated = f", translated by {without_secrets(translator)}" if translator else ""
+    used = " + ".join(map(without_copy, step.specs.get("train") or step.specs["data"]))
+    translator = step.given.get("translator")
+    translated = f", translated by {without_secrets(str(translator))}" if translator else ""
     return f"{step.model or step.start} on {used}{translated}"
 
 
@@ -113,16 +108,14 @@ def _attempt(step: Step, out: Path, smoke: bool, ledger: Ledger, local: Local) -
         with ledger.claim(step):
             if ledger.is_finished(step, local):  # by another process, since this one began
                 return {"status": "finished earlier"}
-            # Read again, since an earlier run may have made this one's model.
-            ledger.record(step, local if smoke else local._replace(inputs=input_digests(step, {}, download=True)))
             if smoke:
                 from .smoke import shrunk
 
+                ledger.record(step, local)
                 step = shrunk(step, out)
-            # An evaluation whose result was deleted still has its other files.
-            again = {"overwrite": True} if step.command.startswith("eval") else {}
-            model = step.model or out / str(step.start)
-            function_of(step.command)(model, out=out / step.name, **step.options, **again)
+            else:  # read again, since an earlier run may have made this one's model
+                ledger.record(step, LocalReader(out, download=True).read(step))
+            step.options(out).run()
     except Exception as error:
         raise_if_interrupted(error)
         if lack_of_room(error):
@@ -138,15 +131,13 @@ def _attempt(step: Step, out: Path, smoke: bool, ledger: Ledger, local: Local) -
     return {"status": "finished"}
 
 
-def _write_reports(runs: list[Path], out: Path, title: str, notes: list[str]) -> list[str]:
-    written = []
+def _write_reports(runs: list[Path], out: Path, title: str) -> Iterator[str]:
     for name in _REPORTS:
         try:
-            result = report(runs, out / name, title=title)
+            result = ReportOptions(runs, out / name, title=title).run()
         except InputError as error:
             (out / name).unlink(missing_ok=True)  # an earlier one would pass for this run's
-            notes.append(f"{name} was not written: {error}")
+            note(f"{name} was not written: {error}")
         else:
-            written.append(result["out"])
-            notes += [note for note in result["notes"] if note not in notes]
-    return written
+            note(*result["notes"])
+            yield result["out"]

@@ -6,57 +6,38 @@ from pathlib import Path
 from filelock import FileLock
 
 from czest.base.storage import LOCK, PARTIAL, new_folder, remove
-from czest.data.loading import load_data
+from czest.data.dataset import Data
+from czest.data.loading import load
 from czest.models.checkpoint import quietly
-from czest.runs.public import last_part
+from czest.options.shared import EvalOptions
+from czest.runs.record import base_name
 
-from .recipe import Step
-from .sources import task_of, with_data
+from .sources import without_copy
+from .step import Step
 from .tiny_models import save_tiny, save_tiny_translator
 
 NOTE = "This is a smoke run, on tiny random models and the sample. Its scores mean nothing."
 _EXAMPLES = 8
-# For each command, the kind of model and its head.
-_MODELS = {"eval qa": ("bert", "qa"), "eval copa": ("gpt2", "causal")}
-_ONLY_FOR_GENERATORS = (
-    "prompt",
-    "chat",
-    "shots",
-    "max_new_tokens",
-    "no_answer_text",
-    "think",
-    "max_thinking_tokens",
-    "allow_long_prompts",
-)
 _POSITIONS = 4_096  # room for a few-shot prompt
 
 
 def shrunk(step: Step, out: Path) -> Step:
     """The same command and options, but for what needs the network or takes long."""
-    sample = load_data(f"sample_{task_of(step)}", task_of(step))
+    options, sample = step.options(out), load(f"sample_{step.task.name}", step.task.schema)
 
-    scored = replace(sample, rows=sample.rows[:: len(sample.rows) // _EXAMPLES][:_EXAMPLES], notes=(NOTE,))
-    options = with_data(step, lambda spec: replace(scored, name=f"sample for {last_part(spec)}")).options
-    kind = _MODELS.get(step.command, ("bert", "base"))
-    if step.command == "eval qa" and any(map(options.get, _ONLY_FOR_GENERATORS)):
-        kind, options["max_new_tokens"] = ("gpt2", "causal"), 2
-    if options.get("shots"):
-        # The scored examples are never shown or picked on. A model behind a translator takes only English ones.
-        options["shots_from"] = replace(sample, lang="en") if options.get("translator") else sample
-    if options.get("sweep_tags") and options.get("pick_on") != "test":
-        options["validation"] = sample
-    for name in ("tagger", "back_translator", "lang", "chat", "report_to"):
-        options.pop(name, None)
-    if options.get("match") in ("root", "paper"):
-        options["match"] = "lemma"
-    if options.get("translator"):
-        options["translator"] = _tiny(out, "t5", "translator")
-    if step.command.startswith("train"):
-        options |= {"max_steps": 2, "warmup": 1, "batch_size": _EXAMPLES, "learning_rate": 1e-3}
-        if options.get("protocol") or options.get("seeds", 1) > 1:
-            options |= {"seeds": 2, "ensemble": min(2, options.get("ensemble", 2))}
-    model = step.model and _tiny(out, *kind)
-    return replace(step, model=model, options=options)
+    def stand_in(spec: str) -> Data:
+        name, rows = f"sample for {base_name(without_copy(spec))}", sample.rows[:: len(sample.rows) // _EXAMPLES]
+        return replace(sample, name=name, label=name, builtin=None, rows=rows[:_EXAMPLES], notes=(NOTE,))
+
+    given = {**step.with_data(stand_in).given, "lang": None}
+    if isinstance(options, EvalOptions):
+        given["translator"] = options.translator and _tiny(out, "t5", "translator")
+        if options.shots:  # the scored examples are never shown, and a model behind a translator takes only English
+            given["shots_from"] = replace(sample, lang="en") if options.translator else sample
+    else:
+        given |= {"max_steps": 2, "warmup": 1, "batch_size": _EXAMPLES, "learning_rate": 1e-3, "report_to": ()}
+    model_type, head, changes = step.task.smoke(options)
+    return replace(step, model=step.model and _tiny(out, model_type, head), given=given | changes)
 
 
 def _tiny(out: Path, model_type: str, head: str) -> str:

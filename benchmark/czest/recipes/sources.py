@@ -1,149 +1,152 @@
-"""The data that a recipe's runs name."""
+"""The data, models and files that a recipe's runs read on this machine."""
 
-import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
+from functools import cache
+from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import NamedTuple
 
 from czest.base.hashing import digest, file_digest
 from czest.base.storage import user_path
-from czest.data.catalogue import BUILTINS
-from czest.data.dataset import Task
-from czest.data.files import SUFFIXES
+from czest.base.types import File
+from czest.data.catalogue import DATASETS, is_release
+from czest.data.dataset import Data, DataRecord
 from czest.data.language import UNDETERMINED
-from czest.data.loading import load_data, load_helping, parse_spec
-from czest.data.shots import SHOT_SPLITS
-from czest.models.checkpoint import find_model
-from czest.runs.run import is_release
-from morph_squad import InputError
+from czest.data.loading import SHOT_SPLITS, load, load_helping
+from czest.data.spec import Spec
+from czest.models.checkpoint import find_checkpoint
+from czest.options.record import Command, alternatives
+from czest.options.shared import EvalOptions
+from czest.tasks.copa.options import LikelihoodOptions
+from czest.tasks.qa.options import ScorerOptions
+from czest.tasks.task import ScoredTask
+from morph_squad import TAGGERS, InputError
 
-from .recipe import Step
+from .step import Step
 
-# Each option that names data, and the split that it takes by default.
-ROLES = {"data": None, "train": "train", "validation": "validation", "test": None, "shots_from": "train"}
-RELEASE = "release:"
-
-
-def task_of(step: Step) -> Task:
-    return cast(Task, step.command.split()[1])
+RELEASE = "release:"  # marks the hash of data that a download can stand in for
 
 
-def specs(step: Step, role: str) -> list[str]:
-    value = step.options.get(role, [])
-    return value if isinstance(value, list) else [value]
-
-
-def with_data(step: Step, change: Callable[[str], Any]) -> Step:
-    """The run with `change` applied to every data spec."""
-    changed = {
-        role: list(map(change, value)) if isinstance(value, list) else change(value)
-        for role, value in step.options.items()
-        if role in ROLES
-    }
-    return replace(step, options=step.options | changed)
+class Local(NamedTuple):
+    data: dict[str, list[DataRecord | None]]  # the sets that it scores or trains on, by option; None for a download
+    inputs: dict[str, str]  # a hash of each other thing that it reads, by option
 
 
 def without_copy(spec: str) -> str:
-    return spec.partition("=")[0] if parse_spec(spec).source else spec
+    """A built-in dataset knows its language, so that goes with its copy."""
+    parsed = Spec.parse(spec)
+    return str(replace(parsed, source=None, lang=None)) if parsed.source else spec
 
 
-def with_copies(steps: list[Step], copies: Mapping[str, str]) -> list[Step]:
+def with_copies(steps: list[Step], copies: Mapping[str, File]) -> list[Step]:
     """Point datasets at local copies, given by `NAME`, `NAME:CONFIG` or `NAME:CONFIG:SPLIT`. The longest name wins."""
     used = set()
 
     def pointed(spec: str) -> str:
         head = without_copy(spec)
-        fitting = [name for name in copies if f"{head}:".startswith(f"{name}:") and name.split(":")[0] in BUILTINS]
+        fitting = [name for name in copies if f"{head}:".startswith(f"{name}:") and Spec.parse(spec).name in DATASETS]
         used.update(fitting)
         return f"{head}={copies[max(fitting, key=len)]}" if fitting else spec
 
-    steps = [with_data(step, pointed) for step in steps]
+    steps = [step.with_data(pointed) for step in steps]
     if unused := copies.keys() - used:
         raise InputError(f"--data {min(unused)} is not a built-in dataset that this recipe uses.")
     return steps
 
 
-def local_hashes(step: Step, cache: dict[Any, str | None]) -> set[str]:
-    """Check the run's data without downloading any. Returns the hashes of the local sets that its result records."""
-    hashes = set()
-    for role, split in ROLES.items():
-        for spec in specs(step, role):
-            is_recorded = role == "data" or step.command.startswith("train")
-            lang = step.options.get("lang") if is_recorded else UNDETERMINED
-            key = (spec, task_of(step), split, step.options.get("limit"), lang, step.options.get("abstain"))
-            if key not in cache:
-                cache[key] = _local_hash(*key)
-            if (found := cache[key]) and is_recorded:
-                hashes.add(found)
-    return hashes
+class LocalReader:
+    """Checks and hashes what runs read, each dataset once. It fetches only auxiliary data, and that if `download`."""
+
+    def __init__(self, out: Path, *, download: bool = False) -> None:
+        self._out, self._download = out, download
+        self._described, self._auxiliary = cache(_described), cache(_auxiliary_hash)
+
+    def read(self, step: Step) -> Local:
+        options, specs, task = step.options(self._out), step.specs, step.task
+        abstain = options.abstain if isinstance(options, ScorerOptions) else None
+        inputs = _file_hashes(step, options)
+        if isinstance(options, EvalOptions):
+            (scored,) = specs["data"]
+            for name, splits in _auxiliary_splits(options).items():
+                source = specs[name][0] if name in specs else None
+                if found := self._auxiliary(task, source, scored, splits, name, abstain, self._download):
+                    inputs[name] = found
+            specs = {"data": [scored]}
+        reading = options.lang, options.limit, abstain, not isinstance(options, EvalOptions)
+        data = {
+            role: [
+                self._described(task, spec, role if role in ("train", "validation") else None, *reading)
+                for spec in listed
+            ]
+            for role, listed in specs.items()
+        }
+        return Local(data, inputs)
 
 
-def input_digests(step: Step, cache: dict[Any, str | None], *, download: bool = False) -> dict[str, str]:
-    """By option, a hash of what shapes the result in ways that `local_hashes` does not show.
-
-    Data that is not on this machine is left out, unless the run is about to `download` it anyway.
-    """
-    task, options, abstain = task_of(step), step.options, step.options.get("abstain")
-
-    def content(source: str | None, splits: tuple[str, ...], role: str) -> str | None:
-        """Of the rows in their order: `source`'s, or else those of a split beside the scored one."""
-        spec = source or options["data"]
-        key, is_local = (source, spec, task, splits, abstain), _is_local(spec, task)
-        if key not in cache and (is_local or download):
-            if source:
-                data = load_data(source, task, UNDETERMINED, split=splits[0], abstain=abstain)
-            else:
-                scored = load_data(spec, task, UNDETERMINED, abstain=abstain)
-                data = load_helping(None, spec, scored, splits, f"`{role}`", abstain)
-            cache[key] = (RELEASE if not is_local or is_release(data.describe()) else "") + digest(data.rows)
-        return cache.get(key)
-
-    found = {
-        f"train[{number}]" if number else "train": content(spec, ("train",), "train")
-        for number, spec in enumerate(specs(step, "train"))
+def _auxiliary_splits(options: EvalOptions) -> dict[str, tuple[str, ...]]:
+    """The options for data that is used beside the scored, with the splits that they default to."""
+    picks = isinstance(options, LikelihoodOptions) and options.sweep_tags and options.pick_on != "test"
+    return {
+        **({"shots_from": SHOT_SPLITS} if options.shots else {}),
+        **({"validation": ("validation",)} if picks else {}),
     }
-    if options.get("shots"):
-        found["shots_from"] = content(options.get("shots_from"), SHOT_SPLITS, "shots_from")
-    if options.get("sweep_tags") and options.get("pick_on") != "test":
-        found["validation"] = content(options.get("validation"), ("validation",), "validation")
-    for name in ("prompt", "tagger") if task == "qa" else ():
-        if name in options and (path := user_path(options[name])).is_file():
-            found[name] = file_digest(path)
-    for name in ("model", "translator", "back_translator"):
-        if (model := step.model if name == "model" else options.get(name)) and user_path(model).is_dir():
-            with suppress(InputError):  # a broken folder fails its own run, not the recipe
-                found[name] = find_model(model).describe()["revision"]
-    return {name: value for name, value in found.items() if value}
 
 
-def is_same_input(before: str | None, now: str | None) -> bool:
-    """Of two `input_digests`, of which `now` is None for a download. That may stand in for a copy of the release."""
-    return before == now or (now is None and str(before).startswith(RELEASE))
+def _is_local(written: str, task: ScoredTask, split: str | None) -> bool:
+    spec = Spec.parse(written)
+    spec.builtin_split(task.schema, split)  # refuses a wrong task, config or split
+    return spec.is_local
 
 
-def _local_hash(
-    spec: str, task: Task, split: str | None, limit: int | None, lang: str | None, abstain: bool | None
-) -> str | None:
-    if not _is_local(spec, task):
+def _described(
+    task: ScoredTask,
+    spec: str,
+    split: str | None,
+    lang: str | None,
+    limit: int | None,
+    abstain: bool | None,
+    trains: bool,
+) -> DataRecord | None:
+    if not _is_local(spec, task, split):
         return None
-    return str(load_data(spec, task, lang, split=split, abstain=abstain).head(limit).describe()["hash"])
+    return load(spec, task.schema, lang, split=split, abstain=abstain).head(limit).describe(for_training=trains)
 
 
-def _is_local(spec: str, task: Task) -> bool:
-    """Whether the spec is read without a download. A built-in name is checked on the way."""
-    name, *parts, source = parse_spec(spec)
-    if name in BUILTINS and not source and not name.startswith("sample_"):
-        dataset = BUILTINS[name]
-        whole = [(config, each) for config, splits in dataset.sizes.items() for each in splits]
-        named = tuple("validation" if part == "dev" else part for part in parts if part)
-        if dataset.task != task or not any(named in ((), each[:1], each[1:], each) for each in whole):
-            listed = ", ".join(":".join(each) for each in whole)
-            raise InputError(
-                f"{spec} is not {task} data that czest knows; {name} is {dataset.task} data with {listed}."
-            )
-        return False
-    return (
-        not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name) or Path(name).exists() or Path(name).suffix.lower() in SUFFIXES
-    )
+def _auxiliary_hash(
+    task: ScoredTask,
+    source: str | None,
+    scored: str,
+    splits: tuple[str, ...],
+    name: str,
+    abstain: bool | None,
+    download: bool,
+) -> str | None:
+    """Of the rows in their order, which decides the examples that a seed draws."""
+    split = splits[0] if source else None
+    if not (is_local := _is_local(source or scored, task, split)) and not download:
+        return None
+    data = load(source or scored, task.schema, UNDETERMINED, split=split, abstain=abstain)
+    if not source:
+        data = load_helping(None, scored, data, splits, f"`{name}`", abstain)
+    return (RELEASE if not is_local or is_release(data.describe()) else "") + digest(data.rows)
+
+
+def _file_hashes(step: Step, options: Command) -> dict[str, str]:
+    """Of each option that names a local file or model. Whether the Hub has a model shows when its run starts."""
+    if step.model and step.model.startswith((".", "/", "~")) and not user_path(step.model).is_dir():
+        raise InputError(f"the model {step.model} is not a folder.")
+    hashes = {}
+    for field in fields(options):
+        kinds, value = alternatives(field.type), step.model if field.name == "model" else getattr(options, field.name)
+        if not (value and field.compare and PathLike[str] in kinds) or Data in kinds:
+            continue
+        if (path := user_path(value)).is_file():
+            hashes[field.name] = file_digest(path)
+        elif field.name == "tagger" and value not in (*TAGGERS, *TAGGERS.values()):
+            raise InputError(f"the tagger {value} is not a file.")
+        elif path.is_dir():
+            with suppress(InputError):  # a broken folder fails its own run, not the recipe
+                hashes[field.name] = str(find_checkpoint(path).describe().revision)
+    return hashes

@@ -5,13 +5,12 @@ from collections import Counter
 from functools import cache
 from itertools import permutations
 from pathlib import Path
-from typing import Any
 
 import torch
 import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
 
-from czest.data.loading import load_data
+from czest.tasks.table import load_data
 
 SPECIALS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
 SHAPE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
@@ -41,10 +40,11 @@ def _trained(kind: str) -> str:
     elif kind == "bpe":
         core = Tokenizer(models.BPE())
         core.pre_tokenizer, core.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-        options: dict[str, Any] = {"vocab_size": _VOCABULARY, "special_tokens": specials, "show_progress": False}
-        core.train_from_iterator(
-            texts, trainers.BpeTrainer(initial_alphabet=pre_tokenizers.ByteLevel.alphabet(), **options)
+        alphabet = pre_tokenizers.ByteLevel.alphabet()
+        trainer = trainers.BpeTrainer(
+            vocab_size=_VOCABULARY, special_tokens=specials, initial_alphabet=alphabet, show_progress=False
         )
+        core.train_from_iterator(texts, trainer)
     else:
         pieces = [*specials, "▁", *letters, *(f"▁{stem}" for stem in stems)][:_VOCABULARY]
         core = Tokenizer(models.Unigram([(piece, -1.0) for piece in pieces], specials.index("<unk>")))
@@ -52,7 +52,9 @@ def _trained(kind: str) -> str:
     return str(core.to_str())
 
 
-def tiny_tokenizer(kind: str = "bpe", single: str = "<s> $A </s>", **options: Any) -> Any:
+def tiny_tokenizer(
+    kind: str = "bpe", single: str = "<s> $A </s>", **options: object
+) -> transformers.PreTrainedTokenizerBase:
     """A `wordpiece`, `bpe` or `sentencepiece` tokenizer, which frames a text as `single` and a pair as BERT does."""
     core = Tokenizer.from_str(_trained(kind))
     core.post_processor = processors.TemplateProcessing(
@@ -66,7 +68,7 @@ def tiny_tokenizer(kind: str = "bpe", single: str = "<s> $A </s>", **options: An
     )
 
 
-def tiny_network(model_type: str, head: str, **changes: Any) -> Any:
+def tiny_network(model_type: str, head: str, **changes: object) -> transformers.PreTrainedModel:
     options = {
         "vocab_size": 512,
         "max_position_embeddings": 514,
@@ -75,11 +77,12 @@ def tiny_network(model_type: str, head: str, **changes: Any) -> Any:
         "eos_token_id": 2,
     }
     config = transformers.AutoConfig.for_model(model_type, **{**SHAPE, **options, "initializer_range": 0.2, **changes})
-    torch.manual_seed(0)
-    return HEADS[head].from_config(config).eval()
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)
+        return HEADS[head].from_config(config).eval()
 
 
-def save_tiny(folder: Path, model_type: str, head: str, **changes: Any) -> Path:
+def save_tiny(folder: Path, model_type: str, head: str, **changes: object) -> Path:
     """Save a tiny model with a fitting tokenizer, and return its folder."""
     tiny_network(model_type, head, **changes).save_pretrained(folder)
     kind = {"bert": "wordpiece", "distilbert": "wordpiece", "xlm-roberta": "sentencepiece"}.get(model_type, "bpe")
@@ -93,10 +96,10 @@ def save_tiny_translator(folder: Path) -> Path:
         f"translation_{source}_to_{target}": {"prefix": ""} for source, target in permutations(("cs", "et", "en"), 2)
     }
     shape = {"d_kv": 8, "d_ff": 48, "num_decoder_layers": 1, "decoder_start_token_id": 1}
-    network, tokenizer = tiny_network("t5", "seq2seq", task_specific_params=tasks, **shape), tiny_tokenizer()
+    model, tokenizer = tiny_network("t5", "seq2seq", task_specific_params=tasks, **shape), tiny_tokenizer()
     # Random weights would write blanks, or never stop.
     first, second = (tokenizer.convert_tokens_to_ids(letter) for letter in "ab")
-    network.generation_config.sequence_bias = [[[first], 1e2], [[first, second], 1e3], [[second, 2], 1e4]]
-    network.save_pretrained(folder)
+    model.generation_config.sequence_bias = [[[first], 1e2], [[first, second], 1e3], [[second, 2], 1e4]]
+    model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
