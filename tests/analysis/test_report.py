@@ -8,13 +8,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
 
 import czest
 from czest import InputError
-from czest.analysis.sections import make_sections
-from czest.reporting import escaping, figures
-from czest.runs.public import without_paths
-from czest.runs.run import find_runs
+from czest.analysis import rendering
 
 MARKUP = r"=1+1 <b>*x*<script> [a](b) | `c` $d^_$ \input{e} 100% & #~ -- 日本 ěõ"
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -132,7 +130,7 @@ def test_the_shipped_figures_are_the_papers(shared):
         theirs.append((data, row["model"], row["setting"].replace(";", ","), row["accuracy"]))
     ours = [
         (row["data"], row["model"], row["setting"], row["exact"] + row["f1"] + row["accuracy"])
-        for row in rows(type(shared)(escaping.__file__).with_name("papers.csv"))
+        for row in rows(type(shared)(rendering.__file__).with_name("papers.csv"))
     ]
     assert sorted(ours) == sorted(theirs)
 
@@ -216,7 +214,7 @@ def test_markup_stays_text_in_markdown_and_csv(hostile, tmp_path):
 @given(st.text("ab1 \n\\`*_[]()<>|&~#$!.-+=:/;", min_size=1).filter(str.strip))
 @settings(derandomize=True, max_examples=300, deadline=None)
 def test_any_text_survives_markdown(text):
-    html = MARKDOWN.render(escaping.markdown(text))
+    html = MARKDOWN.render(rendering.markdown(text))
     paragraph = ElementTree.fromstring(html)
     assert (paragraph.tag, paragraph.text) == ("p", " ".join(text.split()))
 
@@ -244,10 +242,13 @@ def test_figures(trained, hostile, cli, tmp_path, figure, suffix, start):
     assert (tmp_path / f"figure.{suffix}").read_bytes().startswith(start)
 
 
-def test_the_scores_figure_draws_the_tables_numbers(made):
+def test_the_scores_figure_draws_the_tables_numbers(made, tmp_path, monkeypatch):
+    figures, save = [], Figure.savefig
+    monkeypatch.setattr(Figure, "savefig", lambda self, *args, **kw: figures.append(self) or save(self, *args, **kw))
     data = made.items([0] * 500, "xcopa:et:test")
     run = made.evaluation("run", data, [0] * 400 + [1] * 100, model="facebook/xglm-564M")
-    (axes,) = figures._scores(make_sections(find_runs(run, []), []), narrow=False).axes
+    czest.report(run, tmp_path / "scores.svg")
+    (axes,) = figures[0].axes
     drawn = {line.get_marker(): [round(x, 1) for x in line.get_xdata()] for line in axes.lines}
     assert drawn == {"None": [76.3, 83.3], "o": [80], "D": [52.8]}
     assert axes.collections[0].get_segments()[0][0][0] == 50
@@ -267,22 +268,3 @@ def test_a_refused_report_leaves_the_old_file(hostile, tmp_path, out, options, m
     with pytest.raises(InputError, match=message):
         czest.report(hostile, tmp_path / out, **options)
     assert (tmp_path / out).read_text() == "old"
-
-
-def test_paths_are_cut_to_their_last_part():
-    record = {
-        "model": {"name": "owner/model", "revision": "a" * 40},
-        "base": {"name": "runs/qa", "revision": "a" * 16},
-        "data": [{"name": "/home/a b/x.json"}, {"name": r"C:\Users\ann\y.csv"}],
-        "settings": {"shots_from": "copa:en:train=/srv/copa", "translator": "lindat=https://ann:secret@host"},
-        "signature": "norm:sum|translator:/opt/my models/t5@abc",
-        "notes": ["/home/a b/x.json shares items with '~/other/z.json'."],
-    }
-    assert without_paths(record) == {
-        "model": record["model"],
-        "base": {"name": "qa", "revision": "a" * 16},
-        "data": [{"name": "x.json"}, {"name": "y.csv"}],
-        "settings": {"shots_from": "copa:en:train", "translator": "lindat"},
-        "signature": "norm:sum|translator:t5@abc",
-        "notes": ["x.json shares items with 'z.json'."],
-    }

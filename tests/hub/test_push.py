@@ -11,8 +11,7 @@ from markdown_it import MarkdownIt
 
 import czest
 from czest import InputError
-from czest.data.catalogue import BUILTINS, SAMPLE
-from czest.hub.credits import credits_for
+from czest.data.catalogue import DATASETS, SAMPLE
 
 READ_BACK = """
 import datasets, json, safetensors.torch, sys, torch, transformers
@@ -280,8 +279,13 @@ def test_a_large_files_failed_upload_is_one_message(hub, cli, monkeypatch):
     assert hub.repos["spaces/you/morph_squad"].commits == []
 
 
-def test_every_built_in_dataset_is_credited_and_an_altered_copy_is_not():
-    assert [name for name in BUILTINS if credits_for([{"name": name}])[0].licence is None] == []
-    assert "mackova-straka-2020" in credits_for([{"name": "czech_squad:v1.1:train", "altered": False}])[0].citation
-    (credit,) = credits_for([{"name": "czech_squad:v1.1:train", "altered": True}])
-    assert credit == ("Data in the format of Czech SQuAD, not its release", "cc-by-nc-sa-4.0", "")
+def test_every_built_in_dataset_stays_credited_with_its_licence_after_later_pushes(hub, made):
+    for number, (name, dataset) in enumerate(DATASETS.items()):
+        config, sizes = next(iter(dataset.sizes.items()))
+        data = made.items([0] * (number + 1), f"{name}:{config}:{next(iter(sizes))}")
+        czest.push(made.evaluation(name, data, [0] * (number + 1)), "you/results")
+    card = DatasetCard(hub.repos["datasets/you/results"].files["README.md"].decode())
+    assert card.data.license == "cc-by-nc-sa-4.0"
+    assert card.text.count("\n- ") == len(DATASETS)
+    assert "mackova-straka-2020" in card.text
+    assert "not known" not in card.text

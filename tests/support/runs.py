@@ -6,13 +6,29 @@ import pytest
 
 import czest
 import morph_squad
-from czest.base.storage import write_json
-from czest.data.dataset import Data
-from czest.runs.folder import EXAMPLES, SETTINGS, new_result, write_run
+from czest.data.catalogue import DATASETS
+from czest.data.copa import COPA
+from czest.data.dataset import Data, DataRecord, Split
+from czest.data.qa import QA
+from czest.runs.folder import EXAMPLES, write_identity, write_record, write_run
+from czest.runs.record import EvalRecord, Hardware, ModelRecord, TrainingRecord, base_name
 from czest.tasks.copa.accuracy import accuracy_scores
 from czest.tasks.qa.scoring import scorer_options
 
 COMMIT = "c" * 40
+
+
+def _named(name):
+    """A name such as xcopa:et:test is recorded as that built-in split."""
+    dataset, *rest = name.split(":")
+    builtin = Split(dataset, *rest) if dataset in DATASETS and len(rest) == 2 else None
+    return {"builtin": builtin, "label": base_name(name) if name.startswith("/") else name}
+
+
+def _common(model, settings=None, notes=()):
+    revision, origin = (COMMIT, "hub") if str(model).count("/") == 1 else ("d" * 16, "folder")
+    about = {"model": ModelRecord(str(model), revision, origin), "settings": settings or {}, "notes": list(notes)}
+    return {**about, "hardware": Hardware("cpu", 1), "timings": {}}
 
 
 @pytest.fixture
@@ -31,14 +47,12 @@ def made(tmp_path):
             }
             for number, gold in enumerate(golds)
         ]
-        return Data(name, "qa", rows, lang, "1.1" if all(golds) else "2.0")
+        return Data(name, QA, rows, lang, "1.1" if all(golds) else "2.0", **_named(name))
 
     def items(labels, name="items", premise="Tee oli libe."):
         texts = {"premise": premise, "choice1": "Külmetas.", "choice2": "Päike paistis.", "question": "cause"}
-        return Data(name, "copa", [{**texts, "label": label, "idx": idx} for idx, label in enumerate(labels)], "et")
-
-    def model_record(model):
-        return {"name": str(model), "revision": COMMIT if str(model).count("/") == 1 else "d" * 16, "members": 1}
+        rows = [{**texts, "label": label, "idx": idx} for idx, label in enumerate(labels)]
+        return Data(name, COPA, rows, "et", **_named(name))
 
     def evaluation(folder, data, predicted, match="lemma", model="owner/model", notes=(), files=None, **settings):
         if data.task == "qa":
@@ -49,20 +63,16 @@ def made(tmp_path):
             scores = {**accuracy_scores(predicted, data.rows), "signature": f"norm:{settings.get('norm', 'token')}"}
             rows = [{"idx": row["idx"], "prediction": each} for row, each in zip(data.rows, predicted, strict=True)]
             files = {"predictions.jsonl": rows}
-        about = {"model": model_record(model), "data": data.describe(), "settings": settings, "notes": list(notes)}
-        result = new_result(data.task, "eval", scores=scores, signature=scores["signature"], **about)
-        return write_run(tmp_path / folder, True, result, {EXAMPLES: data.rows, **files})
+        about = {"data": data.describe(), "scores": scores, "signature": scores["signature"]}
+        record = EvalRecord(task=data.task, **about, **_common(model, settings, notes))
+        return write_run(tmp_path / folder, True, record, {EXAMPLES: data.rows, **files})
 
     def training(folder, model, *sets, task="copa"):
         """Each set is a name and a size."""
-        data = {
-            "train": [{"name": name, "total": total, "altered": False} for name, total in sets],
-            "validation": [],
-            "test": [],
-        }
-        about = {"model": model_record(model), "data": data, "settings": {}, "notes": [], "evaluations": {}}
-        write_json(tmp_path / folder / SETTINGS, {})
-        write_json(tmp_path / folder / "result.json", new_result(task, "train", **about))
+        train = [DataRecord(name, "et", total=total, **_named(name)) for name, total in sets]
+        record = TrainingRecord(task=task, data={"train": train, "validation": [], "test": []}, **_common(model))
+        write_identity(tmp_path / folder, record.identity)
+        write_record(tmp_path / folder, record)
         return tmp_path / folder
 
     return SimpleNamespace(questions=questions, items=items, evaluation=evaluation, training=training)

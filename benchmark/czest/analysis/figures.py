@@ -9,17 +9,22 @@ from statistics import fmean
 from typing import Any, NamedTuple
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from czest.runs.run import MEASURES, PICKED_ON_TEST, Run, model_label, setting_label
+from czest.base.types import Row
+from czest.runs.run import TrainingRun
+from czest.tasks.table import MEASURES
+from czest.tasks.task import PICKED_ON_TEST
 from morph_squad import InputError
 
+from .labels import model_label, setting_label
+from .options import FigureName
 from .sections import Entry, Section
 
-FIGURES = ("scores", "curves", "seeds")
 _INK, _MUTED, _GRID = "#1c2430", "#5d6877", "#e3e7ec"
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
@@ -46,16 +51,14 @@ _STYLE: dict[Any, Any] = {
 _NEEDS = {"scores": "an evaluation", "curves": "a training", "seeds": "a COPA training with several seeds"}
 
 
-def picture(name: str, sections: list[Section], trainings: list[Run], suffix: str) -> bytes:
+def picture(name: FigureName, sections: list[Section], trainings: list[TrainingRun], suffix: str) -> bytes:
     """A figure that was asked for by name."""
-    if name not in FIGURES:
-        raise InputError(f"Unknown figure {name!r}; choose from {', '.join(FIGURES)}.")
     if not (content := draw(name, sections, trainings, suffix)):
         raise InputError(f"The figure {name!r} needs {_NEEDS[name]}, and these runs have none.")
     return content
 
 
-def draw(name: str, sections: list[Section], trainings: list[Run], suffix: str) -> bytes | None:
+def draw(name: str, sections: list[Section], trainings: list[TrainingRun], suffix: str) -> bytes | None:
     """A figure as an .svg, .pdf or .png, or None if the runs hold nothing for it. `narrow_scores` suits a phone."""
     with matplotlib.rc_context(_STYLE):
         if name.endswith("scores"):
@@ -87,10 +90,10 @@ def _scores(sections: list[Section], *, narrow: bool) -> Figure | None:
     """A panel for each SQuAD version or COPA test set, with a row for each setting under its model."""
     groups = defaultdict(list)
     for section in sections:
-        groups[section.data["version"] if section.match else section.data["hash"]].append(section)
+        groups[section.data.version or section.data.hash].append(section)
     bands = []  # each is a row of panels that share their labels
     for group in groups.values():
-        title = f"SQuAD {group[0].data['version']} format" if len(group) > 1 else _about(group[0])
+        title = f"SQuAD {group[0].data.version} format" if len(group) > 1 else _about(group[0])
         side_by_side = [[each] for each in group[0].measures] if narrow else [group[0].measures]
         bands += [(title, _rows(group, 26 if narrow else 56), each) for each in side_by_side]
     if not bands:
@@ -123,7 +126,7 @@ def _rows(sections: list[Section], width: int) -> list[_Row]:
         for entry in section.entries:
             # The paper's name for a setting is shorter, and says what the data is too.
             if entry.paper and sum(each.paper is entry.paper for each in section.entries) == 1:
-                parts = [entry.paper.setting, PICKED_ON_TEST if PICKED_ON_TEST in entry.setting else ""]
+                parts = [entry.paper.setting, PICKED_ON_TEST if entry.method.is_picked_on_test else ""]
             else:
                 parts = [entry.setting, f"on {_about(section)}" if len(sections) > 1 else ""]
             label = "\n".join(_wrapped(part, width) for part in parts if part)
@@ -136,10 +139,10 @@ def _rows(sections: list[Section], width: int) -> list[_Row]:
 
 
 def _about(section: Section) -> str:
-    return f"{section.title} ({section.data['lang']}, {section.match})" if section.match else section.title
+    return f"{section.title} ({section.data.lang}, {section.match})" if section.match else section.title
 
 
-def _score_panel(axes: Any, rows: list[_Row], measure: str, *, named: bool) -> None:
+def _score_panel(axes: Axes, rows: list[_Row], measure: str, *, named: bool) -> None:
     edges = [0, *accumulate(row.height for row in rows)]
     middles = [top + row.height / 2 + (0 if row.entry else 0.15) for top, row in zip(edges, rows, strict=False)]
     settings = list(dict.fromkeys(row.label for row in rows if not row.is_model))
@@ -171,11 +174,11 @@ def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(text, width, max_lines=4, placeholder="…")
 
 
-def _curves(trainings: list[Run]) -> Figure | None:
+def _curves(trainings: list[TrainingRun]) -> Figure | None:
     """Each training's loss and, where it was watched, its validation accuracy; a line for each seed."""
     panels = []
     for run in trainings:
-        selection = run.result.get("selection", {})
+        selection = run.record.details.get("selection", {})
         kept = f"sweep/lr{selection['learning_rate']:g}-batch{selection['batch_size']}-seed*/" if selection else ""
         files = sorted(run.folder.glob(f"{kept}losses.jsonl"))
         if losses := [_smoothed(run.rows(str(path.relative_to(run.folder)))) for path in files]:
@@ -195,10 +198,10 @@ def _curves(trainings: list[Run]) -> Figure | None:
         axes = figure.add_subplot(rows, columns, number)
         for line in lines:
             marker = "o" if len(line) <= 12 else ""
-            style: dict[str, Any] = {"color": _COLOURS[unit == "epoch"], "alpha": 1 if len(lines) == 1 else 0.5}
-            axes.plot(*zip(*line, strict=True), marker=marker, markersize=3, linewidth=1.3, **style)
+            colour, alpha = _COLOURS[unit == "epoch"], 1 if len(lines) == 1 else 0.5
+            axes.plot(*zip(*line, strict=True), marker=marker, markersize=3, linewidth=1.3, color=colour, alpha=alpha)
         if unit == "epoch":
-            axes.axvline(run.result["selection"]["epoch"], color=_MUTED, linestyle=":")
+            axes.axvline(run.record.details["selection"]["epoch"], color=_MUTED, linestyle=":")
         title = "\n".join(_short(text, 120 // columns) for text in (model_label(run), f"run {run.name}"))
         axes.set_title(title, loc="left", fontsize=8.5, y=1)
         axes.set(xlabel="epoch (dotted: the chosen one)" if unit == "epoch" else unit, ylabel=measure)
@@ -208,18 +211,18 @@ def _curves(trainings: list[Run]) -> Figure | None:
     return figure
 
 
-def _smoothed(history: list[dict[str, float]]) -> list[tuple[float, float]]:
+def _smoothed(history: list[Row]) -> list[tuple[float, float]]:
     size = math.ceil(len(history) / _CURVE_POINTS) or 1
     parts = [history[start : start + size] for start in range(0, len(history), size)]
     return [(part[-1]["step"], fmean(step["loss"] for step in part)) for part in parts]
 
 
-def _seeds(trainings: list[Run]) -> Figure | None:
+def _seeds(trainings: list[TrainingRun]) -> Figure | None:
     """Every seed's accuracy, with their mean and the score of the model that was kept."""
     rows = [
-        (run, spread, run.public["evaluations"].get(name, {"data": name}))
+        (run, spread, run.public()["evaluations"].get(name, {"data": name}))
         for run in trainings
-        for name, spread in run.result.get("selection", {}).get("spread", {}).items()
+        for name, spread in run.record.details.get("selection", {}).get("spread", {}).items()
     ]
     if not rows:
         return None

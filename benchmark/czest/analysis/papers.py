@@ -5,8 +5,11 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from czest.runs.public import hub_id, last_part
-from czest.runs.run import MEASURES, Run, is_release
+from czest.data.catalogue import is_release
+from czest.data.dataset import DataRecord
+from czest.runs.record import base_name
+from czest.runs.run import EvalRun
+from czest.tasks.table import MEASURES, SCORED_TASKS
 from morph_squad import TAGGERS
 
 
@@ -27,39 +30,31 @@ class Published:
     remark: str
     scores: dict[str, float]
 
-    def is_repeated_by(self, run: Run) -> bool:
+    def is_repeated_by(self, run: EvalRun) -> bool:
         """Whether the run has this row's model, training data and way of asking."""
-        settings, model = run.result["settings"], hub_id(run.base_model)
-        stages = [training.result["data"]["train"] for training in run.trainings]
-        validation = [each["name"] for last in run.trainings[-1:] for each in last.result["data"]["validation"]]
+        method = SCORED_TASKS[run.record.task].method(run.record)
+        stages = [training.record.data["train"] for training in run.trainings]
+        validation = [data.label for last in run.trainings[-1:] for data in last.record.data["validation"]]
         return (
             # The oldest Hub models also answer to their bare names.
-            bool(model and model in (self.hub_id, last_part(self.hub_id)))
-            and all(is_release(each) for stage in stages for each in stage)
-            and " ".join("+".join(sorted(each["name"] for each in stage)) for stage in stages) == self.trained_on
+            run.base_model.hub_id in (self.hub_id, base_name(self.hub_id))
+            and all(is_release(data) for stage in stages for data in stage)
+            and " ".join("+".join(sorted(data.label for data in stage)) for stage in stages) == self.trained_on
             and (not self.validation or validation == [self.validation])
-            and bool(settings.get("translator")) == bool(self.translated)
-            and (settings.get("shots") or 0) == int(self.shots or 0)
-            and bool(self.tagged or not settings.get("prefix"))
-            and not run.is_made_to_answer
-            and settings.get("prompt", "paper") == "paper"
-            and settings.get("norm") in (None, "token")
+            and method.is_translated == bool(self.translated)
+            and method.shots == int(self.shots or 0)
+            and (bool(self.tagged) or not method.has_prefix)
+            and method.is_papers
         )
 
 
-def published_on(run: Run) -> list[Published]:
-    """The figures published for the run's data, if that is the whole release."""
-    data = run.result["data"]
-    return [row for row in _rows() if row.data == data["name"]] if is_release(data) else []
-
-
-def published_match(run: Run) -> str:
-    """The match that the Czech paper used on a QA run's language."""
-    return "paper" if run.result["data"]["lang"] == "cs" else "squad"
+def published_on(data: DataRecord) -> list[Published]:
+    """The figures published for this data, if it is the whole release."""
+    return [row for row in _rows() if row.data == data.label] if is_release(data) else []
 
 
 def is_authors_tagger(tagger: object) -> bool:
-    return not tagger or last_part(str(tagger)).removesuffix(".tagger") in ("paper", TAGGERS["paper"])
+    return not tagger or base_name(str(tagger)).removesuffix(".tagger") in ("paper", TAGGERS["paper"])
 
 
 @cache

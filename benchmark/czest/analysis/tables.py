@@ -1,10 +1,12 @@
 """A report's tables as plain text cells, before any format."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from czest.runs.run import MEASURES
+from czest.base.types import Result, Row
+from czest.tasks.table import MEASURES
 
-from .sections import Section
+from .papers import Published
+from .sections import Entry, Section
 
 
 class Cell(NamedTuple):
@@ -30,7 +32,7 @@ def our_table(section: Section) -> Table:
     for entry in section.entries:
         row = [Cell(entry.model), Cell(entry.setting), *(_score(entry.scores, measure) for measure in measures)]
         if entry.paper:
-            row += [*(_published(entry.paper.scores, measure) for measure in measures), Cell(entry.paper.source)]
+            row += _published(entry.paper, section)
         rows.append(row)
     if baseline := section.baseline:
         rows.append([Cell(baseline[0]), Cell("baseline"), *[Cell(f"{baseline[1]:.2f}")] * len(measures)])
@@ -44,47 +46,46 @@ def our_table(section: Section) -> Table:
 def papers_table(section: Section) -> Table:
     """The published figures that no run repeats."""
     measures = section.measures
-    rows = [
-        [Cell(row.model), Cell(row.setting), *(_published(row.scores, each) for each in measures), Cell(row.source)]
-        for row in section.not_repeated
-    ]
+    rows = [[Cell(row.model), Cell(row.setting), *_published(row, section)] for row in section.not_repeated]
     header = ["Model", "Setting", *(MEASURES[measure] for measure in measures), "Published by"]
     return Table(header, rows, [False, False, *[True] * len(measures), False])
 
 
-def signatures(section: Section) -> list[str]:
-    return list(dict.fromkeys(entry.signature for entry in section.entries))
+TABLES = {"our_table": our_table, "papers_table": papers_table}  # for templates
 
 
-def records(sections: list[Section]) -> list[dict[str, Any]]:
-    """One flat row for each run, baseline and published figure. `source` tells them apart."""
-    found = []
-    for section in sections:
-        data = section.data
-        about = {"data": data["name"], "lang": data["lang"], "total": data["total"], "match": section.match}
-
-        def add(source: str, model: str, setting: str, scores: dict[str, Any], about: Any = about, **more: str) -> None:
-            row = {"source": source, "model": model, "setting": setting, **about}
-            for measure in MEASURES:
-                low, high = scores.get("ci", {}).get(measure) or (None, None)
-                row |= {measure: scores.get(measure), f"{measure}_low": low, f"{measure}_high": high}
-            found.append(row | {key: more.get(key) for key in ("signature", "run", "notes")})
-
-        for entry in section.entries:
-            more = {"signature": entry.signature, "run": entry.run.name, "notes": " ".join(entry.notes)}
-            add("measured", entry.model, entry.setting, entry.scores, **more)
-        if baseline := section.baseline:
-            add("baseline", baseline[0], "", dict.fromkeys(section.measures, baseline[1]))
-        for row in section.published:
-            add(row.source, row.model, row.setting, row.scores, notes=row.remark)
-    return found
+def flat_rows(section: Section) -> list[Row]:
+    """One row for each run, baseline and published figure. `source` tells them apart."""
+    rows = [measured_row(section, entry) for entry in section.entries]
+    if baseline := section.baseline:
+        rows.append(_flat_row(section, "baseline", baseline[0], "", dict.fromkeys(section.measures, baseline[1])))
+    for paper in section.published:
+        rows.append(
+            _flat_row(section, paper.source, paper.model, paper.setting, paper.scores) | {"notes": paper.remark}
+        )
+    return rows
 
 
-def _score(scores: dict[str, Any], measure: str) -> Cell:
+def measured_row(section: Section, entry: Entry) -> Row:
+    row = _flat_row(section, "measured", entry.model, entry.setting, entry.scores)
+    return row | {"signature": entry.signature, "run": entry.run.name, "notes": " ".join(entry.notes)}
+
+
+def _flat_row(section: Section, source: str, model: str, setting: str, scores: Result) -> Row:
+    row: Row = {"source": source, "model": model, "setting": setting}
+    row |= {"data": section.data.label, "lang": section.data.lang, "total": section.data.total, "match": section.match}
+    for measure in MEASURES:
+        low, high = scores.get("ci", {}).get(measure) or (None, None)
+        row |= {measure: scores.get(measure), f"{measure}_low": low, f"{measure}_high": high}
+    return row | dict.fromkeys(("signature", "run", "notes"))
+
+
+def _score(scores: Result, measure: str) -> Cell:
     bounds = scores["ci"].get(measure)
     return Cell(f"{scores[measure]:.2f}", "({:.1f}–{:.1f})".format(*bounds) if bounds else "")
 
 
-def _published(scores: dict[str, float], measure: str) -> Cell:
-    """With as many digits as the paper prints."""
-    return Cell(f"{scores[measure]:.{1 if measure == 'accuracy' else 2}f}")
+def _published(paper: Published, section: Section) -> list[Cell]:
+    """The scores with as many digits as the paper prints, and the paper's name."""
+    digits = section.task.published_digits
+    return [*(Cell(f"{paper.scores[measure]:.{digits}f}") for measure in section.measures), Cell(paper.source)]

@@ -4,8 +4,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated
 
 from czest.base.types import File, Result
+from czest.data.catalogue import DATASETS
 from czest.options.record import Argument, Command, Option
 
+EXPORTABLE = {name: dataset.export for name, dataset in DATASETS.items() if dataset.export}
 LocalCopy = Annotated[File | None, Option("A local copy of the dataset's release: an archive or a folder.", "PATH")]
 
 
@@ -17,12 +19,13 @@ class ExportOptions(Command):
     """
 
     examples = ("czech_squad data/czech_squad",)
-    dataset: Annotated[str, Argument("czech_squad or estcopa.", "DATASET")]
+    dataset: Annotated[str, Argument(f"{' or '.join(EXPORTABLE)}.", "DATASET")]
     folder: Annotated[File, Argument("Where the Parquet files and the card go.", "DIR")]
-    source: LocalCopy = None
+    source: EXPORTABLE = {name: dataset.export for name, dataset in DATASETS.items() if dataset.export}
+LocalCopy = None
 
     def run(self) -> Result:
-        from .export import export
+        from .dataset import export
 
         return export(self)
 
@@ -35,13 +38,14 @@ class PushOptions(Command):
     """
 
     examples = ("runs/qa you/xlm-r-czech-qa --dry-run", "metric you/morph_squad --public")
-    what: Annotated[File, Argument("czech_squad, estcopa, metric, an exported folder, or a run's folder.", "WHAT")]
+    what: Annotated[File, Argument(f"{', '.join(EXPORTABLE)}, metric, an exported folder, or a run's folder.", "WHAT")]
     repo: Annotated[str, Argument("OWNER/NAME on the Hugging Face Hub.", "REPO")]
     _: KW_ONLY
     public: Annotated[bool, Option("Let everyone see the repository.")] = False
     dry_run: Annotated[bool, Option("List the files, and send nothing.")] = False
     results: Annotated[bool, Option("Of a training, push the results and not the model.")] = False
-    source: LocalCopy = None
+    source: EXPORTABLE = {name: dataset.export for name, dataset in DATASETS.items() if dataset.export}
+LocalCopy = None
     static: Annotated[bool, Option("Push the metric without its Gradio try-it page.")] = False
 
     def run(self) -> Result:

@@ -1,175 +1,97 @@
-"""`czest push`."""
+"""`czest push`: which files go up for each kind of thing."""
 
 import re
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from czest.base.storage import File, user_path
+from huggingface_hub import SpaceCardData
+
+import morph_squad
+from czest.base.notes import collecting_notes
+from czest.base.types import Result
+from czest.data.catalogue import DATASETS
 from czest.data.manifest import read_manifest
-from czest.runs.run import find_runs
+from czest.runs.run import TrainingRun, find_runs
 from morph_squad import InputError
-from morph_squad.errors import some_of
 
-from .bundle import Bundle, Packer, Remote
-from .dataset import RELEASES, pack_dataset
-from .export import export
-from .metric import pack_metric
+from .cards import CARD, TEMPLATES, card
+from .dataset import pack_dataset
 from .model import pack_model
+from .options import EXPORTABLE, ExportOptions, PushOptions
 from .results import pack_results
+from .upload import Bundle, Packer, Remote, check_token, explaining_refusals, upload
 
-_METRIC_NAMES = ("metric", "morph_squad")
-_TOKEN = re.compile(rb"\bhf_[A-Za-z0-9]{30,}")
-_ADVICE = {
-    401: "The token is not valid; run `hf auth login`.",
-    402: "The account's plan does not allow this. For the metric, --static needs no paid Space.",
-    403: "The token needs write access to that owner's repositories.",
-    412: "The repository changed during the push; push again.",
-    413: "That is too much for one commit; push fewer runs at a time.",
-    429: "The Hub limits requests and commits per hour; push again later.",
-    504: "The commit may have been made all the same; push again, which sends only what is missing.",
-}
+_SCRIPT = "morph_squad.py"
+_GRADIO_VERSION = "6.34.0"
 
 
-def push(
-    what: File,
-    repo: str,
-    *,
-    public: bool = False,
-    dry_run: bool = False,
-    results: bool = False,
-    source: File | None = None,
-    static: bool = False,
-) -> dict[str, Any]:
-    """Send `czech_squad`, `estcopa`, an exported folder, `metric`, a training's model or results, in one commit.
-
-    Evaluations and folders of runs go as results, and so does a training with `results`. `source` is a local copy of
-    a dataset's release, and `static` leaves out the metric's try-it page. `dry_run` sends nothing.
-    Returns `files` (sizes by path), `deleted`, `changed`, `url` and `notes`, among others.
-    """
+def push(options: PushOptions) -> Result:
+    repo = options.repo
     if not re.fullmatch(r"\w[\w.-]{0,95}/\w[\w.-]{0,95}", repo, re.ASCII) or re.search(r"--|\.\.|[.-]$|\.git$", repo):
         raise InputError(f"{repo!r} is not a repository's name; it must look like OWNER/NAME.")
-    if not dry_run:
-        _check_token()
-    with tempfile.TemporaryDirectory() as scratch:
-        pack = _packer(str(what), repo, Path(scratch), results, source, static)
-        bundle = _checked(pack(Remote()))  # so that local faults show before a repository is made
-        outcome: dict[str, Any] = {"deleted": [], "changed": False, "url": None}
-        if not dry_run:
-            with _refusals(repo):
-                bundle, outcome = _send(pack, bundle, repo, public, Path(scratch) / "remote")
-        sizes = {
-            path: each.stat().st_size if isinstance(each, Path) else len(each) for path, each in bundle.files.items()
-        }
-    return {
-        "repo": repo,
-        "repo_type": bundle.repo_type,
-        "private": not public,
-        "dry_run": dry_run,
-        "files": dict(sorted(sizes.items())),
-        **outcome,
-        "notes": bundle.notes,
-    }
+    if not options.dry_run:
+        check_token()
+    with tempfile.TemporaryDirectory() as scratch, collecting_notes() as notes:
+        pack = _packer(options, Path(scratch))
+        bundle = pack(Remote())  # so that local faults show before a repository is made
+        outcome: Result = {"deleted": [], "changed": False, "url": None}
+        if not options.dry_run:
+            with explaining_refusals(repo):
+                bundle, outcome = upload(pack, bundle, repo, options.public, Path(scratch) / "remote")
+        files = sorted(bundle.files.items())
+        sizes = {path: each.stat().st_size if isinstance(each, Path) else len(each) for path, each in files}
+    about = {"repo": repo, "repo_type": bundle.repo_type, "private": not options.public, "dry_run": options.dry_run}
+    return {**about, "files": sizes, **outcome, "notes": notes}
 
 
-def _packer(what: str, repo: str, scratch: Path, results: bool, source: File | None, static: bool) -> Packer:
-    folder = user_path(what)
+def _packer(options: PushOptions, scratch: Path) -> Packer:
+    what, folder = str(options.what), Path(options.what)
+    if what not in EXPORTABLE:
+        options.refuse(f"it is only for {' and '.join(EXPORTABLE)}", "source")
+    if what in ("metric", "morph_squad") or (folder / _SCRIPT).is_file():
+        options.refuse("it is only for runs", "results")
+        return partial(_pack_metric, options.repo, options.static)
+    options.refuse("it is only for the metric", "static")
     manifest = read_manifest(folder)
-    is_metric = what in _METRIC_NAMES or (folder / "morph_squad.py").is_file()
-    is_dataset = bool(manifest) or what in RELEASES
-    for option, misplaced, use in (
-        ("--source", source and what not in RELEASES, " and ".join(RELEASES)),
-        ("--static", static and not is_metric, "the metric"),
-        ("--results", results and (is_metric or is_dataset), "runs"),
-    ):
-        if misplaced:
-            raise InputError(f"{option} is only for {use}.")
-    if is_metric:
-        return partial(pack_metric, repo, static)
-    if what in RELEASES and (source or not manifest):
-        manifest = read_manifest(Path(export(what, scratch / "export", source)["folder"]))
+    if manifest or what in EXPORTABLE:
+        options.refuse("it is only for runs", "results")
+    if what in EXPORTABLE and (options.source or not manifest):
+        ExportOptions(what, scratch / "export", options.source).run()
+        manifest = read_manifest(scratch / "export")
     if manifest:
         return partial(pack_dataset, manifest, scratch)
     if not folder.exists():
-        raise InputError(f"{what} is not a folder, nor one of {', '.join((*RELEASES, 'metric'))}.")
-    notes: list[str] = []
-    runs = find_runs(folder, notes)
-    if runs[0].is_training and runs[0].folder == folder and not results:
-        return partial(pack_model, runs[0], repo)
-    return partial(pack_results, runs, notes)
+        raise InputError(f"{what} is not a folder, nor one of {', '.join((*EXPORTABLE, 'metric'))}.")
+    runs = find_runs(folder)
+    if isinstance(runs[0], TrainingRun) and runs[0].folder == folder and not options.results:
+        return partial(pack_model, runs[0], runs, options.repo)
+    return partial(pack_results, runs)
 
 
-def _checked(bundle: Bundle) -> Bundle:
-    for path, content in bundle.files.items():
-        if isinstance(content, bytes) and _TOKEN.search(content):
-            raise InputError(f"{path} would hold what looks like a Hub token. Remove it from the run's files.")
-    return bundle
-
-
-def _check_token() -> None:
-    from huggingface_hub import get_token
-
-    if not get_token():
-        raise InputError("Pushing needs a Hub token with write access: run `hf auth login`, or set HF_TOKEN.")
-
-
-def _send(pack: Packer, draft: Bundle, repo: str, public: bool, downloads: Path) -> tuple[Bundle, dict[str, Any]]:
-    from huggingface_hub import CommitOperationAdd, CommitOperationDelete, HfApi
-
-    api = HfApi()
-    where: dict[str, Any] = {"repo_id": repo, "repo_type": draft.repo_type}
-    url = api.create_repo(**where, private=not public, exist_ok=True, space_sdk=draft.space_sdk)
-    before: Any = api.repo_info(**where, revision="main")
-    if before.private is False and not public:
-        raise InputError(f"{repo} exists and is public. Pass --public to push to it, or choose another name.")
-    remote = Remote(
-        [each.rfilename for each in before.siblings or ()],
-        lambda path: Path(api.hf_hub_download(**where, filename=path, revision=before.sha, cache_dir=downloads)),
+def _pack_metric(repo: str, static: bool, remote: Remote) -> Bundle:
+    """The scorer and a try-it page as a Space, where `evaluate.load` looks. Only `.py` files go, so no tagger."""
+    folder, name = Path(morph_squad.PATH), repo.partition("/")[2]
+    files: dict[str, Path | bytes] = {path.name: path for path in sorted(folder.glob("*.py"))}
+    script = files.pop(_SCRIPT)
+    if "." in name or f"{name}.py" in (*files, "app.py"):
+        raise InputError(f"evaluate cannot load a Space called {name}; call it morph_squad.")
+    files[f"{name}.py"] = script  # evaluate asks for the script by the Space's name
+    files["requirements.txt"] = folder / "requirements.txt"
+    page = "index.html" if static else "app.py"
+    files[page] = TEMPLATES / ("static_space.html" if static else "try_it.py")
+    sdk = "static" if static else "gradio"
+    metadata = SpaceCardData(
+        title=name,
+        sdk=sdk,
+        sdk_version=None if static else _GRADIO_VERSION,
+        python_version=None if static else "3.11",
+        app_file=page,
+        license="mit",
+        tags=["evaluate", "metric"],
     )
-    bundle = _checked(pack(remote))
-    deleted = [path for path in bundle.obsolete if path in remote.files]
-    additions = [CommitOperationAdd(path, content) for path, content in bundle.files.items()]
-    if ".gitignore" in remote.files:
-        # The client would leave out what it matches without a word, and tells which only by this attribute.
-        api.preupload_lfs_files(**where, additions=additions, free_memory=False)
-        if ignored := [each.path_in_repo for each in additions if each._should_ignore]:
-            raise InputError(
-                f"The .gitignore of {repo} excludes {some_of(ignored)}. Change it, or choose another name."
-            )
-    # The client leaves out the files that have not changed, and makes no commit if none has.
-    commit = api.create_commit(
-        **where,
-        operations=[*additions, *(CommitOperationDelete(path) for path in deleted)],
-        commit_message="Push with czest",
-        parent_commit=before.sha,
+    requirements = (folder / "requirements.txt").read_text("utf-8").split()
+    files[CARD] = card(
+        "metric.md", metadata, repo=repo, requirements=requirements, citation=DATASETS["czech_squad"].citation
     )
-    if public and before.private:
-        api.update_repo_settings(**where, private=False)
-    changed = commit.oid != before.sha or bool(public and before.private)
-    return bundle, {"deleted": deleted, "changed": changed, "url": str(url)}
-
-
-@contextmanager
-def _refusals(repo: str) -> Iterator[None]:
-    from huggingface_hub.errors import HfHubHTTPError
-    from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
-
-    try:
-        yield
-    except HfHubHTTPError as error:
-        status = error.response.status_code
-        said = f": {error.server_message.strip().rstrip('.')}" if error.server_message else ""
-        raise InputError(
-            f"The Hub refused {repo} (status {status}{said}). {_ADVICE.get(status, '')}".strip()
-        ) from error
-    except httpx.TransportError as error:
-        raise OSError(f"Could not reach the Hub to push {repo}: {error}") from error
-    except RuntimeError as error:  # how the client reports a large file's failed upload
-        raise OSError(f"Could not push {repo}: {error} {error.__cause__ or ''}".strip()) from error
-    except InputError:
-        raise
-    except ValueError as error:  # the Hub's verdict on a card's metadata
-        raise InputError(f"The Hub refused {repo}: {error}") from error
+    return Bundle("space", files, space_sdk=sdk)
