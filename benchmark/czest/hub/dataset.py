@@ -87,7 +87,7 @@ def _as_parquet(name: str, folder: Path, source: Path | None) -> tuple[Manifest,
     dataset, files = DATASETS[name], {}
     features = import_module(EXPORTABLE[name].builder).FEATURES
     manifest = Manifest(folder, name, dataset.schema.task, next(iter(dataset.langs.values())), {})
-    for config, split in ((config, split) for config in dataset.langs for split in dataset.sizes[config]):
+    for config, split in [(each, split) for each in dataset.langs for split in dataset.sizes[each]]:
         data = read_builtin(Split(name, config, split), source)
         if not data or not data.rows:
             continue

@@ -21,8 +21,7 @@ class ExportOptions(Command):
     examples = ("czech_squad data/czech_squad",)
     dataset: Annotated[str, Argument(f"{' or '.join(EXPORTABLE)}.", "DATASET")]
     folder: Annotated[File, Argument("Where the Parquet files and the card go.", "DIR")]
-    source: EXPORTABLE = {name: dataset.export for name, dataset in DATASETS.items() if dataset.export}
-LocalCopy = None
+    source: LocalCopy = None
 
     def run(self) -> Result:
         from .dataset import export
@@ -44,8 +43,7 @@ class PushOptions(Command):
     public: Annotated[bool, Option("Let everyone see the repository.")] = False
     dry_run: Annotated[bool, Option("List the files, and send nothing.")] = False
     results: Annotated[bool, Option("Of a training, push the results and not the model.")] = False
-    source: EXPORTABLE = {name: dataset.export for name, dataset in DATASETS.items() if dataset.export}
-LocalCopy = None
+    source: LocalCopy = None
     static: Annotated[bool, Option("Push the metric without its Gradio try-it page.")] = False
 
     def run(self) -> Result:
