@@ -1,4 +1,4 @@
-"""Fit the default locator's weights, and print the dictionaries of `czech_squad/locator_weights.py`.
+"""Fit the default locator's weights, and print the dictionaries of `czech_squad/construction/weights.py`.
 
 Usage: python benchmark/tools/fit_locator.py DATA, a folder with `xquad/` and `czech_standin/`. Only every other article
 is used, in Czech, German and Romanian, so that the other articles and languages can test the result.
@@ -12,15 +12,16 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from czech_squad.aligning_locator import Embed, aligned_pairs
-from czech_squad.alignment import Array
-from czech_squad.construction import group_passages, queries
-from czech_squad.span_features import ParagraphPair
-from czech_squad.tokens import Paragraph, Span
+from czech_squad.construction.aligning_locator import Embed, aligned_pairs
+from czech_squad.construction.alignment import Array
+from czech_squad.construction.dataset import group_passages, queries
+from czech_squad.construction.span_features import ParagraphPair
+from czech_squad.construction.tokens import Paragraph, Span
 from czest import load_data
+from czest.base.types import Row
 from czest.building.locating import ENCODER
 from czest.building.word_vectors import WordVectors
-from czest.data.dataset import Row
+from czest.options.shared import RuntimeOptions
 from czest.translation.sentences import sentence_starts
 from morph_squad import Analyzer, load_analyzer
 
@@ -126,4 +127,4 @@ def main(data: Path, embed: Embed) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), remembering(WordVectors(ENCODER)))
+    main(Path(sys.argv[1]), remembering(WordVectors(ENCODER, RuntimeOptions())))

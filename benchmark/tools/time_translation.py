@@ -14,6 +14,7 @@ import transformers
 
 import czest
 from czest.data.dataset import Data
+from czest.options.shared import Precision
 from czest.translation.sentences import is_translatable, split
 
 MODEL, PREFIX, BATCH = "google-t5/t5-small", "translate English to German: ", 32
@@ -21,15 +22,15 @@ MODEL, PREFIX, BATCH = "google-t5/t5-small", "translate English to German: ", 32
 
 def plain_loop(texts: list[str], beams: int) -> None:
     tokenizer = transformers.AutoTokenizer.from_pretrained(MODEL)
-    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(MODEL).eval()
+    model = transformers.AutoModelForSeq2SeqLM.from_pretrained(MODEL).eval()
     for start in range(0, len(texts), BATCH):
         batch = tokenizer([PREFIX + text for text in texts[start : start + BATCH]], padding=True, return_tensors="pt")
         with torch.no_grad():
-            outputs = network.generate(**batch, max_new_tokens=512, num_beams=beams)
+            outputs = model.generate(**batch, max_new_tokens=512, num_beams=beams)
         tokenizer.batch_decode(outputs, skip_special_tokens=True)
 
 
-def with_czest(data: Data, beams: int, precision: str) -> None:
+def with_czest(data: Data, beams: int, precision: Precision) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ["CZEST_CACHE"] = folder
         czest.translate(data, f"{folder}/out.json", MODEL, "en", "de", beams=beams, precision=precision)

@@ -3,6 +3,7 @@ import re
 import unicodedata
 import zlib
 from collections import Counter
+from dataclasses import replace
 from html.parser import HTMLParser
 
 import numpy as np
@@ -14,13 +15,16 @@ from hypothesis import strategies as st
 
 import czech_squad
 import czest
-from czech_squad.aligning_locator import locate_by_alignment
-from czech_squad.locating import Passage, Query
-from czech_squad.paper_locator import locate_by_roots, matching_windows
-from czech_squad.tokens import Paragraph
+from czech_squad.construction.aligning_locator import locate_by_alignment
+from czech_squad.construction.locator import Passage, Query
+from czech_squad.construction.paper_locator import locate_by_roots, matching_windows
+from czech_squad.construction.tokens import Paragraph
 from czest.building.word_vectors import WordVectors
+from czest.options.shared import RuntimeOptions
 from morph_squad import RootToken, load_analyzer
+from support.squad import squad_file
 
+FLOAT32 = RuntimeOptions(precision="float32")
 ENGLISH = "Anna left Prague in 1990 . Then Petr saw the old bridge , and Eva loved Prague ."
 CZECH = "Anna opustila Prahu v 1990 . Potom Petr viděl ten starý most , a Eva milovala Prahu ."
 DICTIONARY = dict(zip(CZECH.split(), ENGLISH.split(), strict=True))
@@ -135,14 +139,17 @@ def test_tokens_keep_their_accents_in_either_unicode_form():
 
 
 @pytest.mark.parametrize("model_type", ["bert", "xlm-roberta"])
-def test_word_vectors_are_the_stock_hidden_states_and_reach_past_the_encoders_length(tiny, model_type):
+@pytest.mark.parametrize("fast", [True, False])
+def test_word_vectors_are_the_stock_hidden_states_and_reach_past_the_encoders_length(tiny, model_type, fast):
     folder = tiny(model_type, "base", num_hidden_layers=3, max_position_embeddings=34)
     tokenizer, network = (
         transformers.AutoTokenizer.from_pretrained(folder),
         transformers.AutoModel.from_pretrained(folder),
     )
     texts = ["Praha je město", "a " * 200 + "Praha", "a " * 200 + "Brno"]
-    short, long, other = WordVectors(str(folder), "float32")(texts, [Paragraph(text).spans for text in texts])
+    short, long, other = WordVectors(folder, replace(FLOAT32, fast=fast))(
+        texts, [Paragraph(text).spans for text in texts]
+    )
     inputs = tokenizer(texts[0], return_tensors="pt")
     with torch.no_grad():
         layer = network(**inputs, output_hidden_states=True).hidden_states[2][0]
@@ -152,7 +159,7 @@ def test_word_vectors_are_the_stock_hidden_states_and_reach_past_the_encoders_le
 
 
 @pytest.fixture
-def locate(cli, squad_file, tiny, monkeypatch):
+def locate(cli, tmp_path, tiny, monkeypatch):
     """Run the command on three questions, with the dictionary for an encoder. `change(qas)` edits the Czech ones."""
     embedded = Counter()
     monkeypatch.setattr(WordVectors, "__call__", lambda _, *given: embedded.update(given[0]) or by_dictionary(*given))
@@ -165,7 +172,10 @@ def locate(cli, squad_file, tiny, monkeypatch):
             english.append({"id": key, "question": "What?", "answers": spans, "is_impossible": not texts})
             czech.append(english[-1] | {"question": "<script>Co?", "answers": [{"text": t} for t in texts.values()]})
         change(czech)
-        files = squad_file("en.json", {ENGLISH: english}), squad_file("cs.json", {CZECH: czech[::-1]}, **top)
+        files = (
+            squad_file(tmp_path / "en.json", {ENGLISH: english}),
+            squad_file(tmp_path / "cs.json", {CZECH: czech[::-1]}, **top),
+        )
         return cli("locate", *files, "out.json", "--encoder", tiny("bert", "base"), *options)
 
     run.embedded = embedded
@@ -213,7 +223,7 @@ def test_measuring_with_the_gold_answers_as_hints_is_pointed_out(locate, tmp_pat
 
 
 @pytest.fixture
-def spans(cli, squad_file, tiny, monkeypatch, tmp_path):
+def spans(cli, tiny, monkeypatch, tmp_path):
     """`spans(english, czech, {English answer: translation})` runs the command, and gives the spans that it kept."""
     monkeypatch.setattr(WordVectors, "__call__", lambda _, *given: by_dictionary(*given))
 
@@ -221,7 +231,7 @@ def spans(cli, squad_file, tiny, monkeypatch, tmp_path):
         asked = [{"id": text, "question": "?", "answers": [{"text": text}]} for text in answers]
         before = [qa | {"answers": [{"text": qa["id"], "answer_start": english.index(qa["id"])}]} for qa in asked]
         after = [qa | {"answers": [{"text": answers[qa["id"]]}]} for qa in asked]
-        files = squad_file("en.json", {english: before}), squad_file("cs.json", {czech: after})
+        files = squad_file(tmp_path / "en.json", {english: before}), squad_file(tmp_path / "cs.json", {czech: after})
         result = cli("locate", *files, "out.json", "--encoder", tiny("bert", "base"), "--overwrite", *options)
         assert result.code == 0, result.err
         return [row["answers"]["text"][0] for row in czest.load_data(tmp_path / "out.json", "qa").rows]
@@ -283,9 +293,10 @@ def test_the_review_page_is_text_with_the_least_sure_first(locate, tmp_path):
         ((), lambda qas: qas[1].update(question=" "), "question b: `question` is empty"),
         ((), lambda qas: qas[1].update(question="Co \ud83d?"), "half of a surrogate pair"),
         (("--lang", "de"), len, "in the language 'cs', not 'de'"),
-        (("--min-confidence", 50), len, "from 0 to 1"),
+        (("--min-confidence", 50), len, "less than or equal to 1"),
         (("--gold", "en.json"), len, "lacks the translated paragraph"),
         (("--method", "paper"), len, "uses no encoder"),
+        (("--device", "abacus"), len, "abacus"),
     ],
 )
 def test_bad_input_is_named(locate, tmp_path, options, change, message):
@@ -295,8 +306,29 @@ def test_bad_input_is_named(locate, tmp_path, options, change, message):
 
 
 def test_a_texts_vectors_do_not_depend_on_the_texts_beside_it(tiny):
-    vectors = WordVectors(str(tiny("fnet", "base")), "float32")  # FNet mixes padding into every token
+    vectors = WordVectors(str(tiny("fnet", "base")), FLOAT32)  # FNet mixes padding into every token
     alone, beside = (
         vectors(texts, [[(0, 4)]] * len(texts))[0] for texts in (["Most"], ["Most", "Most stojí v Praze."])
     )
     assert alone == pytest.approx(beside, abs=1e-5)
+
+
+FERRY_EN = (
+    "The old ferry crossed the river twice a day, carrying farmers and their animals to the market. When the bridge "
+    "was finally opened, nobody needed it any longer, and its owner moved away to live with his daughter."
+)
+FERRY_DE = (
+    "Die alte Fähre überquerte den Fluss zweimal täglich und brachte die Bauern mit ihren Tieren zum Markt. Als die "
+    "Brücke endlich eröffnet wurde, brauchte sie niemand mehr, und ihr Besitzer zog fort, um bei seiner Tochter zu "
+    "wohnen, obwohl er sehr gern noch länger geblieben wäre."
+)
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "cure"), [(FERRY_EN, FERRY_DE, "--lang de"), (FERRY_DE, FERRY_EN, "a.json@de")]
+)
+def test_locate_checks_both_default_languages(cli, tmp_path, tiny, first, second, cure):
+    qas = [{"id": "q", "question": "?", "answers": [{"text": first[:3], "answer_start": 0}]}]
+    files = squad_file(tmp_path / "a.json", {first: qas}), squad_file(tmp_path / "b.json", {second: qas})
+    refused = cli("locate", *files, "out.json", "--encoder", tiny("bert", "base"))
+    assert refused.code == 2 and cure in refused.err

@@ -7,6 +7,7 @@ import pytest
 
 from metric.shortcuts import one
 from morph_squad import load_paper_analyzer
+from support.squad import squad_file
 
 TAGGER = Path(__file__).with_name("tagger") / "tiny.tagger"
 
@@ -56,13 +57,11 @@ def test_locate_by_the_papers_method(cli, tmp_path):
     english = "A teacher stands by Charles Bridge in Prague. The bridge is good."
     czech = "Učitelka stojí u Karlova mostu v Praze. Most je dobrý."
     answers = {"Charles Bridge": "most Karlův", "teacher": "učitel", "bridge": "most", "good": "přátelský"}
-    for name, context in (("en.json", english), ("cs.json", czech)):
-        given = {key: {"text": text} for key, text in answers.items()}
-        if context == english:
-            given = {key: {"text": key, "answer_start": english.index(key)} for key in answers}
-        qas = [{"id": key, "question": "?", "answers": [answer]} for key, answer in given.items()]
-        article = {"title": "T", "paragraphs": [{"context": context, "qas": qas}]}
-        (tmp_path / name).write_text(json.dumps({"data": [article]}))
+    before = [{"text": text, "answer_start": english.index(text)} for text in answers]
+    after = [{"text": text} for text in answers.values()]
+    for name, context, given in (("en.json", english, before), ("cs.json", czech, after)):
+        qas = [{"id": str(number), "question": "?", "answers": [answer]} for number, answer in enumerate(given)]
+        squad_file(tmp_path / name, {context: qas})
 
     result = cli("locate", "en.json", "cs.json", "out.json", "--method", "paper", "--tagger", TAGGER, "--json").json
     assert (result["kept"], result["total"]) == (3, 4)

@@ -4,94 +4,59 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from os import PathLike
-from typing import Any
+from pathlib import Path
 
-from czech_squad.aligning_locator import locate_by_alignment
-from czech_squad.construction import keep_confident, locate_answers, pair_rows, queries, squad_document
-from czech_squad.locating import Location, Locator, Passage
-from czech_squad.paper_locator import locate_by_roots
+from czech_squad.construction.aligning_locator import locate_by_alignment
+from czech_squad.construction.dataset import keep_confident, locate_answers, pair_rows, queries, squad_document
+from czech_squad.construction.locator import Location, Locator, Passage
+from czech_squad.construction.paper_locator import locate_by_roots
 from czech_squad.squad_format import check_offsets
 from czest.base.gc import gc_paused
-from czest.base.outputs import new_file
+from czest.base.notes import collecting_notes, note
 from czest.base.progress import progress
-from czest.base.storage import user_path, write_json, write_text
-from czest.data.dataset import Data, Row
-from czest.data.language import check_language
-from czest.data.loading import DEFAULT_LANG, Spec, load_data
-from czest.data.qa_rows import read_questions, require_gold
-from czest.data.texts import check_characters, checked
-from czest.translation.addresses import public_model
-from czest.translation.languages import check_code
+from czest.base.storage import new_file, write_json, write_text
+from czest.base.types import Result, Row
+from czest.data.dataset import Data, DataSource
+from czest.data.language import check_code, check_language
+from czest.data.loading import load
+from czest.data.qa import QA
+from czest.options.shared import RuntimeOptions
+from czest_io.reading import check_characters
 from morph_squad import Analyzer, InputError, dictionaries, load_analyzer, load_paper_analyzer
 from morph_squad.errors import some_of
 
+from .options import LocateOptions
 from .review import review_page
 
 ENCODER = "google-bert/bert-base-multilingual-cased"
-_DOUBTFUL = 0.3
-THRESHOLDS = (0.0, _DOUBTFUL, 0.5, 0.7, 0.8, 0.9)
+_MIN_CONFIDENCE = {"best": 0.3, "paper": 0.0}
+_THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9)
 
-Source = str | PathLike[str] | None
+Pairs = list[tuple[Row, Row]]  # each English question with its translation
+GoldSpans = dict[str, set[tuple[int, str]]]  # by question: each answer's start and text
 
 
-def locate(
-    english: Spec,
-    translated: Spec,
-    out: str | PathLike[str],
-    method: str = "best",
-    lang: str | None = None,
-    tagger: Source = None,
-    *,
-    min_confidence: float | None = None,
-    encoder: str | None = None,
-    precision: str = "auto",
-    ignore_answers: bool = False,
-    review: Source = None,
-    gold: Spec | None = None,
-    limit: int | None = None,
-    overwrite: bool = False,
-) -> dict[str, Any]:
-    """Find each English answer in its translated paragraph, and write the dataset as SQuAD JSON.
-
-    Answers under `min_confidence` are dropped: by default 0.3 for `best`, and none for `paper`. `review` names an
-    HTML page of the spans to write. Returns `kept` and `total`, and how many questions each confidence would keep.
-    With `gold`, the same questions with known spans, it also says how many are exactly right.
-    """
-    if method not in ("best", "paper"):
-        raise InputError(f"Unknown method {method!r}; choose best or paper.")
-    if min_confidence is None:
-        min_confidence = _DOUBTFUL if method == "best" else 0.0
-    if not 0 <= min_confidence <= 1:
-        raise InputError(f"--min-confidence runs from 0 to 1; {min_confidence} is outside that.")
-    original = require_gold(load_data(english, "qa", default_lang="en", lang_option=None)).head(limit)
-    translation = _load_translation(translated, lang and check_code(lang))
-    known = None if gold is None else require_gold(load_data(gold, "qa", translation.lang))
-    path = new_file(out, (".json",), overwrite, [*original.files, *translation.files, *(known.files if known else ())])
-    page = None if review is None else new_file(review, (".html", ".htm"), overwrite)
-    if limit:
-        ids = {row["id"] for row in original.rows}
-        translation = replace(translation, rows=[row for row in translation.rows if row["id"] in ids])
-    check_offsets(original.rows, original.name)
-    bare = {"answers": {"text": []}, "answers_translated": []} if ignore_answers else {}
-    pairs = pair_rows(original.rows, [row | bare for row in translation.rows], translation.name)
-    check_characters(_texts(pairs))
-    gold_spans = None if known is None else _gold_spans(known, pairs)
-    notes = list(original.notes)
-    if gold_spans and _is_given_gold(pairs, gold_spans):
-        notes.append(
-            "The translated answers are the gold answers, so the accuracy is higher than answers translated on "
-            "their own would give. --ignore-answers measures without them."
-        )
-    if method == "paper":
-        _check_paper_input(pairs, translation, encoder)
-        locator, settings = _paper_locator(tagger)
-    else:
-        locator, settings = _best_locator(translation.lang, tagger, encoder or ENCODER, precision, notes)
+def locate(options: LocateOptions) -> Result:
+    overwrite = options.overwrite
+    min_confidence = _MIN_CONFIDENCE[options.method] if options.min_confidence is None else options.min_confidence
+    original = load(options.english, QA, default_lang="en", lang_option=None).require_gold().head(options.limit)
+    translation = _load_translation(options.translated, options.lang and check_code(options.lang))
+    gold = None if options.gold is None else load(options.gold, QA, translation.lang).require_gold()
+    inputs = [*original.files, *translation.files, *(gold.files if gold else ())]
+    path = new_file(options.out, (".json",), overwrite, inputs)
+    page = None if options.review is None else new_file(options.review, (".html", ".htm"), overwrite)
+    pairs = _paired(original, translation, options)
+    with collecting_notes() as notes:
+        note(*original.notes)
+        gold_spans = None if gold is None else _gold_spans(gold, pairs)
+        if options.method == "paper":
+            locator, settings = _paper_locator(options, translation, pairs)
+        else:
+            locator, settings = _best_locator(options, translation.lang)
 
     questions = locate_answers(pairs, partial(_with_progress, locator))
     kept = keep_confident(questions, min_confidence)
-    settings = {"method": method, **settings, "ignore_answers": ignore_answers, "min_confidence": min_confidence}
+    settings = {**options.settings("method", "ignore_answers"), **settings, "min_confidence": min_confidence}
     document = squad_document(kept, original.version, [row["title"] for row in original.rows])
     write_json(path, {"lang": translation.lang, "locator": settings, **document}, indent=None, overwrite=overwrite)
     if page:
@@ -109,63 +74,64 @@ def locate(
         "answers": dict(Counter(answer["method"] for question in kept for answer in question["answers"])),
         "by_confidence": [
             {"min_confidence": least, **_counts(keep_confident(questions, least), len(questions), gold_spans)}
-            for least in THRESHOLDS
+            for least in _THRESHOLDS
         ],
         "notes": notes,
     }
 
 
 @gc_paused()
-def _load_translation(spec: Spec, lang: str | None) -> Data:
-    """As `load_data`, but a SQuAD JSON file may leave answers out, and `lang` must not contradict the data."""
-    if not isinstance(spec, Data) and (path := user_path(spec)).suffix.lower() == ".json" and path.is_file():
-        questions = read_questions(path, answers_optional=True)
-        if not (declared := questions.lang or lang):
-            declared = DEFAULT_LANG["qa"]
-            check_language(questions.rows, declared, str(spec), "Pass --lang {lang}.")
-        data = checked(Data(str(spec), "qa", questions.rows, declared, files=(path,)))
+def _load_translation(spec: DataSource, lang: str | None) -> Data:
+    """As `load`, but a SQuAD JSON file may leave answers out, and `lang` must not contradict the data."""
+    if not isinstance(spec, Data) and (path := Path(spec)).suffix.lower() == ".json" and path.is_file():
+        data = QA.from_file(path, answers_optional=True)
+        if not (data.lang or lang):
+            check_language(data, QA.default_lang, "Pass --lang {lang}.")
+        data = replace(data, lang=data.lang or lang or QA.default_lang, files=(path,), label=path.name).checked()
     else:
-        data = load_data(spec, "qa", lang, abstain=True)  # a translation may leave answers blank
+        data = load(spec, QA, lang, abstain=True)  # a translation may leave answers blank
     if lang and lang != data.lang:
         raise InputError(f"{data.name} is in the language {data.lang!r}, not {lang!r}.")
     return replace(data, lang=check_code(data.lang))
 
 
-def _texts(pairs: list[tuple[Row, Row]]) -> set[str]:
-    rows = [row for pair in pairs for row in pair]
-    answers = {query.translated for pair in pairs for query in queries(*pair)}
-    return answers | {row[key] for row in rows for key in ("title", "context", "question")}
+def _paired(english: Data, translation: Data, options: LocateOptions) -> Pairs:
+    check_offsets(english.rows, english.name)
+    ids = {row["id"] for row in english.rows}
+    bare = {"answers": {"text": []}, "answers_translated": []} if options.ignore_answers else {}
+    rows = [row | bare for row in translation.rows if not options.limit or row["id"] in ids]
+    pairs = pair_rows(english.rows, rows, translation.name)
+    check_characters({row[key] for pair in pairs for row in pair for key in ("title", "context", "question")})
+    check_characters({query.translated for pair in pairs for query in queries(*pair)})
+    return pairs
 
 
-def _check_paper_input(pairs: list[tuple[Row, Row]], translation: Data, encoder: str | None) -> None:
-    if translation.lang != "cs" or encoder:
-        raise InputError("--method paper is for Czech only, and uses no encoder. Use --method best.")
-    wanted = [(pair[0]["id"], queries(*pair)) for pair in pairs if pair[0]["answers"]["text"]]
-    if wanted and not any(query.translated for _, answers in wanted for query in answers):
+def _paper_locator(options: LocateOptions, translation: Data, pairs: Pairs) -> tuple[Locator, Result]:
+    options.refuse("--method paper uses no encoder", "encoder", RuntimeOptions)
+    if translation.lang != "cs":
+        raise InputError("--method paper is for Czech only. Use --method best.")
+    answers = [query.translated for pair in pairs for query in queries(*pair)]
+    if answers and not any(answers):
         raise InputError(f"--method paper needs translated answers, and {translation.name} gives none.")
-
-
-def _paper_locator(tagger: Source) -> tuple[Locator, dict[str, Any]]:
-    analyzer = load_paper_analyzer(tagger)
+    analyzer = load_paper_analyzer(options.tagger)
     return partial(locate_by_roots, analyse=analyzer.tokens), {"analyzer": analyzer.name}
 
 
-def _best_locator(
-    lang: str, tagger: Source, encoder: str, precision: str, notes: list[str]
-) -> tuple[Locator, dict[str, Any]]:
+def _best_locator(options: LocateOptions, lang: str) -> tuple[Locator, Result]:
     from .word_vectors import WordVectors  # imports torch
 
-    if tagger is None and not _has_lemmas(lang):
+    if options.tagger is None and not _has_lemmas(lang):
         analyzer = Analyzer(lang)
-        notes.append(f"There are no lemmas for {lang!r}, so translated answers were compared by spelling alone.")
+        note(f"There are no lemmas for {lang!r}, so translated answers were compared by spelling alone.")
     else:
-        analyzer = load_analyzer("lemma", lang, tagger)
-    if encoder != ENCODER:
-        notes.append(f"The locator's weights were fitted with {ENCODER}; with {encoder}, confidences may be off.")
-    embed = WordVectors(encoder, precision)
+        analyzer = load_analyzer("lemma", lang, options.tagger)
+    embed = WordVectors(options.encoder or ENCODER, options)
+    encoder = embed.checkpoint.describe()
+    if encoder.name != ENCODER:
+        note(f"The locator's weights were fitted with {ENCODER}; with {encoder.label}, confidences may be off.")
     settings = {
         "analyzer": analyzer.name,
-        "encoder": public_model(embed.model.describe()),
+        "encoder": {"name": encoder.label, "revision": encoder.revision},
         "precision": "bf16" if embed.bf16 else "float32",
     }
     return partial(locate_by_alignment, embed=embed, analyzer=analyzer), settings
@@ -186,24 +152,26 @@ def _with_progress(locator: Locator, passages: Sequence[Passage]) -> Iterator[li
             yield found
 
 
-def _gold_spans(gold: Data, pairs: list[tuple[Row, Row]]) -> dict[str, set[tuple[int, str]]]:
+def _gold_spans(gold: Data, pairs: Pairs) -> GoldSpans:
     check_offsets(gold.rows, gold.name)
     contexts = {row["id"]: row["context"] for row in gold.rows}
     if wrong := [row["id"] for _, row in pairs if contexts.get(row["id"]) != row["context"]]:
         raise InputError(f"{gold.name} lacks the translated paragraph of question {some_of(wrong)}.")
-    return {
+    spans = {
         row["id"]: set(zip(row["answers"]["answer_start"], row["answers"]["text"], strict=True)) for row in gold.rows
     }
-
-
-def _is_given_gold(pairs: list[tuple[Row, Row]], gold: dict[str, set[tuple[int, str]]]) -> bool:
     given = [(pair[0]["id"], query.translated) for pair in pairs for query in queries(*pair) if query.translated]
-    return bool(given) and all(answer in {text for _, text in gold[key]} for key, answer in given)
+    if given and all(answer in {text for _, text in spans[key]} for key, answer in given):
+        note(
+            "The translated answers are the gold answers, so the accuracy is higher than answers translated on "
+            "their own would give. --ignore-answers measures without them."
+        )
+    return spans
 
 
-def _counts(kept: list[Row], total: int, gold: dict[str, set[tuple[int, str]]] | None) -> dict[str, Any]:
+def _counts(kept: list[Row], total: int, gold: GoldSpans | None) -> Result:
     """Sizes and, with gold spans, the percentage of answerable questions whose first answer is one of them."""
-    counts: dict[str, Any] = {"kept": len(kept), "kept_percent": 100 * len(kept) / total}
+    counts: Result = {"kept": len(kept), "kept_percent": 100 * len(kept) / total}
     if gold is not None:
         firsts = [(question["id"], question["answers"][0]) for question in kept if question["answers"]]
         right = sum((answer["answer_start"], answer["text"]) in gold[key] for key, answer in firsts)

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from html import escape
 
-from czech_squad.construction import Answer
-from czest.data.dataset import Row
+from czech_squad.construction.dataset import Answer
+from czest.base.types import Row
 
 MOST_SPANS = 5_000
 _CHARACTERS_AROUND = 250

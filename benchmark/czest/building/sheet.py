@@ -9,9 +9,9 @@ from difflib import SequenceMatcher
 from itertools import permutations
 from pathlib import Path
 
-from czest.data.dataset import Row
+from czest.base.types import Row
 from czest.data.files import Record, read_records
-from estcopa.translation import sentence_keys
+from estcopa.copa_format import sentence_keys
 from morph_squad import InputError
 
 CHOSEN = "likelier_choice"

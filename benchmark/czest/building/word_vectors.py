@@ -1,19 +1,21 @@
 """Word vectors from a middle layer of a multilingual encoder, where translations lie closest."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import numpy.typing as npt
 import torch
+from transformers import PreTrainedModel
 
-from czech_squad.tokens import Span
+from czech_squad.construction.tokens import Span
+from czest.base.types import File
 from czest.models.batching import TokenBudget, map_batches, padded_inputs
-from czest.models.checkpoint import find_model
-from czest.models.encoder import evaluates_in_bf16, is_tested, lanes_device
-from czest.models.fast.quantization import in_bf16
-from czest.models.precision import inference
+from czest.models.checkpoint import find_checkpoint
+from czest.models.encoder import evaluates_in_bf16, is_tested, runs_concurrently
+from czest.models.precision import for_bf16, inference
 from czest.models.workers import current_workers
+from czest.options.shared import RuntimeOptions
 from morph_squad import InputError
 
 Vectors = npt.NDArray[np.float32]
@@ -31,29 +33,30 @@ class _Window(NamedTuple):
 class WordVectors:
     """A callable from texts and their words' spans to one vector for each word."""
 
-    def __init__(self, encoder: str, precision: str = "auto") -> None:
-        self.model = find_model(encoder)
-        self._tokenizer = self.model.tokenizer()
+    def __init__(self, encoder: File, runtime: RuntimeOptions) -> None:
+        self._workers = current_workers(runtime)
+        self.checkpoint = find_checkpoint(encoder)
+        self._tokenizer = self.checkpoint.tokenizer()
         frame = self._tokenizer("a", return_special_tokens_mask=True)
-        if self.model.is_generator or not self._tokenizer.is_fast or sum(frame["special_tokens_mask"]) != 2:
+        if self.checkpoint.is_generator or not self._tokenizer.is_fast or sum(frame["special_tokens_mask"]) != 2:
             raise InputError(f"{encoder} cannot align words. Use a multilingual encoder such as mBERT or XLM-R.")
         self._first, *_, self._last = frame["input_ids"]
-        self._room = min(self.model.max_tokens(self._tokenizer), _LONGEST_WINDOW) - 2
-        self._device = current_workers().device
-        self.bf16 = evaluates_in_bf16(precision, self.model.config, self._device)
-        can_pad = is_tested(self.model.config)
-        self._budget = TokenBudget.on(self._device, cpu=1_024, gpu=32_768) if can_pad else TokenBudget(1)
-        self._network = self._load()
+        self._window = min(self.checkpoint.max_tokens(self._tokenizer), _LONGEST_WINDOW) - 2
+        self.bf16 = evaluates_in_bf16(runtime.precision, self.checkpoint.config, self._workers)
+        can_pad = is_tested(self.checkpoint.config)
+        self._budget = TokenBudget.on(self._workers.device, cpu=1_024, gpu=32_768) if can_pad else TokenBudget(1)
+        self._model = self._load()
 
     def __call__(self, texts: Sequence[str], words: Sequence[Sequence[Span]]) -> list[Vectors]:
         pieces = self._tokenizer(list(texts), add_special_tokens=False, return_offsets_mapping=True, verbose=False)
         windows = [
-            _Window(number, start, ids[start : start + self._room])
+            _Window(number, start, ids[start : start + self._window])
             for number, ids in enumerate(pieces["input_ids"])
             for start in self._starts(len(ids))
         ]
         lengths = [len(window.ids) + 2 for window in windows]
-        encoded = map_batches(self._encode, windows, lengths, self._budget, None, lanes_device(self._network))
+        concurrent = runs_concurrently(self._model, self._workers)
+        encoded = map_batches(self._encode, windows, lengths, self._budget, None, concurrent)
         sums = [np.zeros((len(ids), encoded[0].shape[1]), np.float32) for ids in pieces["input_ids"]]
         weights = [np.zeros((len(ids), 1), np.float32) for ids in pieces["input_ids"]]
         for window, vectors in zip(windows, encoded, strict=True):
@@ -67,24 +70,24 @@ class WordVectors:
             for total, weight, offsets, spans in zip(sums, weights, pieces["offset_mapping"], words, strict=True)
         ]
 
-    def _load(self) -> Any:
+    def _load(self) -> PreTrainedModel:
         """The encoder without its head and upper layers."""
-        body = self.model.load("qa", self._device, to_train=True).base_model
-        depth = self.model.config.num_hidden_layers
+        body = self.checkpoint.load("base", self._workers)
+        depth = self.checkpoint.config.num_hidden_layers
         stacks = [part for part in body.modules() if isinstance(part, torch.nn.ModuleList) and len(part) == depth]
         if len(stacks) != 1:
-            raise InputError(f"{self.model.name} has no plain stack of layers. Use an encoder such as mBERT or XLM-R.")
+            raise InputError(f"{self.checkpoint.name} has no plain stack of layers. Use one such as mBERT or XLM-R.")
         del stacks[0][max(1, round(depth * _DEPTH)) :]
-        return in_bf16(body) if self.bf16 else body
+        return for_bf16(body, self._workers) if self.bf16 else body
 
     def _starts(self, length: int) -> list[int]:
-        last = max(0, length - self._room)
-        return [*range(0, last, max(1, self._room * 3 // 4)), last]
+        last = max(0, length - self._window)
+        return [*range(0, last, max(1, self._window * 3 // 4)), last]
 
     def _encode(self, windows: list[_Window]) -> list[Vectors]:
         rows = [[self._first, *window.ids, self._last] for window in windows]
-        with inference(self._device, self.bf16):
-            output = self._network(**padded_inputs(rows, self._tokenizer.pad_token_id, self._device))
+        with inference(self._workers, self.bf16):
+            output = self._model(**padded_inputs(rows, self._tokenizer.pad_token_id, self._workers.device))
         hidden = output.last_hidden_state.float().cpu().numpy()
         return [vectors[1 : len(row) - 1] for vectors, row in zip(hidden, rows, strict=True)]
 

@@ -1,9 +1,7 @@
-"""Where a translator or encoder is, without the passwords, keys and local paths that must not be published."""
+"""A service's address without the passwords and keys that must not be published."""
 
 import re
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from morph_squad import InputError
@@ -47,12 +45,6 @@ def masked(text: str, url: str) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "…") if len(secret) >= _SHORTEST_SECRET else text
     return text
-
-
-def public_model(model: dict[str, Any]) -> dict[str, Any]:
-    """The name and revision of a described model. A Hub id stays whole, and a folder keeps only its own name."""
-    folder = Path(model["name"]).expanduser()
-    return {"name": folder.absolute().name if folder.is_dir() else model["name"], "revision": model["revision"]}
 
 
 def _keeping(text: str, is_kept: Callable[[str], bool]) -> str:

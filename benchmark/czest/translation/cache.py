@@ -5,7 +5,6 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
 
 from czest.base.hashing import digest
 from czest.base.storage import DiskFull, writing
@@ -21,14 +20,15 @@ _LOCK_WAIT_SECONDS = 60
 class Cache:
     """One SQLite file for each translator and language pair. Several jobs may share it."""
 
-    def __init__(self, translator: Translator, former_identity: dict[str, Any] | None = None) -> None:
+    def __init__(self, translator: Translator) -> None:
         stem = cache_dir() / "translations" / f"{translator.source}-{translator.target}"
-        self.path, former = (Path(f"{stem}-{digest(each)}.sqlite") for each in (translator.identity, former_identity))
+        self.path = Path(f"{stem}-{digest(translator.identity)}.sqlite")
         with writing(self.path):
             self.path.parent.mkdir(parents=True, exist_ok=True)
         _prepare(self.path)
-        if former != self.path and former.exists():
-            self._take_over(former)
+        for identity in translator.former_identities:
+            if (former := Path(f"{stem}-{digest(identity)}.sqlite")) != self.path and former.exists():
+                self._take_over(former)
 
     def get(self, sentences: Iterable[str]) -> dict[str, Translation]:
         with _database(self.path) as database:

@@ -1,7 +1,9 @@
 """What every translator offers."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
+
+from czest.base.types import Json
 
 Flaw = Literal["unfinished", "unknown_characters", "empty"]
 
@@ -18,14 +20,14 @@ class Translator(Protocol):
     target: str
 
     @property
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, Json]:
         """All that decides its output, apart from the languages. It names the cache, and has no key or local path."""
 
     @property
-    def former_identity(self) -> dict[str, Any]:
-        """What named the same translations' cache up to 0.2.0, keys and paths included."""
+    def former_identities(self) -> list[dict[str, Json]]:
+        """What may have named the same translations' cache up to 0.2.0, keys and paths included."""
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Json]:
         """What a result or dataset may say of it."""
 
     def fits(self, sentence: str) -> bool:

@@ -2,60 +2,55 @@
 
 from dataclasses import replace
 
-from czech_squad.translation import translate_questions
+from czest.base.types import File
 from czest.data.dataset import Data
-from estcopa.translation import translate_items
+from czest.options.shared import RuntimeOptions
 from morph_squad import InputError
 
-from .addresses import public_model, without_secrets
-from .choosing import open_translator
+from .addresses import without_secrets
 from .services import find_service
-from .texts import TextTranslator
+from .texts import TextTranslator, open_translator
 
 
-def to_english(data: Data, translator: str) -> Data:
-    """The data with its texts in English, and any flaws among its notes. Ids, gold answers and labels stay."""
-    translate = TextTranslator(open_translator(translator, data.lang, "en"))
-    if data.task == "qa":
-        rows = translate_questions(data.rows, translate, answers=False)
-    else:
-        rows = translate_items(data.rows, translate)
-    return replace(data, rows=rows, lang="en", notes=(*data.notes, *translate.notes()))
+def to_english(data: Data, translator: File, runtime: RuntimeOptions) -> Data:
+    """The data with its texts in English. Ids, gold answers and labels stay."""
+    rows = data.schema.translate(data.rows, _open(translator, data.lang, "en", runtime))
+    return replace(data, rows=rows, lang="en")
 
 
-def from_english(texts: list[str], translator: str, lang: str, notes: list[str]) -> list[str]:
-    """The texts in `lang`; an empty one stays empty. Flaws are added to `notes`.
-
-    With no texts, this only checks that a model knows the direction.
-    """
-    translate = TextTranslator(open_translator(translator, "en", lang))
-    translations = translate(texts)
-    notes += translate.notes()
-    return translations
+def from_english(texts: list[str], translator: File, lang: str, runtime: RuntimeOptions) -> list[str]:
+    """The texts in `lang`; an empty one stays empty. With no texts, this only checks the direction."""
+    return _open(translator, "en", lang, runtime)(texts)
 
 
-def reverse_of(translator: str) -> str:
+def reverse_of(translator: File) -> str:
     """The translator for the way back: the same if it goes both ways, or an OPUS-MT model's sibling."""
-    if find_service(translator):
-        return translator
-    from czest.models.checkpoint import find_model
+    if find_service(name := str(translator)):
+        return name
+    from czest.models.checkpoint import find_checkpoint
 
     from .directions import goes_both_ways, opus_sibling
 
-    if sibling := opus_sibling(translator):
+    if sibling := opus_sibling(name):
         return sibling
-    if goes_both_ways(find_model(translator)):
-        return translator
-    raise InputError(f"{translator} translates one way only. Name one for the way back with --back-translator.")
+    if goes_both_ways(find_checkpoint(name)):
+        return name
+    raise InputError(f"{name} translates one way only. Name one for the way back with --back-translator.")
 
 
-def describe(translator: str) -> str:
+def describe(translator: File) -> str:
     """For a signature: a model's name and revision, or a service's name. Services publish no revision."""
-    if find_service(translator):
-        return without_secrets(translator)
-    from czest.models.checkpoint import find_model
+    if find_service(name := str(translator)):
+        return without_secrets(name)
+    from czest.models.checkpoint import find_checkpoint
 
-    model = public_model(find_model(translator).describe())
-    if model["revision"] is None:  # a folder without weights, which loading it reports
-        return str(model["name"])
-    return f"{model['name'].removesuffix('@' + model['revision'])}@{model['revision'][:12]}"
+    model = find_checkpoint(name).describe()
+    if model.revision is None:  # a folder without weights, which loading it reports
+        return model.label
+    return f"{model.label.removesuffix('@' + model.revision)}@{model.revision[:12]}"
+
+
+def _open(translator: File, source: str, target: str, runtime: RuntimeOptions) -> TextTranslator:
+    # An evaluation's --precision is that of the evaluated model, which must get the same texts at any precision.
+    exact = RuntimeOptions(precision="float32", device=runtime.device, fast=runtime.fast)
+    return TextTranslator(open_translator(translator, source, target, exact))

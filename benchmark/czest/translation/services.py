@@ -4,12 +4,13 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 import requests
 from urllib3.exceptions import InvalidHeader
 from urllib3.util import Retry
 
+from czest.base.types import Json
 from morph_squad import DownloadError, InputError
 from morph_squad.download import reason
 
@@ -18,7 +19,7 @@ from .interface import Translation
 
 TIMEOUT_SECONDS = (15.0, 180.0)  # to connect, and to answer
 RETRY = Retry(total=5, backoff_factor=2, retry_after_max=120)
-_PASSING_FAULTS = (408, 429, *range(500, 600))
+_TRANSIENT_ERRORS = (408, 429, *range(500, 600))
 _LONGEST_SENTENCE = 1_000
 _BY_LANGUAGES = ("/languages", "/languages/")
 _ENGLISH_CZECH = re.compile(r"^([^?#]*)/(?:languages/?|models/(?:en-cs|cs-en))(?=[?#]|$)")
@@ -38,14 +39,14 @@ class Service(ABC):
         self.url = without_secrets(self._secret_url)
 
     @property
-    def identity(self) -> dict[str, Any]:
+    def identity(self) -> dict[str, Json]:
         return {**self.describe(), "url": without_keys(self._secret_url)}
 
     @property
-    def former_identity(self) -> dict[str, Any]:
-        return {**self.describe(), "url": self._secret_url}
+    def former_identities(self) -> list[dict[str, Json]]:
+        return [{**self.describe(), "url": self._secret_url}]
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Json]:
         return {"name": self.name, "url": self.url}
 
     def fits(self, sentence: str) -> bool:
@@ -70,7 +71,7 @@ class Service(ABC):
         """The arguments of the POST."""
 
     @abstractmethod
-    def _lines(self, reply: Any) -> list[str] | None:
+    def _lines(self, reply: Json) -> list[str] | None:
         """The translations in a JSON reply, or None if it has another shape."""
 
     def _batch(self, sentences: Sequence[str], start: int) -> Sequence[str]:
@@ -79,7 +80,7 @@ class Service(ABC):
             end += 1
         return sentences[start:end]
 
-    def _post(self, session: Any, batch: Sequence[str]) -> Any:
+    def _post(self, session: requests.Session, batch: Sequence[str]) -> requests.Response:
         # Not the session's own retries, which end once the headers are in and so miss a body that breaks off.
         retry = RETRY
         while True:
@@ -89,7 +90,7 @@ class Service(ABC):
                     self._secret_url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **self._request(batch)
                 )
             except requests.RequestException as error:
-                # A ValueError is a malformed address, which no wait mends.
+                # A ValueError is a malformed address, so a retry is useless.
                 if not retry.total or isinstance(error, ValueError):
                     cause = "the server did not answer in time" if "timed out" in str(error) else reason(error)
                     # Not chained, since the client's own error holds the whole address.
@@ -98,7 +99,7 @@ class Service(ABC):
                     ) from None
                 reply = None
             else:
-                if not retry.total or response.status_code not in _PASSING_FAULTS or _is_too_much(response, batch):
+                if not retry.total or response.status_code not in _TRANSIENT_ERRORS or _is_too_much(response, batch):
                     return response
                 reply = response.raw
             retry = retry.increment()
@@ -107,7 +108,7 @@ class Service(ABC):
             except InvalidHeader:  # a Retry-After such as 1.5
                 retry.sleep()
 
-    def _read(self, response: Any, expected: int) -> list[Translation]:
+    def _read(self, response: requests.Response, expected: int) -> list[Translation]:
         if response.is_redirect:
             location = masked(response.headers["Location"].partition("?")[0], self._secret_url)
             raise DownloadError(
@@ -115,7 +116,7 @@ class Service(ABC):
                 f"To send the text there, write {self.name}=ADDRESS."
             )
         if response.status_code != 200:
-            advice = _RESUME if response.status_code in _PASSING_FAULTS else "Check the address and the languages."
+            advice = _RESUME if response.status_code in _TRANSIENT_ERRORS else "Check the address and the languages."
             raise DownloadError(
                 f"{self.url} answered HTTP {response.status_code} when asked for {self.source} to {self.target}: "
                 f"{self._excerpt(response)}. {advice}"
@@ -130,7 +131,7 @@ class Service(ABC):
             raise DownloadError(f"{self.url} sent {len(lines)} translations for {expected} sentences. {_RESUME}")
         return [Translation(line.strip()) for line in lines]
 
-    def _excerpt(self, response: Any) -> str:
+    def _excerpt(self, response: requests.Response) -> str:
         return repr(" ".join(masked(response.text, self._secret_url).split())[:200])
 
 
@@ -145,7 +146,7 @@ class Lindat(Service):
     # The server takes 100 KiB; this stays below it even if every character is percent-encoded from three bytes.
     limit = 10_000
 
-    def describe(self) -> dict[str, Any]:
+    def describe(self) -> dict[str, Json]:
         return super().describe() | ({"via": self._via} if self._via else {})
 
     def translate(self, sentences: Sequence[str]) -> Iterator[dict[str, Translation]]:
@@ -181,7 +182,7 @@ class Lindat(Service):
             "headers": {"Accept": "application/json"},
         }
 
-    def _lines(self, reply: Any) -> list[str] | None:
+    def _lines(self, reply: Json) -> list[str] | None:
         # The server splits lines into sentences of its own, and ends each line's last one with a line break.
         if not _is_texts(reply):
             return None
@@ -199,18 +200,18 @@ class TartuNlp(Service):
         body = {"text": batch, "src": self.source, "tgt": self.target, "domain": "general", "application": "czest"}
         return {"json": body}
 
-    def _lines(self, reply: Any) -> list[str] | None:
+    def _lines(self, reply: Json) -> list[str] | None:
         result = reply.get("result") if isinstance(reply, dict) else None
         return result if _is_texts(result) else None
 
 
-def _is_too_much(response: Any, batch: Sequence[str]) -> bool:
+def _is_too_much(response: requests.Response, batch: Sequence[str]) -> bool:
     """TartuNLP answers 408 when its engine needs over 30 seconds, as it would again for the same text."""
     is_slow = response.status_code == 408 and sum(map(len, batch)) > _LONGEST_SENTENCE
     return len(batch) > 1 and (response.status_code == 413 or is_slow)
 
 
-def _is_texts(value: Any) -> bool:
+def _is_texts(value: Json) -> TypeGuard[list[str]]:
     return isinstance(value, list) and all(isinstance(text, str) for text in value)
 
 

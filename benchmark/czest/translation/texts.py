@@ -1,11 +1,17 @@
 """Whole texts through a translator, each distinct sentence once."""
 
+from czest.base.notes import note
 from czest.base.progress import progress
-from czest.data.texts import check_characters
+from czest.base.types import File
+from czest.data.language import check_code
+from czest.options.shared import RuntimeOptions
+from czest_io.reading import check_characters
+from morph_squad import InputError
 
 from .cache import Cache
 from .interface import Translation, Translator
 from .sentences import is_translatable, split, unwrapped
+from .services import find_service
 
 _FLAWS = {
     "unfinished": "made the model run on without end, and were cut at the length limit",
@@ -14,12 +20,26 @@ _FLAWS = {
 }
 
 
+def open_translator(
+    name: File, source: str, target: str, runtime: RuntimeOptions, beams: int | None = None
+) -> Translator:
+    """`lindat`, `tartunlp`, either with `=URL`, or a model. Nothing is sent and no weights are read yet."""
+    if check_code(source) == check_code(target):
+        raise InputError(f"The text is in {target!r} already, so there is nothing to translate.")
+    if found := find_service(str(name)):
+        service, url = found
+        return service(url, source, target)
+    from .local import LocalModel  # imports torch
+
+    return LocalModel(name, source, target, runtime, beams)
+
+
 class TextTranslator:
-    """A callable from texts to their translations, which keeps count of its work and of what went wrong."""
+    """A callable from texts to their translations, which counts its work and notes what went wrong."""
 
     def __init__(self, translator: Translator) -> None:
         self.translator = translator
-        self.cache = Cache(translator, translator.former_identity)
+        self.cache = Cache(translator)
         self.done: dict[str, Translation] = {}
         self.from_cache = 0
 
@@ -29,18 +49,14 @@ class TextTranslator:
         parts = {text: split(unwrapped(text), lang, fits) for text in dict.fromkeys(texts)}
         sentences = dict.fromkeys(part for pieces in parts.values() for part in pieces if is_translatable(part))
         self._translate([sentence for sentence in sentences if sentence not in self.done])
+        for flaw, sources in self.flawed().items():
+            note(f"{len(sources):,} of {len(self.done):,} sentences {_FLAWS[flaw]}; the first is {sources[0][:80]!r}.")
         return ["".join(self.done[part].text if part in sentences else part for part in parts[text]) for text in texts]
 
     def flawed(self) -> dict[str, list[str]]:
         """The source sentences under each kind of flaw that occurred."""
         found = {flaw: [source for source, result in self.done.items() if result.flaw == flaw] for flaw in _FLAWS}
         return {flaw: sources for flaw, sources in found.items() if sources}
-
-    def notes(self) -> list[str]:
-        return [
-            f"{len(sources):,} of {len(self.done):,} sentences {_FLAWS[flaw]}; the first is {sources[0][:80]!r}."
-            for flaw, sources in self.flawed().items()
-        ]
 
     def _translate(self, sentences: list[str]) -> None:
         cached = self.cache.get(sentences)
@@ -50,7 +66,7 @@ class TextTranslator:
             return
         with progress("Translating", len(sentences), "sentences", len(cached)) as bar:
             for batch in self.translator.translate(missing):
-                # An empty reply may be a passing fault, so the next run asks again.
+                # An empty reply may be a transient error, so the next run asks again.
                 usable = {source: result for source, result in batch.items() if result.text}
                 self.cache.add(usable)
                 self.done |= {source: usable.get(source, Translation(source, "empty")) for source in batch}

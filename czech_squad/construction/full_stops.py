@@ -3,7 +3,7 @@
 import regex
 import sentencex
 
-from .locating import Query
+from .locator import Query
 from .tokens import Paragraph
 
 _FULL_STOPS = ".。．।"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from morph_squad import RootToken
 
-from .locating import Location, Passage
+from .locator import Location, Passage
 
 Analyse = Callable[[str], list[RootToken]]
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Sequence
 
-from .squad_format import Row
+from czech_squad.squad_format import Row
 
 Translate = Callable[[list[str]], list[str]]
 
 
-def translate_questions(rows: Sequence[Row], translate: Translate, *, answers: bool = True) -> list[Row]:
-    """Translate paragraphs, questions and, each on its own, the answers, which lose their offsets."""
+def translate_questions(rows: Sequence[Row], translate: Translate, *, answers: bool = False) -> list[Row]:
+    """Translate paragraphs and questions. With `answers`, also each answer on its own, which loses its offset."""
     texts = [row[key] for row in rows for key in ("context", "question")]
     texts += [text for row in rows for text in row["answers"]["text"] if answers]
     distinct = list(dict.fromkeys(texts))

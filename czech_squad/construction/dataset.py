@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
+from czech_squad.squad_format import Row
 from morph_squad import InputError
 from morph_squad.errors import some_of
 
-from .locating import Location, Locator, Passage, Query
-from .squad_format import Row
+from .locator import Location, Locator, Passage, Query
 
 Answer = dict[str, Any]
 
@@ -20,10 +20,10 @@ def pair_rows(english: Sequence[Row], translated: Sequence[Row], origin: str) ->
     if extra := sorted(by_id.keys() - {row["id"] for row in english}):
         raise InputError(f"{origin} has the question {some_of(extra)}, which the English data lacks.")
     for row in english:
-        twin = by_id[row["id"]]
-        if empty := [key for key in ("context", "question") if not twin[key].strip()]:
+        translation = by_id[row["id"]]
+        if empty := [key for key in ("context", "question") if not translation[key].strip()]:
             raise InputError(f"{origin}, question {row['id']}: `{empty[0]}` is empty.")
-        found, expected = len(twin["answers"]["text"]), len(row["answers"]["text"])
+        found, expected = len(translation["answers"]["text"]), len(row["answers"]["text"])
         if found not in (0, expected):
             raise InputError(
                 f"{origin}, question {row['id']}: {found} answers for {expected} in English. "

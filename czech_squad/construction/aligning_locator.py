@@ -8,10 +8,10 @@ from morph_squad import Analyzer, InputError
 
 from .alignment import Array
 from .full_stops import with_own_dot
-from .locating import Location, Passage, Query
-from .locator_weights import ALIGNMENT, PRESENCE, WITH_LEMMAS
+from .locator import Location, Passage, Query
 from .span_features import ParagraphPair
 from .tokens import Paragraph, Span
+from .weights import ALIGNMENT, PRESENCE, WITH_LEMMAS
 
 # From texts and their tokens' spans to one vector for each token, in a space that the two languages share.
 Embed = Callable[[Sequence[str], Sequence[Sequence[Span]]], list[Array]]

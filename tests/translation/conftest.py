@@ -52,15 +52,3 @@ def former_cache():
         return path
 
     return write
-
-
-@pytest.fixture
-def squad_file(tmp_path):
-    """`squad_file(name, {context: [question, …]})` writes SQuAD JSON, and gives its path."""
-
-    def write(name, paragraphs, **top):
-        article = {"title": "T", "paragraphs": [{"context": text, "qas": qas} for text, qas in paragraphs.items()]}
-        (tmp_path / name).write_text(json.dumps({**top, "data": [article]}), encoding="utf-8")
-        return tmp_path / name
-
-    return write

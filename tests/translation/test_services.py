@@ -13,14 +13,18 @@ from hypothesis import strategies as st
 
 import czech_squad.squad_format
 import czest
+from czest.base.notes import collecting_notes
+from czest.options.shared import RuntimeOptions
 from czest.translation import pivot, services
 from czest.translation.sentences import split
+from support.files import jsonl, read_jsonl
+from support.squad import squad_file
 
 LONG = [f"Sentence number {number} is about {'žluťoučký ' * 20}horses." for number in range(200)]
 
 
-def in_czech(texts, service, notes=None):
-    return pivot.from_english(texts, service.name, "cs", [] if notes is None else notes)
+def in_czech(texts, service):
+    return pivot.from_english(texts, service.name, "cs", RuntimeOptions())
 
 
 @settings(max_examples=150, derandomize=True, deadline=None)
@@ -148,8 +152,8 @@ def test_a_reply_of_another_shape_is_refused(service, body):
 
 def test_an_empty_translation_is_reported_and_asked_for_again(service):
     service.fault = lambda _: service.reply(["", "TWO."])
-    notes = []
-    assert in_czech(["One.", "Two."], service, notes=notes) == ["One.", "TWO."]
+    with collecting_notes() as notes:
+        assert in_czech(["One.", "Two."], service) == ["One.", "TWO."]
     assert "1 of 2 sentences came back empty" in notes[0]
     service.fault = lambda _: None
     assert in_czech(["One.", "Two."], service) == ["ONE.", "TWO."]
@@ -157,7 +161,7 @@ def test_an_empty_translation_is_reported_and_asked_for_again(service):
 
 def test_the_cache_keeps_language_pairs_apart(service):
     for lang in ("cs", "et", "cs"):
-        pivot.from_english(["Hello."], service.name, lang, [])
+        pivot.from_english(["Hello."], service.name, lang, RuntimeOptions())
     assert len(service.requests) == 2
 
 
@@ -169,8 +173,8 @@ def test_a_cache_of_another_format_is_refused(service, tmp_path):
         czest.translate(*arguments, overwrite=True)
 
 
-def test_a_killed_job_resumes_without_repeating_an_answered_request(service, squad_file, cli, tmp_path):
-    data = squad_file("en.json", {" ".join(LONG): [{"id": "q", "question": "Why?", "answers": []}]})
+def test_a_killed_job_resumes_without_repeating_an_answered_request(service, cli, tmp_path):
+    data = squad_file(tmp_path / "en.json", {" ".join(LONG): [{"id": "q", "question": "Why?", "answers": []}]})
     arguments = ["translate", data, tmp_path / "cs.json", "--translator", service.name, "--json"]
 
     def kill(_):
@@ -189,12 +193,18 @@ def test_a_killed_job_resumes_without_repeating_an_answered_request(service, squ
     assert result["cached"] == len(service.batches[0] + service.batches[1])
 
 
-def test_translate_writes_what_locate_reads(service, squad_file, cli, tmp_path):
+def test_translate_writes_what_locate_reads(service, cli, tmp_path):
     qas = [
         {"id": "a", "question": "Who?", "answers": [{"text": "Ann", "answer_start": 0}]},
         {"id": "b", "question": "Why?", "answers": []},
     ]
-    arguments = ("translate", squad_file("en.json", {"Ann ran.": qas}), "de.json", "--translator", service.name)
+    arguments = (
+        "translate",
+        squad_file(tmp_path / "en.json", {"Ann ran.": qas}),
+        "de.json",
+        "--translator",
+        service.name,
+    )
     assert "2 examples, 4 distinct sentences" in cli(*arguments, "--to", "de").out
     document = json.loads((tmp_path / "de.json").read_text())
     assert (document["lang"], document["version"]) == ("de", "v2.0")
@@ -214,7 +224,7 @@ def test_translate_writes_what_locate_reads(service, squad_file, cli, tmp_path):
 def test_to_english_changes_only_what_the_model_reads(service, task, keys):
     data = czest.load_data(f"sample_{task}", task)
     rows = [row | {key: row[key].upper() for key in keys} for row in data.rows]
-    assert pivot.to_english(data, service.name) == replace(data, rows=rows, lang="en")
+    assert pivot.to_english(data, service.name, RuntimeOptions()) == replace(data, rows=rows, lang="en")
     assert pivot.reverse_of(service.name) == service.name
 
 
@@ -266,3 +276,20 @@ def test_lindats_reply_for_a_pair_that_goes_through_english(server):
     server.routes["/api"] = json.dumps(["Zwei.\n\n"]).encode()
     with pytest.raises(czest.DownloadError, match="sent 1 translations for 2"):
         list(services.Lindat(f"{server.url}/api", "cs", "de").translate(["Jedna.", "Dva."]))
+
+
+def test_translate_refuses_a_file_that_is_not_english_and_labels_what_it_writes(service, cli, tmp_path):
+    (tmp_path / "et.jsonl").write_bytes(jsonl(czest.load_data("sample_copa", "copa").rows))
+    arguments = ("translate", "et.jsonl", "out.jsonl", "--translator", service.name, "--to", "lv", "--limit", 2)
+    refused = cli(*arguments)
+    assert refused.code == 2 and "--from et" in refused.err and not service.requests
+    assert cli(*arguments, "--from", "et").code == 0
+    assert [row["lang"] for row in read_jsonl(tmp_path / "out.jsonl")] == ["lv", "lv"]
+    assert czest.load_data(tmp_path / "out.jsonl", "copa").lang == "lv"
+    assert cli(*arguments, "--from", "en", "--overwrite").code == 0
+
+
+@pytest.mark.parametrize("options", ["--beams 2", "--precision auto", "--device cpu", "--no-fast"])
+def test_a_service_refuses_the_options_of_local_models(service, cli, options):
+    result = cli("translate", "sample_copa", "o.jsonl", "--from", "et", "--translator", service.name, *options.split())
+    assert result.code == 2 and "is a web service" in result.err and not service.requests

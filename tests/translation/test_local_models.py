@@ -7,7 +7,9 @@ import torch
 import transformers
 
 import czest
+from czest.base.notes import collecting_notes
 from czest.models.fast.search import decode_with_beams
+from czest.options.shared import RuntimeOptions
 from czest.translation import pivot
 from czest.translation.local import LocalModel
 from support.models import tiny_tokenizer
@@ -87,7 +89,9 @@ def test_batches_give_what_generate_gives_for_each_sentence_alone(models, family
         if output[-1] == tokenizer.eos_token_id:
             expected[sentence] = tokenizer.decode(output, skip_special_tokens=True).strip()
     assert len(set(map(len, expected.values()))) >= 2
-    batches = LocalModel(name, "et" if family == "nllb" else "en", "cs", beams, "float32").translate(list(expected))
+    batches = LocalModel(
+        name, "et" if family == "nllb" else "en", "cs", RuntimeOptions(precision="float32"), beams
+    ).translate(list(expected))
     assert {sentence: result.text for batch in batches for sentence, result in batch.items()} == expected
 
 
@@ -152,7 +156,7 @@ def test_a_long_sentence_reaches_the_model_whole(models, monkeypatch):
     translate = LocalModel.translate
     monkeypatch.setattr(LocalModel, "translate", lambda self, batch: translate(self, seen.extend(batch) or batch))
     words = [f"{'a' * (number % 7)}s{'e' * (number // 7)}" for number in range(70)]
-    pivot.from_english([" ".join(words)], models["marian"], "cs", [])
+    pivot.from_english([" ".join(words)], models["marian"], "cs", RuntimeOptions())
     assert len(seen) > 1 and " ".join(seen).split() == words
 
 
@@ -165,7 +169,8 @@ def test_flaws_are_reported_also_from_the_cache(models, tmp_path):
         (endless, "Tee", "cut at the length limit"),
         (models["marian"], "Tee 犬", "does not know"),
     ] * 2:
-        pivot.from_english([text], str(name), "cs", notes := [])
+        with collecting_notes() as notes:
+            pivot.from_english([text], name, "cs", RuntimeOptions())
         assert flaw in " ".join(notes)
 
 
@@ -213,3 +218,27 @@ def test_a_translator_without_weights_is_named(models, tiny, cli, tmp_path):
     assert pivot.describe("bare") == "bare"
     result = cli("eval", "copa", tiny("gpt2", "causal"), "sample_copa", "--translator", "bare", "--limit", 1)
     assert result.code == 2 and "Could not load the model bare" in result.err
+
+
+def test_no_fast_translates_anew_with_the_stock_search(models, tmp_path, monkeypatch):
+    arguments = {"translator": models["nllb"], "source": "et", "beams": 2, "limit": 2}
+    czest.translate("sample_copa", tmp_path / "fast.jsonl", **arguments)
+    monkeypatch.setattr("czest.models.fast.search._next_logits", None)
+    assert czest.translate("sample_copa", tmp_path / "stock.jsonl", fast=False, **arguments)["cached"] == 0
+    assert (tmp_path / "stock.jsonl").read_bytes() == (tmp_path / "fast.jsonl").read_bytes()
+
+
+def test_an_evaluation_passes_on_its_device_but_not_its_precision(models, tmp_path):
+    with pytest.raises(czest.InputError, match="abacus"):
+        pivot.from_english(["Tee"], models["nllb"], "et", RuntimeOptions(device="abacus"))
+    pivot.to_english(czest.load_data("sample_copa", "copa").head(1), models["nllb"], RuntimeOptions(precision="bf16"))
+    assert czest.translate("sample_copa", tmp_path / "o.jsonl", models["nllb"], "et", "en", limit=1)["cached"] == 3
+
+
+def test_a_former_cache_is_found_under_an_unexpanded_home(models, tmp_path, former_cache, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    shutil.copytree(models["nllb"], tmp_path / "mt")
+    arguments = ("sample_copa", tmp_path / "o.jsonl", "~/mt", "et", "cs")
+    old = former_cache("et-cs", czest.translate(*arguments, limit=1)["translator"] | {"name": "~/mt"})
+    czest.translate(*arguments, limit=1, overwrite=True)
+    assert not old.exists()

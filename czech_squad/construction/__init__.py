@@ -1,0 +1,1 @@
+"""How the dataset is made from English SQuAD: translate it, then find each answer again."""
