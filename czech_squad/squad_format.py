@@ -1,6 +1,7 @@
 """SQuAD's nested JSON, as flat rows with the columns of `rajpurkar/squad_v2`."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from types import UnionType
 from typing import Any
 
 from czest_io.reading import check_unique
@@ -9,7 +10,7 @@ from morph_squad.errors import InputError, some_of
 Row = dict[str, Any]
 
 
-def flatten(document: Any, origin: str, *, answers_optional: bool = False) -> list[Row]:
+def flatten(document: object, origin: str, *, answers_optional: bool = False) -> list[Row]:
     """One row for each question. An answer without an offset gets −1. A translation's answers are optional."""
     rows = []
     place = "the top level"
@@ -53,7 +54,7 @@ def is_marked_impossible(is_impossible: object) -> bool:
     return str(is_impossible).strip().lower() in ("true", "1", "1.0", "yes")
 
 
-def contradiction(is_impossible: object, answers: list[Any]) -> str | None:
+def contradiction(is_impossible: object, answers: Sequence[object]) -> str | None:
     """What is wrong if a question's `is_impossible` mark disagrees with its answers."""
     if answers:
         return "is marked is_impossible but has answers" if is_marked_impossible(is_impossible) else None
@@ -66,7 +67,7 @@ def _offset(answer: Row) -> int:
     return int(written) if written.isdecimal() and len(written) < 19 else -1
 
 
-def _typed(record: Any, key: str, kind: Any, default: Any = None) -> Any:
+def _typed(record: object, key: str, kind: type | UnionType, default: str | None = None) -> Any:
     value = record.get(key, default) if isinstance(record, dict) else None
     if not isinstance(value, kind) or isinstance(value, bool):
         raise InputError(f"has no `{key}`" if value is None else f"has an unusable `{key}`: {value!r:.40}")

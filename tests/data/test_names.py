@@ -1,4 +1,6 @@
 import hashlib
+import json
+from dataclasses import replace
 
 import datasets
 import pytest
@@ -7,6 +9,7 @@ import czest
 from czest import InputError
 from czest.data import catalogue, loading
 from czest.data.catalogue import is_release
+from czest.data.spec import Spec
 from estcopa import xcopa
 from support.files import copa, read_jsonl, squad, write_tree
 
@@ -102,3 +105,47 @@ def test_a_local_copy_in_one_table_is_not_also_its_other_splits(tmp_path):
     name = f"sqad:test={tmp_path / 'q.csv'}"
     with pytest.raises(InputError, match="no validation split beside it"):
         loading.load_helping(None, name, czest.load_data(name, "qa"), ["validation"], "--other")
+
+
+@pytest.mark.parametrize(
+    ("text", "bare", "is_local"),
+    [
+        ("squad:v2.0:dev=copy.zip@en", "squad:v2.0:dev@en", True),
+        ("estcopa:test", "estcopa:test", False),
+        ("sample_qa", "sample_qa", True),
+        ("you/squad.cs:small", "you/squad.cs:small", False),
+        ("you/a=b.csv", "you/a=b.csv", True),
+    ],
+)
+def test_a_spec_is_written_as_it_was_read(text, bare, is_local):
+    spec = Spec.parse(text)
+    assert (str(spec), str(spec.without_copy()), spec.is_local) == (text, bare, is_local)
+
+
+def test_labels_and_notes_hold_no_folder(tmp_path):
+    rows = b"".join(b"\nq%d,%s,sk" % (number, b"Most" if number else b"") for number in range(40))
+    write_tree(tmp_path, {"g.csv": b"id,answer,lang" + rows, "items/test.jsonl": copa(2)})
+    data = czest.load_data(tmp_path / "g.csv", "qa", "cs", abstain=False)
+    assert [note.split()[0] for note in data.notes] == [data.label] * 2 == ["g.csv"] * 2
+    assert czest.load_data(tmp_path / "items", "copa").label == "items:test"
+
+
+def test_a_note_does_not_make_data_altered():
+    data = czest.load_data("sample_qa", "qa")
+    assert is_release(replace(data, notes=("This is not the release.",)).describe())
+    assert not is_release(data.head(5).describe())
+
+
+@pytest.mark.parametrize("written_by_0_2_0", [False, True])
+def test_an_export_knows_which_splits_are_altered(tmp_path, written_by_0_2_0):
+    source = write_tree(tmp_path / "copy", {"human/train.jsonl": copa(2), "human/validation.jsonl": copa(100)})
+    czest.export("estcopa", tmp_path / "out", source)
+    manifest = json.loads((path := tmp_path / "out/czest_export.json").read_bytes())
+    for entry in manifest["configs"]["human"].values():
+        if written_by_0_2_0:
+            del entry["altered"]
+        else:
+            entry["notes"] = ["Any note."]
+    path.write_text(json.dumps(manifest))
+    splits = [czest.load_data(f"{tmp_path}/out:human:{split}", "copa") for split in ("train", "validation")]
+    assert [(data.altered, is_release(data.describe())) for data in splits] == [(True, False), (False, True)]

@@ -1,3 +1,4 @@
+import csv
 import json
 
 import pyarrow
@@ -212,3 +213,15 @@ def test_a_local_copy_of_copa_is_utf8_too():
     assert [item["premise"] for item in read_items(saved.encode(), "copy")] == ["Eeldus 0.", "Eeldus 1."]
     with pytest.raises(InputError, match="copy is not UTF-8"):
         read_items(saved.encode("utf-16-le"), "copy")
+
+
+@pytest.mark.parametrize("ending", [b"", b",one too many"])
+def test_a_long_cell_is_read_and_the_callers_csv_limit_stays(tmp_path, ending):
+    before = csv.field_size_limit()
+    path = write_tree(tmp_path, {"g.csv": b"id,answer,context\na,x," + b"x" * 200_000 + ending}) / "g.csv"
+    if ending:
+        with pytest.raises(InputError, match="4 cells under 3 columns"):
+            czest.load_data(path, "qa", "cs")
+    else:
+        assert len(czest.load_data(path, "qa", "cs").rows[0]["context"]) == 200_000
+    assert csv.field_size_limit() == before < 200_000

@@ -16,7 +16,7 @@ from markdown_it import MarkdownIt
 
 import czest
 from czest import InputError
-from czest.analysis import escaping
+from czest.analysis import rendering
 from czest.building.sheet import read_sheet, sheet_text
 from czest.data import loading
 from czest.data.qa import read_predictions
@@ -65,7 +65,7 @@ def test_a_sheet_that_is_only_saved_again_changes_nothing(tmp_path_factory, thre
 @quick
 @given(texts)
 def test_escaped_markdown_shows_the_text_in_a_table(text):
-    page = MarkdownIt().enable(["table", "strikethrough"]).render(f"| {escaping.markdown(text)} |\n|---|")
+    page = MarkdownIt().enable(["table", "strikethrough"]).render(f"| {rendering.markdown(text)} |\n|---|")
     cell = re.search("<th>(.*)</th>", page)[1]
     assert "<" not in cell
     assert html.unescape(cell).split() == text.split()
@@ -75,7 +75,7 @@ def test_escaped_markdown_shows_the_text_in_a_table(text):
 @given(texts)
 def test_escaped_latex_has_no_active_mark(text):
     commands = r"\\[&%$#_{}]|\\(?:text[a-z]+|allowbreak)\{\}|\{[][*]?\}|\$\\rightarrow\$"
-    assert not set(re.sub(commands, "", escaping.latex(text))) & set("\\&%$#_{}~^[]\n")
+    assert not set(re.sub(commands, "", rendering.latex(text))) & set("\\&%$#_{}~^[]\n")
 
 
 @quick

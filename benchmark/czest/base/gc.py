@@ -1,4 +1,4 @@
-"""Importing torch, and reading large data, without Python's garbage collector searching them again and again."""
+"""Importing torch, and reading large data, without repeated passes of Python's garbage collector."""
 
 import gc
 import sys
@@ -17,7 +17,7 @@ def gc_paused() -> Iterator[None]:
         yield
     finally:
         if was_enabled:
-            # This pair counts all objects as old without a search. Done in every call, it would put off collections.
+            # After a large import, move all objects to the oldest generation, so that young collections skip them.
             if len(sys.modules) > modules + _MANY_MODULES and not gc.get_freeze_count():
                 gc.freeze()
                 gc.unfreeze()

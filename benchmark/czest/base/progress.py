@@ -2,14 +2,17 @@
 
 import os
 import sys
-from typing import Any
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from tqdm import tqdm
 
 
 def is_first_process() -> bool:
     return os.environ.get("RANK", "0") == "0"
 
 
-def progress(title: str | None, total: int | None, unit: str, done: int = 0) -> Any:
+def progress(title: str | None, total: int | None, unit: str, done: int = 0) -> "tqdm[NoReturn]":
     """A bar with the time left. It stays hidden without a title, and is redrawn rarely in a log file."""
     from tqdm.auto import tqdm
 

@@ -1,8 +1,11 @@
 """The gold answers in a user's record, in however many columns and whichever shape."""
 
 import re
+from collections.abc import Iterable
 from functools import lru_cache
-from typing import Any
+from itertools import chain, repeat
+
+from czest.base.types import Row
 
 from .files import Record, parse_json
 
@@ -21,23 +24,23 @@ _JSON_LIKE = re.compile(r"""\s*(\{\s*['"]|\[\s*['"{\]])""")
 _PYTHON_LIKE = re.compile(r"""\s*(\(('[^']*'|"[^"]*"),\s*['")]|\(\)\s*$|(array|c|list)\(\[?['"\]])""")
 
 
-def read_answers(record: Record) -> dict[str, list[Any]] | None:
+def read_answers(record: Record) -> Row | None:
     """The record's `text` and `answer_start` lists. None if its cells are blank, which is not the same as `[]`."""
     columns, doubtful = _columns(tuple(record.values))
     cells = [_cell(record, name) for name in columns]
     beside = record.first("answer_start", "answers.answer_start")
-    answers = [
-        answer for number, cell in enumerate(cells) for answer in _answers(record, cell, None if number else beside)
-    ]
-    answers = [answer for answer in answers if answer.text("answer").strip()]
-    texts = [answer.text("answer") for answer in answers]
+    texts, starts = [], []
+    for number, cell in enumerate(cells):
+        for written, start in _answers(cell, None if number else beside):
+            if (text := record.as_text(written, "answer")).strip():
+                texts.append(text)
+                starts.append(record.as_integer(start, "answer_start", -1))
     for name in doubtful:
         if any(isinstance(text, str) and text.strip() and text not in texts for text in _listed(record.values[name])):
             raise record.error(
                 f"`{name}` may hold gold answers. If it does, call it `answer{len(columns) + 1 if columns else ''}`; "
                 "if not, delete it or give it another name"
             )
-    starts = [answer.integer("answer_start", -1) for answer in answers]
     return {"text": texts, "answer_start": starts} if any(cell is not None for cell in cells) else None
 
 
@@ -50,7 +53,7 @@ def _columns(names: tuple[str, ...]) -> tuple[list[str], list[str]]:
     return read, [name for name in alike if name not in read]
 
 
-def _cell(record: Record, name: str) -> Any:
+def _cell(record: Record, name: str) -> object:
     """A cell's value, parsed if it is JSON. None if it is blank."""
     value = record.values[name]
     if not isinstance(value, str):
@@ -67,17 +70,14 @@ def _cell(record: Record, name: str) -> Any:
     return value if value.strip() else None
 
 
-def _answers(record: Record, cell: Any, offsets: Any) -> list[Record]:
-    texts, starts = _listed(cell), _listed(offsets)
+def _answers(cell: object, offsets: object) -> Iterable[tuple[object, object]]:
+    """Each answer's text and offset, as they are written."""
     if isinstance(cell, dict):
-        texts, starts = _listed(cell.get("text", {})), _listed(cell.get("answer_start"))
-    if texts and all(isinstance(answer, dict) and answer for answer in texts):
-        texts, starts = [answer.get("text") for answer in texts], [answer.get("answer_start") for answer in texts]
-    return [
-        Record(record.place, {"answer": text, "answer_start": starts[number] if number < len(starts) else None})
-        for number, text in enumerate(texts)
-    ]
+        cell, offsets = cell.get("text", {}), cell.get("answer_start")
+    texts = _listed(cell)
+    nested = [(each.get("text"), each.get("answer_start")) for each in texts if isinstance(each, dict) and each]
+    return nested if len(nested) == len(texts) else zip(texts, chain(_listed(offsets), repeat(None)), strict=False)
 
 
-def _listed(value: Any) -> list[Any]:
+def _listed(value: object) -> list[object]:
     return value if isinstance(value, list) else [] if value is None else [value]

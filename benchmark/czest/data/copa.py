@@ -1,6 +1,6 @@
 """COPA items out of users' records."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import ClassVar
 
 from czest.base.types import Json, Row
@@ -45,9 +45,6 @@ class CopaSchema(Schema):
 
     def has_gold(self, rows: Sequence[Row]) -> bool:
         return all(row["label"] != HIDDEN for row in rows)
-
-    def texts(self, row: Row) -> Iterable[tuple[str, str]]:
-        return [(key, row[key]) for key in sentence_keys(row)]
 
     def sentences(self, row: Row) -> list[str]:
         return [row["premise"], *choices(row)]

@@ -24,7 +24,7 @@ class Schema(ABC):
     title: ClassVar[str]
     key: ClassVar[str]  # the column of ids
     columns: ClassVar[Columns]  # that a table must have
-    limits: ClassVar[Mapping[str, int]]  # the most characters in each column of `texts`
+    limits: ClassVar[Mapping[str, int]]  # the most characters in each column of text
     default_lang: ClassVar[str]
     default_split: ClassVar[str]  # of a dataset that does not list its splits
     gold: ClassVar[str]  # what messages call the gold values
@@ -44,9 +44,9 @@ class Schema(ABC):
     @abstractmethod
     def has_gold(self, rows: Sequence[Row]) -> bool: ...
 
-    @abstractmethod
-    def texts(self, row: Row) -> Iterable[tuple[str, str]]:
-        """Every text of a row, after its column's name."""
+    def texts(self, rows: Sequence[Row], column: str) -> Iterable[tuple[Row, str]]:
+        """The texts of a column in `limits`, each with its row."""
+        return ((row, row.get(column, "")) for row in rows)
 
     @abstractmethod
     def sentences(self, row: Row) -> list[str]:
@@ -134,14 +134,14 @@ class Data:
 
     def checked(self) -> Self:
         """Refuse a text that is too long, or that no tokenizer can read."""
-        key, limits = self.schema.key, self.schema.limits
-        previous: dict[str, str] = {}
-        for row in self.rows:
-            for column, text in self.schema.texts(row):
+        key = self.schema.key
+        for column, limit in self.schema.limits.items():
+            previous = None
+            for row, text in self.schema.texts(self.rows, column):
                 # The questions on a paragraph share one string.
-                if text is not previous.get(column) and (fault := text_fault(text, limits[column])):
+                if text is not previous and (fault := text_fault(text, limit)):
                     raise InputError(f"{self.name}, {key} {row[key]!r:.60}: `{column}` {fault}.")
-                previous[column] = text
+                previous = text
         return self
 
     def head(self, limit: int | None) -> Self:

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from czest.base.types import Row
 from czest_io.reading import check_file, decode, not_utf8, object_without_repeats
 from morph_squad import InputError
 
@@ -28,6 +29,7 @@ _CURES = {
     **dict.fromkeys((".gz", ".tgz", ".tar", ".zip", ".xz", ".zst", ".bz2", ".7z", ".rar"), _UNPACK),
     **dict.fromkeys((".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", ".numbers"), _SAVE_AS_CSV),
 }
+_WHOLE = re.compile(r"([-+]?\d{1,18})([.,]0{1,2})?")
 # Files that were joined keep their byte order marks.
 _BLANK = re.compile(r"[\s\ufeff]*")
 
@@ -39,30 +41,34 @@ class Record(NamedTuple):
     """One row with lower-case column names, and where it stands, for messages."""
 
     place: str
-    values: dict[str, Any]
+    values: Row
 
-    def first(self, *names: str) -> Any:
+    def first(self, *names: str) -> object:
         """The value under the first of `names` that the row has."""
         for name in names:
             if name in self.values:
                 return self.values[name]
         return None
 
-    def text(self, *names: str, default: str | None = None) -> str:
-        """A text value. Whole numbers count as text, since ids and years are often stored so."""
-        value = self.first(*names)
-        if value is None and default is not None:
-            return default
-        if isinstance(value, str) or type(value) is int:
-            return str(value)
-        raise self.error(f"`{names[0]}` is {'missing' if value is None else f'{value!r:.40}, not text'}")
+    def text(self, name: str, default: str | None = None) -> str:
+        value = self.values.get(name)
+        return self.as_text(default if value is None else value, name)
 
     def integer(self, name: str, default: int, cure: str = "") -> int:
+        return self.as_integer(self.values.get(name), name, default, cure)
+
+    def as_text(self, value: object, name: str) -> str:
+        """Whole numbers count as text, since ids and years are often stored so."""
+        if isinstance(value, str) or type(value) is int:
+            return str(value)
+        raise self.error(f"`{name}` is {'missing' if value is None else f'{value!r:.40}, not text'}")
+
+    def as_integer(self, value: object, name: str, default: int, cure: str = "") -> int:
         """A whole number, also as spreadsheets and data frames write one (`1.0`)."""
-        text = "" if self.values.get(name) is None else str(self.values[name]).strip().replace("−", "-")
+        text = "" if value is None else str(value).strip().replace("−", "-")
         if not text:
             return default
-        if whole := re.fullmatch(r"([-+]?\d{1,18})([.,]0{1,2})?", text):
+        if whole := _WHOLE.fullmatch(text):
             return int(whole[1])
         raise self.error(f"`{name}` is {text!r:.40}, not a whole number{cure and f'; {cure}'}")
 
@@ -113,11 +119,14 @@ def read_json(path: Path) -> Any:
 
 def parse_json(text: str, origin: object, first_line: int = 1) -> list[Any]:
     """The JSON values that follow one another in a text."""
-    values, position = [], 0
+    values, large, position = [], [], 0
     try:
         while (position := _BLANK.match(text, position).end()) < len(text):  # type: ignore[union-attr]
-            value, position = _JSON.raw_decode(text, position)
+            value, end = _JSON.raw_decode(text, position)
             values.append(value)
+            if text.count("[", position, end) + text.count("{", position, end) > MAX_DEPTH:
+                large.append(value)  # only these can be too deep
+            position = end
     except json.JSONDecodeError as error:
         raise InputError(f"{origin}, line {first_line + error.lineno - 1}, is not valid JSON: {error.msg}.") from None
     except RecursionError:
@@ -125,13 +134,13 @@ def parse_json(text: str, origin: object, first_line: int = 1) -> list[Any]:
     except ValueError as error:
         line = first_line + text.count("\n", 0, position)
         raise InputError(f"{origin}, from line {line}: {error}.") from None
-    check_depth(values, origin)
+    check_depth(large, origin)
     return values
 
 
-def check_depth(values: list[Any], origin: object) -> None:
+def check_depth(values: Iterable[object], origin: object) -> None:
     """Refuse values that the parser could still read, but that would overflow the stack of whatever prints them."""
-    level: list[Any] = [values]
+    level: list[Any] = [list(values)]
     for _ in range(MAX_DEPTH + 1):
         level = [
             inner
@@ -148,7 +157,7 @@ def too_deep(origin: object) -> InputError:
     return InputError(f"{origin} is nested too deeply; the limit is {MAX_DEPTH} levels.")
 
 
-def read_document(path: Path, columns: Columns, suffix: str | None = None) -> dict[str, Any] | list[Record]:
+def read_document(path: Path, columns: Columns, suffix: str | None = None) -> Row | list[Record]:
     """A file's records with `columns` or, for a JSON file that holds one object of another kind, that object."""
     suffix = suffix or path.suffix.lower()
     if suffix in JSON_SUFFIXES:
@@ -183,7 +192,7 @@ def read_records(path: Path, columns: Columns) -> list[Record]:
     return as_records([document], str(path), columns) if isinstance(document, dict) else document
 
 
-def as_records(rows: Iterable[Any], origin: str, columns: Columns, first: int = 1) -> list[Record]:
+def as_records(rows: Iterable[object], origin: str, columns: Columns, first: int = 1) -> list[Record]:
     """Records from dictionaries, leaving out the empty ones."""
     records = []
     keys: tuple[str, ...] = ()

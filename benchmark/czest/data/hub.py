@@ -3,10 +3,10 @@
 import pickle
 import tempfile
 from pathlib import Path
-from typing import Any
 
 from czest.base.offline import must_use_cache, offline_if
 from czest.base.storage import user_path
+from czest.base.types import Row
 from czest_io.reading import mark_read
 from morph_squad import InputError
 from morph_squad.errors import DownloadError
@@ -53,13 +53,13 @@ def hub_file(repo: str, name: str) -> Path | None:
         raise _not_sent(repo, str(error)) from error
 
 
-def _from_folder(folder: Path, config: str | None, split: str) -> Any:
+def _from_folder(folder: Path, config: str | None, split: str) -> list[Row]:
     # The shared cache would serve old rows for a rewritten file, and a bare `json` or `csv` is not read as a folder.
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
         return _rows(str(folder.absolute()), config, split=split, cache_dir=cache)
 
 
-def _from_hub(repo: str, config: str | None, split: str, revision: str | None) -> Any:
+def _from_hub(repo: str, config: str | None, split: str, revision: str | None) -> list[Row]:
     import datasets
 
     with offline_if(is_offline := must_use_cache(repo, "dataset")):
@@ -73,7 +73,7 @@ def _from_hub(repo: str, config: str | None, split: str, revision: str | None) -
             datasets.config.HF_HUB_OFFLINE = before
 
 
-def _rows(path: str, config: str | None, **options: Any) -> Any:
+def _rows(path: str, config: str | None, **options: str) -> list[Row]:
     import datasets
 
     rows = datasets.load_dataset(path, config, **options)
@@ -82,7 +82,7 @@ def _rows(path: str, config: str | None, **options: Any) -> Any:
         rows = datasets.load_dataset(
             path, config, converters=dict.fromkeys(rows.column_names, str), na_filter=False, **options
         )
-    return rows.to_list()
+    return list(rows.to_list())
 
 
 def _default_config(repo: str) -> str | None:

@@ -1,7 +1,6 @@
 """A Parquet file's rows, once it is known how far they expand."""
 
 from pathlib import Path
-from typing import Any
 
 import pyarrow
 import pyarrow.compute
@@ -13,7 +12,7 @@ from morph_squad import InputError
 _BYTES_PER_VALUE = 32  # the least that a number takes in a Python list
 
 
-def read_parquet(path: Path) -> tuple[list[str], list[Any]]:
+def read_parquet(path: Path) -> tuple[list[str], list[object]]:
     """The column names, repeated ones too, and the rows."""
     try:
         with pyarrow.parquet.ParquetFile(check_file(path), page_checksum_verification=True) as file:
@@ -27,7 +26,7 @@ def read_parquet(path: Path) -> tuple[list[str], list[Any]]:
         raise InputError(f"{path} is not a readable Parquet file: {str(error).strip()}") from None
 
 
-def _check_expansion(path: Path, file: Any) -> None:
+def _check_expansion(path: Path, file: pyarrow.parquet.ParquetFile) -> None:
     """A value that repeats is stored once, so a few kilobytes can stand for more than fits in memory."""
     origin = f"{path}, unpacked,"
     every = enumerate(map(file.metadata.row_group, range(file.num_row_groups)))
@@ -48,7 +47,7 @@ def _check_expansion(path: Path, file: Any) -> None:
             check_size(size, origin)
 
 
-def _text_bytes(array: Any) -> int:
+def _text_bytes(array: pyarrow.Array) -> int:
     """The length of the texts that an array's dictionaries stand for."""
     if isinstance(array, pyarrow.DictionaryArray):
         return int(pyarrow.compute.binary_length(array.dictionary).take(array.indices).sum().as_py() or 0)

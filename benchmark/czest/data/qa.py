@@ -73,9 +73,10 @@ class QaSchema(Schema):
     def has_gold(self, rows: Sequence[Row]) -> bool:
         return all(row.get(_HAS_GOLD, True) for row in rows)
 
-    def texts(self, row: Row) -> Iterable[tuple[str, str]]:
-        answers = [("answer", text) for text in row["answers"]["text"]]
-        return [(column, row[column]) for column in ("context", "id", "title", "question")] + answers
+    def texts(self, rows: Sequence[Row], column: str) -> Iterable[tuple[Row, str]]:
+        if column != "answer":
+            return super().texts(rows, column)
+        return ((row, text) for row in rows for text in row["answers"]["text"])
 
     def sentences(self, row: Row) -> list[str]:
         return [row[key] for key in ("context", "question") if row[key].strip()] or row["answers"]["text"]
@@ -209,7 +210,7 @@ def _by_id(values: Row, path: Path, column: str) -> list[Record]:
 
 
 def _prediction(record: Record) -> Row:
-    row: Row = {"id": _id(record), "prediction_text": record.text(*_PREDICTION)}
+    row: Row = {"id": _id(record), "prediction_text": record.as_text(record.first(*_PREDICTION), _PREDICTION[0])}
     if len(row["prediction_text"]) > MAX_ANSWER_CHARS:
         raise record.error(f"the prediction is over the limit of {MAX_ANSWER_CHARS:,} characters")
     if record.values.get(_PROBABILITY) not in (None, ""):
