@@ -4,26 +4,30 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
-from typing import Any, ClassVar
+from typing import ClassVar, get_args
 
 import datasets
 from lm_eval.api.instance import Instance
 from lm_eval.api.task import ConfigurableTask
+from transformers import PreTrainedTokenizerBase
 
 import morph_squad
-from czest.data.copa_rows import is_labelled
-from czest.data.dataset import Data, Row, Task
-from czest.data.loading import load_data
-from czest.data.qa_rows import require_gold
-from czest.data.shots import pick_shots
-from czest.models.checkpoint import find_model
+from czest.base.types import Result, Row
+from czest.data.copa import COPA
+from czest.data.dataset import Data, Schema
+from czest.data.loading import load, pick_shots
+from czest.data.qa import QA
+from czest.models.checkpoint import find_checkpoint
 from czest.models.likelihood import encode
+from czest.models.thinking import THINKING, after_thinking, open_thinking
+from czest.options.shared import DecodingOptions
 from czest.tasks.copa.accuracy import best_choice
+from czest.tasks.copa.options import Norm
 from czest.tasks.copa.prompts import preamble, sentences
 from czest.tasks.copa.zero_shot import normalised
-from czest.tasks.qa.generative import Decoding
-from czest.tasks.qa.prompts import Prompt, load_prompt
-from czest.tasks.qa.replies import READER_VERSION, THINKING, open_thinking
+from czest.tasks.qa.options import ScorerOptions
+from czest.tasks.qa.prompts import QaPrompt, load_prompt
+from czest.tasks.qa.replies import READER_VERSION
 from czest.tasks.qa.scoring import check_scorer, scorer_options
 from morph_squad import InputError
 
@@ -31,12 +35,12 @@ from morph_squad import InputError
 class _Task(ConfigurableTask):
     """Options come from the harness's `--metadata`, into which it also merges the model's arguments."""
 
-    kind: ClassVar[Task]
+    schema: ClassVar[Schema]
 
-    def __init__(self, config: dict[str, Any]) -> None:
+    def __init__(self, config: Result) -> None:
         self.options = config["metadata"]
-        self.data = load_data(
-            self.options["data"], self.kind, self.options.get("lang"), abstain=self.options.get("abstain")
+        self.data = load(
+            self.options["data"], self.schema, self.options.get("lang"), abstain=self.options.get("abstain")
         )
         for note in self.data.notes:
             warnings.warn(note, stacklevel=1)
@@ -49,10 +53,10 @@ class _Task(ConfigurableTask):
         own = {name: value for name, value in config.items() if name != "class"}
         super().__init__(config={**own, **fixed, "process_results": self.process_results})
 
-    def download(self, *args: Any, **kwargs: Any) -> None:
+    def download(self, *args: object, **kwargs: object) -> None:
         self.dataset = {"test": datasets.Dataset.from_list(self.data.rows)}
 
-    def metrics(self) -> dict[str, Any]:
+    def metrics(self) -> dict[str, object]:
         """Each metric's name and aggregation."""
         raise NotImplementedError
 
@@ -60,25 +64,25 @@ class _Task(ConfigurableTask):
         source, seed = self.options.get("shots_from"), self.options.get("shots_seed", 1)
         return pick_shots(count, source, self.options["data"], self.data, seed, self.options.get("abstain"))
 
-    def _load_tokenizer(self) -> Any:
+    def _load_tokenizer(self) -> PreTrainedTokenizerBase | None:
         name = self.options.get("tokenizer") or self.options.get("pretrained")
-        return find_model(name).tokenizer() if isinstance(name, str) else None
+        return find_checkpoint(name).tokenizer() if isinstance(name, str) else None
 
-    def _request(self, doc: Row, arguments: tuple[Any, ...], index: int, metadata: Any) -> Instance:
+    def _request(self, doc: Row, arguments: tuple[object, ...], index: int, metadata: object) -> Instance:
         return Instance(request_type=self.OUTPUT_TYPE, doc=doc, arguments=arguments, idx=index, metadata=metadata)
 
 
 class Copa(_Task):
     """The paper's prompt, with one accuracy for each normalisation."""
 
-    kind = "copa"
+    schema = COPA
 
-    def metrics(self) -> dict[str, Any]:
-        if not is_labelled(self.data.rows):
+    def metrics(self) -> dict[str, object]:
+        if not self.data.has_gold:
             raise InputError(f"{self.data.name} has no labels, so it has no accuracy.")
         # The harness does not tell how many tokens it scored, so `token` needs the tokenizer here.
         self._tokenizer = self._load_tokenizer()
-        self._norms = ["sum", "char", "pmi"] if self._tokenizer is None else ["token", "sum", "char", "pmi"]
+        self._norms = [norm for norm in get_args(Norm) if norm != "token" or self._tokenizer is not None]
         return {f"acc_{norm}": "mean" for norm in self._norms}
 
     def fewshot_context(
@@ -87,15 +91,15 @@ class Copa(_Task):
         num_fewshot: int,
         system_instruction: str | None = None,
         apply_chat_template: bool = False,
-        *args: Any,
-        **kwargs: Any,
+        *args: object,
+        **kwargs: object,
     ) -> str:
         if system_instruction or apply_chat_template:
             raise InputError("The paper's COPA prompt is plain text; drop the chat template and system instruction.")
         self._preamble = preamble(self.options.get("prefix", ""), self.shots(num_fewshot), "paper")
         return self._preamble
 
-    def construct_requests(self, doc: Row, ctx: str, metadata: Any, **_: Any) -> list[Instance]:
+    def construct_requests(self, doc: Row, ctx: str, metadata: object, **_: object) -> list[Instance]:
         options = sentences(doc, self.data.lang)
         pairs = [(ctx + each.context, each.continuation) for each in options]
         pairs += [(each.connective, each.continuation) for each in options]
@@ -118,17 +122,18 @@ class Copa(_Task):
 class Qa(_Task):
     """Free-form answers, scored from 0 to 100 by `morph_squad`."""
 
-    kind = "qa"
+    schema = QA
 
-    def metrics(self) -> dict[str, Any]:
-        self._scorer = scorer_options(self.data, self.options.get("match", "lemma"), self.options.get("tagger"))
-        check_scorer(require_gold(self.data), self._scorer)
+    def metrics(self) -> dict[str, object]:
+        scorer = ScorerOptions(match=self.options.get("match"), tagger=self.options.get("tagger"))
+        check_scorer(self.data.require_gold(), scorer)
+        self._scorer = scorer_options(self.data, scorer.match, scorer.tagger)
         self.options["reader"] = READER_VERSION  # the harness saves these with its results
         self._opening, self._chat = "", False
         self._prompt = cache(self._load_prompt)
         return {"exact": "mean", "f1": "mean", "missing": sum}
 
-    def _load_prompt(self, count: int) -> Prompt:
+    def _load_prompt(self, count: int) -> QaPrompt:
         examples = self.shots(count)
         name = self.options.get("prompt", self.data.lang)
         abstain = self.options.get("abstain", self.data.version == "2.0")
@@ -142,7 +147,7 @@ class Qa(_Task):
         apply_chat_template: bool = False,
         fewshot_as_multiturn: bool = False,
         chat_template: Callable[..., str] | None = None,
-        **_: Any,
+        **_: object,
     ) -> str:
         prompt = self._prompt(num_fewshot)
         self._chat = apply_chat_template
@@ -158,17 +163,18 @@ class Qa(_Task):
                 return not tokenizer.get_added_vocab().keys().isdisjoint([*THINKING, "<|channel|>"])
         return False
 
-    def construct_requests(self, doc: Row, ctx: Any, metadata: Any, **_: Any) -> Instance:
+    def construct_requests(self, doc: Row, ctx: object, metadata: object, **_: object) -> Instance:
         # A chat API gets turns, not text. Given `think_end_token`, the harness cuts thinking off itself.
         comes_without = not isinstance(ctx, str) or self.options.get("think_end_token")
-        self._opening = "" if comes_without else open_thinking(ctx)
+        self._opening = "" if comes_without else open_thinking(str(ctx))
         thinks = comes_without or self._opening or (self._chat and self._has_thinking_marks)
-        thinking = self.options.get("max_thinking_tokens", Decoding.max_thinking_tokens if thinks else 0)
-        decoding = {"max_gen_toks": Decoding.max_new_tokens + thinking, **self.config.generation_kwargs}
+        thinking = self.options.get("max_thinking_tokens", DecodingOptions.max_thinking_tokens if thinks else 0)
+        decoding = {"max_gen_toks": DecodingOptions.max_new_tokens + thinking, **self.config.generation_kwargs}
         return self._request(doc, (ctx, decoding), 0, metadata)
 
     def process_results(self, doc: Row, results: list[str]) -> dict[str, float]:
-        answer = self._prompt(self.config.num_fewshot or 0).answer(self._opening + results[0], doc)
+        said = after_thinking(self._opening + results[0]) or ""
+        answer = self._prompt(self.config.num_fewshot or 0).answer(said, doc)
         if answer is None:
             return {"exact": 0.0, "f1": 0.0, "missing": 1}
         scores = morph_squad.score({doc["id"]: answer}, [doc], **self._scorer)

@@ -1,83 +1,91 @@
-"""The steps that every evaluation shares, from its arguments to its folder."""
+"""The steps that every evaluation shares, from its options to its folder."""
 
 from collections.abc import Mapping
-from os import PathLike
-from typing import Any
+from pathlib import Path
 
-from czest.base.outputs import check_not_input
-from czest.base.storage import user_path
-from czest.data.dataset import Data
+from czest.base.notes import note
+from czest.base.storage import check_not_input
+from czest.base.types import Result
+from czest.data.dataset import Data, DataRecord
 from czest.data.language import with_language
-from czest.models.checkpoint import find_model
-from czest.models.precision import device_name
-from czest.models.workers import current_workers
-from czest.runs.folder import EXAMPLES, RUN_FILES, Stopwatch, check_free, new_result, summary, write_run
-from morph_squad import InputError
+from czest.data.loading import pick_shots
+from czest.models.backends import open_backend
+from czest.options.record import Options
+from czest.options.shared import EvalOptions
+from czest.runs.folder import EXAMPLES, RUN_FILES, Stopwatch, check_free, summary, write_run
+from czest.runs.record import EvalRecord
+from czest.translation import pivot
 
-
-def refuse_options(model_is: str, **given: Any) -> None:
-    """An option that would be ignored is an error: its user believes that it shaped the score."""
-    if names := [f"--{name.replace('_', '-')}" for name, value in given.items() if value]:
-        raise InputError(f"{', '.join(names)} cannot be used here: {model_is}.")
-
-
-def check_translator(data: Data, translator: str | None) -> None:
-    if data.lang == "en":
-        refuse_options(f"{data.name} is in English already", translator=translator)
+# A record has these by their content, and not by the names that the user gave.
+_INPUTS = ("model", "data", "lang", "shots_from", "translator")
 
 
 class Evaluation:
-    """One model on one split. Create it before the work, add to its `notes`, and `finish` it after."""
+    """One model on one split. Create it before the work and `finish` it after, both inside `collecting_notes`."""
 
-    def __init__(
-        self, model: str | PathLike[str], data: Data, out: str | PathLike[str] | None, overwrite: bool
-    ) -> None:
-        self.clock = Stopwatch()
-        self._out, self._overwrite = out, overwrite
-        self.spare(data)
-        check_free(out, overwrite)
-        self.data = data
-        self.model = find_model(model)
-        self.workers = current_workers()
-        self.notes = list(data.notes)
-        seen = self.model.trained_on()
-        if seen.marks and (shared := sum(seen.holds(data.rows))):
-            how = "" if shared == sum(map(seen.has_text, data.rows)) else ", counting translations and other wordings"
-            self.notes.append(f"The model was trained on {shared:,} of the {len(data.rows):,} scored examples{how}.")
+    def __init__(self, options: EvalOptions, whole: Data) -> None:
+        self.clock, self.options, self._whole = Stopwatch(), options, whole
+        self.data = whole.head(options.limit)
+        self._other_data: dict[str, DataRecord] = {}
+        if whole.lang == "en":
+            options.refuse(f"{whole.name} is in English already", "translator")
+        self._protect(whole)
+        check_free(options.out, options.overwrite)
+        self.backend = open_backend(options)
+        note(*self.data.notes)
+        seen = self.backend.trained_on()
+        if seen.marks and (shared := sum(seen.holds(self.data))):
+            how = "" if shared == sum(seen.holds_text(self.data)) else ", counting translations and other wordings"
+            note(f"The model was trained on {shared:,} of the {len(self.data.rows):,} scored examples{how}.")
 
-    def spare(self, *inputs: Data | None) -> None:
-        """Refuse a folder in which the run would replace a file of these."""
-        if self._out is not None:
-            for name in RUN_FILES:
-                check_not_input(user_path(self._out) / name, [file for data in inputs if data for file in data.files])
+    def add_input(self, option: str, data: Data) -> Data:
+        """Record data that shapes the result beside the scored data."""
+        self._protect(data)
+        self._other_data[option] = data.describe()
+        return data
 
-    def in_english(self, data: Data, translator: str) -> Data:
-        """The data as the model should read it when it is evaluated through translation."""
-        from czest.translation.pivot import to_english
+    def shots(self, abstain: bool | None = None) -> Data | None:
+        options = self.options
+        found = pick_shots(options.shots, options.shots_from, options.data, self._whole, options.seed, abstain)
+        return found and self.add_input("shots_from", found)
 
-        if data.lang == "en":  # few-shot examples may be
+    def as_shown(self, data: Data) -> Data:
+        """The data as the model reads it: in English if there is a translator."""
+        translator = self.options.translator
+        if not translator or data.lang == "en":  # few-shot examples may be English already
             return data
-        translated = self.workers.on_main(lambda: to_english(data, translator))
-        self.notes += translated.notes[len(data.notes) :]
-        return translated
+        return self.backend.workers.on_main(lambda: pivot.to_english(data, translator, self.options))
 
-    def finish(self, scores: dict[str, Any], settings: dict[str, Any], files: Mapping[str, Any]) -> dict[str, Any]:
+    def settings(self, *unused: type[Options] | str) -> dict[str, object]:
+        """The options, less those that did not apply."""
+        left_out = self.options.settings(*_INPUTS, *unused)
+        return {name: value for name, value in self.options.settings().items() if name not in left_out}
+
+    def finish(
+        self, scores: Result, settings: Mapping[str, object], files: Mapping[str, object], notes: list[str]
+    ) -> Result:
         """Write the run's folder, and return its summary."""
 
-        def write() -> dict[str, Any]:
-            result = new_result(
-                self.data.task,
-                "eval",
+        def write() -> Result:
+            record = EvalRecord(
+                task=self.data.task,
                 scores=scores,
                 signature=scores["signature"],
-                model=self.model.describe(),
+                model=self.backend.describe(),
                 data=self.data.describe(),
+                other_data=self._other_data,
                 settings=settings,
-                notes=self.notes,
-                hardware={"device": device_name(self.workers.device), "processes": self.workers.size},
+                notes=notes,
+                hardware=self.backend.hardware(),
                 timings=self.clock.timings(),
             )
-            examples = with_language(self.data.rows, self.data.lang)
-            return summary(result, write_run(self._out, self._overwrite, result, {EXAMPLES: examples, **files}))
+            contents = {EXAMPLES: with_language(self.data.rows, self.data.lang), **files}
+            return summary(record, write_run(self.options.out, self.options.overwrite, record, contents))
 
-        return self.workers.on_main(write)
+        return self.backend.workers.on_main(write)
+
+    def _protect(self, data: Data) -> None:
+        """Refuse a folder in which the run would replace a file of the data."""
+        if self.options.out is not None:
+            for name in RUN_FILES:
+                check_not_input(Path(self.options.out, name), data.files)

@@ -1,187 +1,251 @@
-"""A training run's folder: claimed by one command, resumed by the same one, and finished with scores."""
+"""A training in progress: its folder is claimed by one command, resumed by the same one, and finished with scores."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import partial
-from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Protocol
+
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from czest.base.hashing import hashing_once
-from czest.base.storage import PARTIAL, locked, new_folder, remove, user_path, visible_files, write_json
-from czest.data.dataset import Data
-from czest.data.files import read_json
+from czest.base.notes import collecting_notes, note
+from czest.base.storage import PARTIAL, locked, new_folder, remove, visible_files, write_json
+from czest.base.types import Result
+from czest.data.dataset import Data, DataRecord
+from czest.data.loading import Roles
 from czest.data.overlap import Seen
-from czest.models.checkpoint import Model, find_model, quietly
-from czest.models.precision import device_name
-from czest.models.workers import Workers
+from czest.models.checkpoint import Checkpoint, find_checkpoint, quietly
+from czest.models.workers import Workers, seeded
+from czest.options.shared import EvalOptions, TrainOptions
 from czest.runs.folder import (
-    FORMAT,
     MEMBERS,
     RESULT,
     SETTINGS,
     TRAINED_ON,
     Stopwatch,
+    as_json,
     is_finished,
-    new_result,
-    read_result,
+    read_identity,
+    read_record,
     slug,
     summary,
+    write_identity,
+    write_record,
 )
+from czest.runs.record import EvalRecord, Identity, TrainingRecord
 from morph_squad import InputError
 
-from .loop import CHECKPOINT, Log
+from .loop import CHECKPOINT, Log, Objective, Trainer
+from .schedule import Schedule
 from .tracking import tracking
 
 BEST_WEIGHTS = "best.pt"
 SCRATCH = "scratch"
 SWEEP = "sweep"
+# A training's identity has these by the content of its model and data.
+_INPUTS = ("model", "train", "validation", "test", "lang", "limit", "abstain")
+
+
+class TrainingData(Protocol):
+    """`Data`, or a corpus."""
+
+    @property
+    def notes(self) -> tuple[str, ...]: ...
+
+    def describe(self, *, for_training: bool) -> DataRecord: ...
 
 
 @dataclass
-class TrainingRun:
-    """`result.json` is written once the model is saved, and again as each evaluation of that model ends."""
+class Training:
+    """`result.json` is written once the model is saved, and again when the evaluations of that model have ended."""
 
-    folder: Path
+    options: TrainOptions
     task: str
-    base: Model
-    data: Mapping[str, Sequence[Any]]  # by role: `Data`, or a language model's `Corpus`
-    identity: dict[str, Any]
+    base: Checkpoint
+    identity: Identity
     workers: Workers
     seen: Seen  # in this training and the earlier ones
+    notes: list[str]
     log: Log | None = None
-    notes: list[str] = field(default_factory=list)
     clock: Stopwatch = field(default_factory=Stopwatch)
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.options.out)
 
     @property
     def is_trained(self) -> bool:
         return self.workers.on_main((self.folder / RESULT).exists)
 
-    def finish_training(self, **details: Any) -> None:
+    def trainer(
+        self,
+        new_model: Callable[[], PreTrainedModel],
+        objective: Objective,
+        schedule: Schedule,
+        folder: Path,
+        workers: Workers,
+        log: Log | None,
+    ) -> Trainer:
+        with seeded(schedule.seed):  # for the new weights
+            model = new_model()
+        return Trainer(model, objective, schedule, folder, workers, save_every=self.options.save_every, log=log)
+
+    def fit(
+        self,
+        new_model: Callable[[], PreTrainedModel],
+        tokenizer: PreTrainedTokenizerBase,
+        objective: Objective,
+        schedule: Schedule,
+    ) -> PreTrainedModel:
+        """Train one model to the end, and save it."""
+        note(*schedule.notes(len(objective)))
+        trainer = self.trainer(new_model, objective, schedule, self.folder, self.workers, self.log)
+        for _ in trainer.epochs():
+            pass
+        self.clock.lap("train")
+        model = trainer.finished_model()
+        self.workers.on_main(lambda: save_model(model, tokenizer, self.folder))
+        return model
+
+    def finish(self, **details: object) -> None:
         """Record that the saved model is whole."""
 
         def write() -> None:
             write_json(self.folder / TRAINED_ON, self.seen.to_json(), indent=None)
-            hardware = {"device": device_name(self.workers.device), "processes": self.workers.size}
-            fields = {**self.identity, **details, "notes": self.notes, "evaluations": {}, "hardware": hardware}
-            write_json(self.folder / RESULT, new_result(self.task, "train", **fields, timings=self.clock.timings()))
+            record = TrainingRecord(
+                task=self.task,
+                model=self.identity.model,
+                data=self.identity.data,
+                settings=self.identity.settings,
+                details=details,
+                notes=self.notes,
+                hardware=self.workers.hardware(),
+                timings=self.clock.timings(),
+            )
+            write_record(self.folder, record)
 
         self.workers.gather(None)  # every process has saved its models
         self.workers.on_main(write)
 
-    def evaluate(self, run: Callable[..., object]) -> dict[str, Any]:
-        """Call `run(folder, data, out=…)` for each set without a finished evaluation, and return the run's summary."""
-        self.workers.on_main(lambda: _drop_scaffolding(self.folder))  # the model is whole, and the room may be needed
-        names = self.scored_sets()
+    def evaluate(self, sets: Mapping[str, Data], command: Callable[..., EvalOptions]) -> None:
+        """Score the saved model on each of the `scored_sets` that has no finished evaluation."""
+        self.workers.on_main(lambda: _remove_checkpoints(self.folder))  # the room may be needed
+        command = partial(command, overwrite=True, device=self.options.device, fast=self.options.fast)
         with hashing_once():  # each evaluation records the same weights, which may be gigabytes
-            for name, data in names.items():
-                if not self.workers.on_main(partial(self._has_scored, self.folder / name, data)):
-                    run(self.folder, data, out=self.folder / name, overwrite=True)
+            for name, data in sets.items():
+                if not self.workers.on_main(partial(self._has_scored, name, data)):
+                    command(self.folder, data, out=self.folder / name).run()
 
-        def write() -> dict[str, Any]:
-            result = read_result(self.folder)
-            result["evaluations"] = {
-                name: summary(read_result(self.folder / name), self.folder / name) for name in names
-            }
-            write_json(self.folder / RESULT, result)
-            return {**result, "run": str(self.folder)}
+        def write() -> None:
+            record = read_record(self.folder)
+            assert isinstance(record, TrainingRecord)
+            evaluations = {name: summary(self._evaluation(name), self.folder / name) for name in sets}
+            write_record(self.folder, replace(record, evaluations=evaluations))
 
-        return self.workers.on_main(write)
+        self.workers.on_main(write)
 
-    def _has_scored(self, folder: Path, data: Data) -> bool:
-        if not is_finished(folder):
+    def result(self) -> Result:
+        return self.workers.on_main(lambda: {**as_json(read_record(self.folder)), "run": str(self.folder)})
+
+    def _evaluation(self, name: str) -> EvalRecord:
+        if not isinstance(record := read_record(self.folder / name), EvalRecord):
+            raise InputError(f"{self.folder / name} holds another training; move it away.")
+        return record
+
+    def _has_scored(self, name: str, data: Data) -> bool:
+        if not is_finished(self.folder / name):
             return False
-        result, own = read_result(folder), find_model(self.folder).describe()
-        if (result["model"]["revision"], result["data"]["hash"]) != (own["revision"], data.describe()["hash"]):
-            raise InputError(f"{folder} holds an evaluation of another model or other data; move it away.")
+        record, own = self._evaluation(name), find_checkpoint(self.folder).describe()
+        if (record.model.revision, record.data.hash) != (own.revision, data.describe().hash):
+            raise InputError(f"{self.folder / name} holds an evaluation of another model or other data; move it away.")
         return True
 
-    def scored_sets(self) -> dict[str, Data]:
-        """Each scored set by the name of its folder."""
-        named = {f"test-{number}-{slug(data.name)}": data for number, data in enumerate(self.data["test"], 1)}
-        return {"validation": self.data["validation"][0], **named} if self.data["validation"] else named
+
+def find_encoder(options: TrainOptions) -> Checkpoint:
+    base = find_checkpoint(options.model)
+    if base.is_generator:
+        raise InputError(f"{options.model} is a generative model; this command fine-tunes encoders.")
+    return base
+
+
+def scored_sets(data: Roles) -> dict[str, Data]:
+    """Each validation and test set by the name of its evaluation's folder."""
+    tests = {f"test-{number}-{slug(each.name)}": each for number, each in enumerate(data["test"], 1)}
+    return {"validation": data["validation"][0], **tests} if data["validation"] else tests
 
 
 @contextmanager
-def training_run(
-    out: str | PathLike[str],
+def open_training(
+    options: TrainOptions,
     task: str,
-    base: Model,
-    data: Mapping[str, Sequence[Any]],
-    settings: dict[str, Any],
+    base: Checkpoint,
+    data: Mapping[str, Sequence[TrainingData]],
     workers: Workers,
-    report_to: Sequence[str] = (),
-) -> Iterator[TrainingRun]:
-    """Claim `out` for this model, data (by role) and settings, or resume it if they are the ones it began with."""
+    schedule: Schedule,
+    settings: Mapping[str, object],
+) -> Iterator[Training]:
+    """Claim the folder for this model, data (by role) and settings, or resume it if they are the ones it began with.
+
+    Any other option is recorded only if it was changed, so that a new one does not keep older runs from resuming.
+    """
     if len(base.members) > 1:
         raise InputError(f"{base.name} is an ensemble. To train further, pass one of {', '.join(base.members)}.")
-    folder, seen = user_path(out), base.trained_on()
+    folder, seen = Path(options.out), base.trained_on()
     for each in data["train"]:
         if isinstance(each, Data):
-            seen.add(each.rows)
-    described = {role: [each.describe_for_training() for each in sets] for role, sets in data.items()}
-    with ExitStack() as held:
+            seen.add(each)
+    described = {role: [each.describe(for_training=True) for each in sets] for role, sets in data.items()}
+    changed = set(options.changed()).difference(_INPUTS)
+    settings = {name: value for name, value in options.settings().items() if name in changed} | {
+        **asdict(schedule),
+        **settings,
+    }
+    with ExitStack() as held, collecting_notes() as notes:
 
-        def claim() -> dict[str, Any]:
-            identity = {"model": base.describe(), "data": described, "settings": settings}
-            is_finished(folder)  # brings to light an evaluation that a kill left hidden here
+        def claim() -> Identity:
+            identity = Identity(base.describe(), described, settings)
+            is_finished(folder)  # completes an evaluation that a kill left half moved in here
             held.enter_context(locked(folder))
             _check_same(folder, identity)
             remove(path for part in (SWEEP, SCRATCH, MEMBERS) for path in (folder / part).rglob(f".*{PARTIAL}"))
-            write_json(folder / SETTINGS, {"format": FORMAT, **identity})
+            write_identity(folder, identity)
             return identity
 
-        run = TrainingRun(folder, task, base, data, workers.on_main(claim), workers, seen)
-        if report_to and workers.is_main:
-            run.log = held.enter_context(tracking(report_to, folder, settings))
-        run.notes += dict.fromkeys(note for each in data["train"] for note in each.notes)
-        yield run
-        workers.on_main(lambda: _drop_scaffolding(folder))
+        training = Training(options, task, base, workers.on_main(claim), workers, seen, notes)
+        if options.report_to and workers.is_main:
+            training.log = held.enter_context(tracking(options.report_to, folder, settings))
+        note(*(text for each in data["train"] for text in each.notes))
+        yield training
+        workers.on_main(lambda: _remove_checkpoints(folder))
 
 
-def _drop_scaffolding(folder: Path) -> None:
+def _remove_checkpoints(folder: Path) -> None:
     """Delete what only served to resume. Other subfolders may hold the user's own trainings."""
     kept_by_sweep = [path for name in (CHECKPOINT, BEST_WEIGHTS) for path in (folder / SWEEP).rglob(name)]
     remove([folder / CHECKPOINT, folder / SCRATCH, *kept_by_sweep])
 
 
-def _check_same(folder: Path, identity: dict[str, Any]) -> None:
+def _check_same(folder: Path, identity: Identity) -> None:
     present = visible_files(folder)
     if SETTINGS not in present:
         if present:
             raise InputError(f"{folder} is not empty and is not a training run; choose another folder.")
-        return
-    began = read_json(folder / SETTINGS)
-    if not isinstance(began, dict) or began.get("format") != FORMAT:
-        raise InputError(f"{folder / SETTINGS} is damaged, or from a newer czest.")
-    before, now = _comparable(began), _comparable(identity)
-    changes = [
-        f"{name} was {before.get(name)}, now {value}" for name, value in now.items() if before.get(name) != value
-    ]
-    if changes:
+    elif changes := read_identity(folder).differences(identity):
         raise InputError(
             f"{folder} began with other settings: {'; '.join(changes)}. Restore them, or use another --out."
         )
 
 
-def _comparable(identity: dict[str, Any]) -> dict[str, Any]:
-    """Models and data count by content, so that moving a file does not end a run."""
-    data = {
-        f"the {role} data": [f"{each['content']} in {each['lang']}" for each in sets]
-        for role, sets in identity["data"].items()
-    }
-    return {"the model's revision": identity["model"]["revision"], **data, **identity["settings"]}
-
-
-def save_model(network: Any, tokenizer: Any, folder: Path) -> None:
+def save_model(model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, folder: Path) -> None:
     """Save for plain Transformers. Each file appears whole, and `config.json` last."""
     saved = folder / ".saving"
     remove([saved])
     # Transformers writes only in the first process, but in a sweep each one saves its own runs.
-    network.should_save_on_this_rank = lambda is_main_process: True
+    model.should_save_on_this_rank = lambda is_main_process: True
     with new_folder(saved) as draft, quietly():
-        network.save_pretrained(draft)
+        model.save_pretrained(draft)
         tokenizer.save_pretrained(draft)
     for path in sorted(saved.iterdir(), key=lambda path: path.name == "config.json"):
         if path.is_dir():  # such as further chat templates, which a killed save may have left

@@ -1,22 +1,22 @@
 """`czest eval copa`."""
 
 from importlib.metadata import version
-from os import PathLike
-from typing import Any
 
-from czest.data.copa_rows import is_labelled
+from czest.base.notes import collecting_notes, note
+from czest.base.types import Result
+from czest.data.copa import COPA
 from czest.data.dataset import Data
-from czest.data.loading import Spec, load_data, load_helping
-from czest.data.shots import pick_shots
-from czest.runs.run import make_signature
-from czest.tasks.evaluation import Evaluation, check_translator, refuse_options
+from czest.data.loading import load, load_helping
+from czest.options.shared import FewShotOptions
+from czest.runs.signature import make_signature
+from czest.tasks.evaluation import Evaluation
 from czest.translation import pivot
 from morph_squad import InputError
 
 from .accuracy import accuracy_scores, best_choice
-from .multiple_choice import ensemble_probabilities
+from .options import CopaEvalOptions, LikelihoodOptions
 from .prompts import Sentence, choices_alone, preamble, sentences
-from .zero_shot import CausalScorer
+from .zero_shot import likelihood_scores
 
 # No tag, and the five with which GPT4Est was trained.
 DOMAIN_TAGS = ("", ">general<", ">web<", ">news<", ">doaj<", ">wiki<")
@@ -24,137 +24,102 @@ DOMAIN_TAGS = ("", ">general<", ">web<", ">news<", ">doaj<", ">wiki<")
 Scores = list[list[float]]
 
 
-def evaluate_copa(
-    model: str | PathLike[str],
-    data: Spec,
-    *,
-    prompt: str = "paper",
-    norm: str | None = None,
-    lang: str | None = None,
-    limit: int | None = None,
-    out: str | PathLike[str] | None = None,
-    overwrite: bool = False,
-    precision: str = "auto",
-    shots: int = 0,
-    shots_from: Spec | None = None,
-    seed: int = 1,
-    prefix: str = "",
-    sweep_tags: bool = False,
-    pick_on: str = "validation",
-    validation: Spec | None = None,
-    premise_free: bool = False,
-    translator: str | None = None,
-) -> dict[str, Any]:
-    """Run a causal language model or a fine-tuned encoder on COPA data, and write a run folder.
+def evaluate(options: CopaEvalOptions) -> Result:
+    _refuse_unused(options)
+    with collecting_notes() as notes:
+        whole = load(options.data, COPA, options.lang)
+        run = Evaluation(options, whole)
+        # The signature's fields, in its order.
+        method: Result = {"prompt": "premise-free" if options.premise_free else options.prompt, "lang": whole.lang}
+        if options.translator:
+            method["translator"] = pivot.describe(options.translator)
+        if run.backend.is_generator:
+            by_item, details = _by_likelihood(run, options, whole, method)
+            settings = run.settings("validation", "pick_on")
+        else:
+            unused = ["precision"] if options.precision == "bf16" else []
+            options.refuse(f"{options.model} is an encoder", LikelihoodOptions, FewShotOptions, *unused)
+            method["scorer"] = "encoder"
+            texts = [[sentence.text for sentence in item] for item in _items(run, options, run.data)]
+            by_item, details = run.backend.choice_scores(texts), {}
+            settings = run.settings(LikelihoodOptions, FewShotOptions, "seed")
+        run.clock.lap("predict")
+        if options.precision == "bf16":
+            method["precision"] = options.precision
 
-    For causal models: `norm` is `token` (the default), `sum`, `char` or `pmi`. `shots` solved examples, drawn by `seed`
-    from `shots_from` or the dataset's training split, follow the `prefix`. `sweep_tags` tries GPT4Est's domain tags as
-    the prefix, and picks one on `validation` or, as the paper did, with `pick_on="test"` on the scored data itself.
+        predictions = [
+            {"idx": item["idx"], "prediction": best_choice(scores), "label": item["label"], "scores": scores}
+            for item, scores in zip(run.data.rows, by_item, strict=True)
+        ]
+        scores = accuracy_scores(list(map(best_choice, by_item)), run.data.rows) | details
+        scores["signature"] = make_signature({**method, "czest": version("czest")})
+        if "accuracy" not in scores:
+            note("There is no accuracy because the labels are hidden (-1) or absent. Predictions were saved.")
+        if ties := sum(values.count(max(values)) > 1 for values in by_item):
+            note(f"The best choices of {ties:,} items have equal scores; the first was taken.")
+        return run.finish(scores, settings | method, {"predictions.jsonl": predictions}, notes)
 
-    For any model: `premise_free` shows only the choices, and `translator` puts the items into English first.
 
-    Returns `accuracy`, `ci`, `total`, `chance` and `signature`, with `model`, `data`, `lang`, `notes` and the folder as
-    `run`.
-    """
-    whole = load_data(data, "copa", lang)
-    _check(whole, sweep_tags, prefix, pick_on, validation, translator)
-    if premise_free:
-        refuse_options("a premise-free run has no prompt", shots=shots, prompt=prompt != "paper", norm=norm == "pmi")
-    run = Evaluation(model, whole.head(limit), out, overwrite)
-
-    def read(original: Data) -> Data:
-        return run.in_english(original, translator) if translator else original
-
-    def items(original: Data) -> list[list[Sentence]]:
-        shown = read(original)
-        return [choices_alone(item) if premise_free else sentences(item, shown.lang, prompt) for item in shown.rows]
-
-    method: dict[str, Any] = {"prompt": "premise-free" if premise_free else prompt, "lang": whole.lang}
-    if translator:
-        method["translator"] = pivot.describe(translator)
-    scored, details = items(run.data), dict[str, Any]()
-    if run.model.is_generator:
-        method |= {"scorer": "causal", "norm": norm or "token"}
-        examples = pick_shots(shots, shots_from, data, whole, seed)
-        if examples:
-            method |= {"shots": shots, "examples": examples.describe()["hash"][:8]}
-            details["shots"] = {"data": examples.name, "idx": [item["idx"] for item in examples.rows], "seed": seed}
-        shown_examples = examples and read(examples)
-        picking = (
-            _picking_set(data, whole, validation, examples) if sweep_tags and pick_on == "validation" else run.data
-        )
-        run.spare(examples, picking)
-        if sweep_tags and not is_labelled(picking.rows):
-            raise InputError(f"{picking.name} has no labels, so no tag can be picked on it.")
-        scorer = CausalScorer(run.model, method["norm"], precision, run.workers)
-
-        def score(tag: str, inputs: list[list[Sentence]]) -> Scores:
-            return scorer.scores(inputs, preamble(tag, shown_examples, prompt))
-
-        if sweep_tags:
-            inputs = scored if picking is run.data else items(picking)
-            by_tag = {tag: score(tag, inputs) for tag in DOMAIN_TAGS}
-            prefix, details["tags"] = _best_tag(by_tag, picking)
-            method["picked_on"] = pick_on
-            run.notes.append(_tag_note(prefix, picking, run.data))
-        if prefix:
-            method["prefix"] = prefix
-        by_item = by_tag[prefix] if sweep_tags and picking is run.data else score(prefix, scored)
+def _refuse_unused(options: CopaEvalOptions) -> None:
+    if not options.sweep_tags:
+        options.refuse("there is no --sweep-tags", "pick_on", "validation")
     else:
-        given = {"norm": norm, "shots": shots, "shots_from": shots_from, "prefix": prefix, "sweep_tags": sweep_tags}
-        refuse_options(f"{model} is an encoder", precision=precision not in ("auto", "float32"), **given)
-        method["scorer"] = "encoder"
-        by_item = ensemble_probabilities(run.model, scored, run.workers)
-    run.clock.lap("predict")
-    if precision == "bf16":
-        method["precision"] = precision
-    return _finish(run, by_item, method, details, {"limit": limit, "precision": precision})
+        options.refuse("the sweep picks the prefix", "prefix")
+        if options.pick_on == "test":
+            options.refuse("the tag is picked on the scored data", "validation")
+    if options.premise_free:
+        options.refuse("a premise-free run has no prompt", "shots", "prompt", *["norm"] * (options.norm == "pmi"))
 
 
-def _check(
-    data: Data, sweep_tags: bool, prefix: str, pick_on: str, validation: Spec | None, translator: str | None
-) -> None:
-    if pick_on not in ("validation", "test"):
-        raise InputError(f"Unknown pick_on {pick_on!r}; choose validation or test.")
-    if sweep_tags:
-        refuse_options("the sweep picks the prefix", prefix=prefix, validation=validation and pick_on == "test")
-    else:
-        refuse_options("there is no --sweep-tags", pick_on=pick_on != "validation", validation=validation)
-    check_translator(data, translator)
+def _items(run: Evaluation, options: CopaEvalOptions, data: Data) -> list[list[Sentence]]:
+    shown = run.as_shown(data)
+    if options.premise_free:
+        return list(map(choices_alone, shown.rows))
+    return [sentences(item, shown.lang, options.prompt) for item in shown.rows]
 
 
-def _picking_set(spec: Spec, scored: Data, validation: Spec | None, examples: Data | None) -> Data:
-    found = load_helping(validation, spec, scored, ("validation",), "--validation")
+def _by_likelihood(run: Evaluation, options: CopaEvalOptions, whole: Data, method: Result) -> tuple[Scores, Result]:
+    """The choices' scores, and further keys for the result. Adds to `method` how the model was asked."""
+    method |= {"scorer": "causal", "norm": options.norm}
+    details: Result = {}
+    if examples := run.shots():
+        method |= {"shots": options.shots, "examples": f"{examples.describe().hash:.8}"}
+        details["shots"] = {
+            "data": examples.label,
+            "idx": [item["idx"] for item in examples.rows],
+            "seed": options.seed,
+        }
+    picking = run.data
+    if options.sweep_tags and options.pick_on == "validation":
+        picking = run.add_input("validation", _validation_set(options, whole, examples))
+    if options.sweep_tags and not picking.has_gold:
+        raise InputError(f"{picking.name} has no labels, so no tag can be picked on it.")
+    scored, shots = _items(run, options, run.data), examples and run.as_shown(examples)
+
+    def score(prefix: str, items: list[list[Sentence]]) -> Scores:
+        return likelihood_scores(run.backend, items, options.norm, preamble(prefix, shots, options.prompt))
+
+    prefix, by_item = options.prefix, None
+    if options.sweep_tags:
+        on_test = picking is run.data
+        items = scored if on_test else _items(run, options, picking)
+        by_tag = {tag: score(tag, items) for tag in DOMAIN_TAGS}
+        details["tags"] = {
+            tag: accuracy_scores(list(map(best_choice, scores)), picking.rows)["accuracy"]
+            for tag, scores in by_tag.items()
+        }
+        prefix = max(DOMAIN_TAGS, key=details["tags"].get)  # the first of equals
+        by_item, method["picked_on"] = by_tag[prefix] if on_test else None, options.pick_on
+        where = "the scored data itself, so the accuracy is optimistic" if on_test else picking.label
+        note(f"Of {len(DOMAIN_TAGS)} prefixes, {prefix or 'none'} was picked on {where}.")
+    if prefix:
+        method["prefix"] = prefix
+    return by_item or score(prefix, scored), details
+
+
+def _validation_set(options: CopaEvalOptions, scored: Data, examples: Data | None) -> Data:
+    found = load_helping(options.validation, options.data, scored, ("validation",), "--validation")
     held_out = found.without(scored).without(examples)
     if not held_out.rows:
         raise InputError(f"Every item of {found.name} is also scored or shown. To pick on those, use --pick-on test.")
     return held_out
-
-
-def _best_tag(by_tag: dict[str, Scores], picking: Data) -> tuple[str, dict[str, float]]:
-    """The most accurate tag, or the first of several, and every tag's accuracy."""
-    accuracies = {
-        tag: accuracy_scores(list(map(best_choice, scores)), picking.rows)["accuracy"] for tag, scores in by_tag.items()
-    }
-    return max(accuracies, key=accuracies.__getitem__), accuracies
-
-
-def _tag_note(tag: str, picking: Data, scored: Data) -> str:
-    where = "the scored data itself, so the accuracy is optimistic" if picking is scored else picking.name
-    return f"Of {len(DOMAIN_TAGS)} prefixes, {tag or 'none'} was picked on {where}."
-
-
-def _finish(
-    run: Evaluation, by_item: Scores, method: dict[str, Any], details: dict[str, Any], settings: dict[str, Any]
-) -> dict[str, Any]:
-    predictions = [
-        {"idx": item["idx"], "prediction": best_choice(scores), "label": item["label"], "scores": scores}
-        for item, scores in zip(run.data.rows, by_item, strict=True)
-    ]
-    scores = accuracy_scores([row["prediction"] for row in predictions], run.data.rows) | details
-    scores["signature"] = make_signature({**method, "czest": version("czest")})
-    if "accuracy" not in scores:
-        run.notes.append("There is no accuracy because the labels are hidden (-1) or absent. Predictions were saved.")
-    if ties := sum(values.count(max(values)) > 1 for values in by_item):
-        run.notes.append(f"The best choices of {ties:,} items have equal scores; the first was taken.")
-    return run.finish(scores, {**method, **settings}, {"predictions.jsonl": predictions})

@@ -1,17 +1,23 @@
 """A COPA item as text: one sentence for each choice, split where a causal model starts to be scored."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from czest.data.copa_rows import ANSWER, choices
-from czest.data.dataset import Data, Row
+from simplemma.strategies.dictionaries import StreamDictionaryFactory
+from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
+
+from czest.base.types import Row
+from czest.data.copa import ANSWER, choices
+from czest.data.dataset import Data
+from czest.tasks.languages import LANGUAGES
 from morph_squad import InputError
 
-from .names import starts_with_name
+from .options import PromptStyle
 
-PROMPTS = ("paper", "harness")
-# "Because" and "therefore". The paper needs only the first.
-CONNECTIVES = {"et": ("sest", "seetõttu"), "en": ("because", "therefore"), "cs": ("protože", "proto")}
+_CONNECTIVES = {code: language.connectives for code, language in LANGUAGES.items() if language.connectives}
+_NAMES = {name for language in LANGUAGES.values() for name in language.names}  # translations keep them
+_DICTIONARIES = StreamDictionaryFactory()  # for few look-ups: Estonian opens in half the time, and 230 MB smaller
 
 
 class Sentence(NamedTuple):
@@ -24,19 +30,17 @@ class Sentence(NamedTuple):
         return self.context + self.continuation
 
 
-def sentences(item: Row, lang: str, prompt: str = "paper") -> list[Sentence]:
+def sentences(item: Row, lang: str, prompt: PromptStyle = "paper") -> list[Sentence]:
     """The paper's `p, sest c` for a cause and `c, sest p` for an effect, or lm-evaluation-harness's prompt."""
-    if prompt not in PROMPTS:
-        raise InputError(f"Unknown prompt {prompt!r}; choose {' or '.join(PROMPTS)}.")
     premise, question = item["premise"].strip(), item["question"]
     options = [choice.strip() for choice in choices(item)]
     if question == ANSWER:
         return [Sentence(premise, f" {option}") for option in options]
     if question not in ("cause", "effect"):
         raise InputError(f"Item {item.get('idx')} has the question {question!r}, not cause or effect.")
-    if lang not in CONNECTIVES:
-        raise InputError(f"COPA has no connective for the language {lang!r}; choose from {', '.join(CONNECTIVES)}.")
-    because, therefore = CONNECTIVES[lang]
+    if lang not in _CONNECTIVES:
+        raise InputError(f"COPA has no connective for the language {lang!r}; choose from {', '.join(_CONNECTIVES)}.")
+    because, therefore = _CONNECTIVES[lang]
     if prompt == "harness":
         # As the harness does it: the last character goes whatever it is, and names lose their capital.
         word = because if question == "cause" else therefore
@@ -54,10 +58,27 @@ def choices_alone(item: Row) -> list[Sentence]:
     return [Sentence("", choice.strip()) for choice in choices(item)]
 
 
-def preamble(prefix: str, shots: Data | None, prompt: str) -> str:
+def preamble(prefix: str, shots: Data | None, prompt: PromptStyle) -> str:
     """What stands before every item: a prefix such as a domain tag, then solved examples."""
     solved = [sentences(item, shots.lang, prompt)[item["label"]].text for item in shots.rows] if shots else []
     return (f"{prefix.rstrip()} " if prefix.strip() else "") + "".join(f"{text}\n\n" for text in solved)
+
+
+def starts_with_name(text: str, lang: str, nearby: Iterable[str]) -> bool:
+    """Whether the first word keeps its capital inside a sentence, by its shape, `nearby` text and the dictionary."""
+    opening = re.match(r"(\w+)(?:\W+(\w))?", text)
+    if not opening:
+        return False
+    word, next_letter = opening[1], opening[2] or ""
+    if word in _NAMES or word[1:] != word[1:].lower() or word in LANGUAGES[lang].capitalised:
+        return True
+    if any(re.search(rf"\w,? {re.escape(word)}\b", sentence) for sentence in nearby):
+        return True
+    dictionary = _DICTIONARIES.get_dictionary(lang) if lang in SUPPORTED_LANGUAGES else {}
+    if lemma := dictionary.get(word.lower()) or dictionary.get(word):
+        return lemma[0].isupper()
+    # Most unknown words are compounds. One that a capital follows is more likely a first name.
+    return next_letter.isupper()
 
 
 def _lower_first(text: str) -> str:

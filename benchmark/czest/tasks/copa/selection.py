@@ -8,7 +8,6 @@ Key = TypeVar("Key")
 LEARNING_RATES = (3e-6, 5e-6, 1e-5, 3e-5, 5e-5)
 BATCH_SIZES = (8, 16)
 SEEDS = 10
-ENSEMBLE = 5
 
 
 def best_setting(curves: Mapping[Key, Sequence[float]]) -> Key:

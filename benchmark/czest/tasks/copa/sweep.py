@@ -3,45 +3,70 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
+from transformers import PreTrainedModel
 
+from czest.base.notes import note
 from czest.base.storage import write_json
+from czest.base.types import Result
 from czest.data.dataset import Data
 from czest.data.files import read_json, read_records
+from czest.models.backend import Ids
+from czest.models.choices import Choices, encode_items, item_length, log_probabilities, probabilities
 from czest.models.workers import Workers
 from czest.runs.folder import MEMBERS
 from czest.training.loop import CHECKPOINT, LOSSES, Trainer, load_tensors, save_tensors
-from czest.training.run import BEST_WEIGHTS, SWEEP, TrainingRun, save_model
+from czest.training.run import BEST_WEIGHTS, SWEEP, Training, save_model
 from czest.training.schedule import Schedule
 
 from .accuracy import accuracy_scores, best_choice
-from .multiple_choice import Choices, encode_items, probabilities
-from .objective import ChoiceObjective
 from .prompts import sentences
 from .selection import best_epoch
 
 _DONE = "done.json"
 
 
+@dataclass(frozen=True)
+class ChoiceObjective:
+    items: list[Choices]
+    labels: list[int]
+
+    def __len__(self) -> int:
+        return len(self.items)
+
+    def length(self, example: int) -> int:
+        return item_length(self.items[example])
+
+    def token_ids(self) -> Ids:
+        return np.concatenate([choice.ids for item in self.items for choice in item])
+
+    def loss(self, model: PreTrainedModel, examples: Sequence[int]) -> torch.Tensor:
+        scores = log_probabilities(model, [self.items[example] for example in examples])
+        labels = torch.tensor([self.labels[example] for example in examples], device=scores.device)
+        return torch.nn.functional.nll_loss(scores, labels, reduction="sum")
+
+
 class Sweep:
     """Tokenizes once, and trains each schedule at most once however often it is asked for."""
 
-    def __init__(self, run: TrainingRun, watched: dict[str, Data], save_every: float, *, is_single_run: bool) -> None:
-        self._run, self._watched, self._save_every = run, watched, save_every
-        self._is_single_run = is_single_run
+    def __init__(self, run: Training, train: Sequence[Data], watched: dict[str, Data], *, is_single_run: bool) -> None:
+        self._run, self._watched, self._is_single_run = run, watched, is_single_run
         self._tokenizer = run.base.tokenizer()
         self._inputs = {name: self._encode(data) for name, data in watched.items()}
         self.objective = ChoiceObjective(
-            [item for data in run.data["train"] for item in self._encode(data)],
-            [item["label"] for data in run.data["train"] for item in data.rows],
+            [item for data in train for item in self._encode(data)],
+            [item["label"] for data in train for item in data.rows],
         )
 
     def _encode(self, data: Data) -> list[Choices]:
-        return encode_items(self._run.base, self._tokenizer, [sentences(item, data.lang) for item in data.rows])
+        texts = [[sentence.text for sentence in sentences(item, data.lang)] for item in data.rows]
+        return encode_items(self._run.base, self._tokenizer, texts)
 
     def folder(self, schedule: Schedule) -> Path:
         return self._run.folder / SWEEP / f"lr{schedule.learning_rate:g}-batch{schedule.batch_size}-seed{schedule.seed}"
@@ -50,7 +75,7 @@ class Sweep:
         examples = len(self.objective)
         return math.ceil(schedule.steps(examples) / schedule.steps_per_epoch(examples))
 
-    def scores(self, schedule: Schedule, epoch: int, name: str) -> dict[str, Any]:
+    def scores(self, schedule: Schedule, epoch: int, name: str) -> Result:
         """The scores on a watched set after an epoch."""
         by_item = read_json(self.folder(schedule) / f"epoch-{epoch}.json")[name]
         return accuracy_scores(list(map(best_choice, by_item)), self._watched[name].rows)
@@ -70,23 +95,24 @@ class Sweep:
                 self._train(schedule, workers.alone())
         workers.gather(None)
 
-    def save(self, schedules: Sequence[Schedule], epoch: int) -> list[str]:
-        """Save the runs' models as they were after `epoch`, alone or as an ensemble. Returns notes for the result."""
+    def save(self, schedules: Sequence[Schedule], epoch: int) -> None:
+        """Save the runs' models as they were after `epoch`, alone or as an ensemble."""
         # Only a sweep of several seeds repeats a run, and those were trained by one process each.
-        workers, notes = self._run.workers, []
+        workers, inexact = self._run.workers, []
         for schedule in schedules[workers.rank :: workers.size]:
-            network = self._network_at(schedule, epoch, workers.alone())
+            model = self._model_at(schedule, epoch, workers.alone())
             if "validation" in self._inputs:
-                now = probabilities(network, self._inputs["validation"], workers.alone(), None)
+                now = probabilities(model, self._inputs["validation"], workers.alone(), None)
                 then = read_json(self.folder(schedule) / f"epoch-{epoch}.json")["validation"]
                 if not np.allclose(np.concatenate(now), np.concatenate(then), atol=1e-3):
-                    notes.append(
-                        f"Seed {schedule.seed} did not repeat exactly on this hardware. The scores are the saved "
-                        "model's, and the selection and spread those of the first run."
-                    )
+                    inexact.append(schedule.seed)
             member = f"{MEMBERS}/seed-{schedule.seed}" if len(schedules) > 1 else ""
-            save_model(network, self._tokenizer, self._run.folder / member)
-        return [note for share in workers.gather(notes) for note in share]
+            save_model(model, self._tokenizer, self._run.folder / member)
+        for seed in chain.from_iterable(workers.gather(inexact)):
+            note(
+                f"Seed {seed} did not repeat exactly on this hardware. The scores are the saved model's, and the "
+                "selection and spread those of the first run."
+            )
 
     def report_losses(self, schedules: Sequence[Schedule]) -> None:
         """Send several runs' curves side by side, since trackers take steps only in order and from one process."""
@@ -100,10 +126,9 @@ class Sweep:
                 self._run.log(values, step)
 
     def _trainer(self, schedule: Schedule, folder: Path, workers: Workers) -> Trainer:
-        torch.manual_seed(schedule.seed)  # for the new head
-        network = self._run.base.load("choice", workers.device, to_train=True)
+        new_model = partial(self._run.base.load, "choice", workers, to_train=True)
         log = self._run.log if self._is_single_run else None
-        return Trainer(network, self.objective, schedule, folder, workers, save_every=self._save_every, log=log)
+        return self._run.trainer(new_model, self.objective, schedule, folder, workers, log)
 
     def _train(self, schedule: Schedule, workers: Workers) -> None:
         folder = self.folder(schedule)
@@ -111,28 +136,26 @@ class Sweep:
             return
         trainer = self._trainer(schedule, folder, workers)
         for epoch in trainer.epochs(folder.name):
-            by_set = {
-                name: probabilities(trainer.network, items, workers, None) for name, items in self._inputs.items()
-            }
+            by_set = {name: probabilities(trainer.model, items, workers, None) for name, items in self._inputs.items()}
             if workers.is_main:
                 write_json(folder / f"epoch-{epoch}.json", by_set, indent=None)
                 best = best_epoch({0: self.curve(schedule, epoch)}) if "validation" in by_set else self.epochs(schedule)
                 if epoch == best:
-                    save_tensors({"epoch": epoch, "weights": trainer.network.state_dict()}, folder / BEST_WEIGHTS)
+                    save_tensors({"epoch": epoch, "weights": trainer.model.state_dict()}, folder / BEST_WEIGHTS)
         if workers.is_main:
             write_json(folder / _DONE, {"epochs": self.epochs(schedule)})
             (folder / CHECKPOINT).unlink(missing_ok=True)
 
-    def _network_at(self, schedule: Schedule, epoch: int, workers: Workers) -> Any:
+    def _model_at(self, schedule: Schedule, epoch: int, workers: Workers) -> PreTrainedModel:
         """The kept weights if they are that epoch's; otherwise the run is repeated up to it."""
         folder = self.folder(schedule)
         trainer = self._trainer(schedule, folder / "repeat", workers)
         kept = load_tensors(folder / BEST_WEIGHTS, f"Without {folder}, that run is trained anew.", mmap=True)
         if kept["epoch"] == epoch:
-            trainer.network.load_state_dict(kept["weights"])
+            trainer.model.load_state_dict(kept["weights"])
         else:
             for reached in trainer.epochs(f"{folder.name}, again to epoch {epoch}"):
                 if reached == epoch:
-                    save_tensors({"epoch": epoch, "weights": trainer.network.state_dict()}, folder / BEST_WEIGHTS)
+                    save_tensors({"epoch": epoch, "weights": trainer.model.state_dict()}, folder / BEST_WEIGHTS)
                     break
-        return trainer.finished_network()
+        return trainer.finished_model()

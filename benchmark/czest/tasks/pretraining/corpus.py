@@ -3,14 +3,13 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
-from typing import Any
 
 from czest.base.hashing import digest, file_digest
-from czest.base.storage import user_path
+from czest.base.types import File
+from czest.data.dataset import DataRecord
 from czest.data.files import MAX_LINE_CHARACTERS, SUFFIXES, refuse_packed, stream_lines, stream_records
-from czest.data.texts import text_fault
+from czest_io.reading import text_fault
 from morph_squad import InputError
 
 DEFAULT_SOURCE = "general"
@@ -41,14 +40,16 @@ class Corpus:
             if text:
                 yield source, text
 
-    def describe_for_training(self) -> dict[str, Any]:
+    def describe(self, *, for_training: bool) -> DataRecord:
         content = digest([file_digest(self.path), self.source])
-        return {"name": str(self.path), "lang": self.lang, "bytes": self.path.stat().st_size, "content": content}
+        return DataRecord(
+            str(self.path), self.lang, content=content, bytes=self.path.stat().st_size, label=self.path.name
+        )
 
 
-def open_corpus(spec: str | PathLike[str], lang: str) -> Corpus:
+def open_corpus(spec: File, lang: str) -> Corpus:
     """`FILE`, or `FILE@SOURCE`."""
-    path, source = user_path(spec), DEFAULT_SOURCE
+    path, source = Path(spec), DEFAULT_SOURCE
     if not path.exists() and (tagged := re.fullmatch(rf"(.+)@({_SOURCE.pattern})", str(path))):
         path, source = Path(tagged[1]), tagged[2].lower()
     if not path.is_file():

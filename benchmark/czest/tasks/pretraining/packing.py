@@ -5,12 +5,11 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 import torch
-import transformers
+from transformers import GPT2Tokenizer, PreTrainedModel, PreTrainedTokenizerBase
 
 from czest.base.progress import progress
 from czest.base.storage import replacing
@@ -28,17 +27,17 @@ def tagged(source: str, text: str) -> str:
     return f">{source}< {text}"
 
 
-def train_tokenizer(documents: Iterable[str], vocab_size: int, context: int) -> Any:
+def train_tokenizer(documents: Iterable[str], vocab_size: int, context: int) -> PreTrainedTokenizerBase:
     """A byte-level BPE like GPT-2's, with at most `vocab_size` tokens."""
     import tokenizers
 
     core = tokenizers.ByteLevelBPETokenizer()
     core.train_from_iterator(documents, vocab_size, special_tokens=["<|endoftext|>"], show_progress=False)
     merges = [tuple(pair) for pair in json.loads(core.to_str())["model"]["merges"]]
-    return transformers.GPT2Tokenizer(vocab=core.get_vocab(), merges=merges, model_max_length=context)
+    return GPT2Tokenizer(vocab=core.get_vocab(), merges=merges, model_max_length=context)
 
 
-def write_tokens(documents: Iterable[str], tokenizer: Any, path: Path) -> None:
+def write_tokens(documents: Iterable[str], tokenizer: PreTrainedTokenizerBase, path: Path) -> None:
     """All documents' tokens in a row, each document followed by EOS."""
     with replacing(path) as temporary, temporary.open("wb") as file, progress("Tokenizing", None, "documents") as bar:
         for chunk in _chunks(documents):
@@ -81,29 +80,29 @@ class Blocks:
         offset = example * self._context * _ID.itemsize
         return np.fromfile(self._path, _ID, self.length(example), offset=offset).astype(np.int64)
 
-    def loss(self, network: Any, examples: Sequence[int]) -> torch.Tensor:
+    def loss(self, model: PreTrainedModel, examples: Sequence[int]) -> torch.Tensor:
         """Divided by a full block's predictions, so that every token weighs the same."""
-        return self._surprisals(network, examples).sum() / (self._context - 1)
+        return self._surprisals(model, examples).sum() / (self._context - 1)
 
-    def _surprisals(self, network: Any, examples: Sequence[int]) -> torch.Tensor:
+    def _surprisals(self, model: PreTrainedModel, examples: Sequence[int]) -> torch.Tensor:
         blocks = [torch.from_numpy(self.block(example)) for example in examples]
-        ids = torch.nn.utils.rnn.pad_sequence(blocks, True, _IGNORED).to(network.device)
+        ids = torch.nn.utils.rnn.pad_sequence(blocks, True, _IGNORED).to(model.device)
         # Padding stands at the end, where a causal model needs no mask for it.
-        logits = network(input_ids=ids[:, :-1].clamp(min=0), use_cache=False).logits
+        logits = model(input_ids=ids[:, :-1].clamp(min=0), use_cache=False).logits
         losses = torch.nn.functional.cross_entropy(logits.flatten(0, 1).float(), ids[:, 1:].flatten(), reduction="none")
         return losses.view(len(blocks), -1).sum(dim=1)
 
-    def perplexity(self, network: Any, workers: Workers) -> float:
+    def perplexity(self, model: PreTrainedModel, workers: Workers) -> float:
         """Over every token but each block's first."""
 
         def run(share: Sequence[int]) -> list[float]:
-            budget = TokenBudget.on(network.device, cpu=1_024, gpu=16_384)
+            budget = TokenBudget.on(model.device, cpu=1_024, gpu=16_384)
             lengths = list(map(self.length, share))
             return map_batches(
-                lambda batch: self._surprisals(network, batch).tolist(), share, lengths, budget, "Perplexity"
+                lambda batch: self._surprisals(model, batch).tolist(), share, lengths, budget, "Perplexity"
             )
 
-        with inference(network.device):
+        with inference(model.device):
             return math.exp(math.fsum(workers.map(run, range(len(self)))) / self.predicted())
 
     def predicted(self) -> int:

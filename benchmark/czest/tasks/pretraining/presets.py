@@ -1,6 +1,6 @@
 """GPT4Est's two shapes, and a tiny one for trying the command."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import transformers
 
@@ -18,7 +18,7 @@ class Preset(NamedTuple):
     vocab_size: int = 50_257
     schedule: Schedule = PAPER_SCHEDULE
 
-    def config(self) -> Any:
+    def config(self) -> transformers.GPT2Config:
         return transformers.GPT2Config(
             n_layer=self.layers,
             n_head=self.heads,

@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import numpy.typing as npt
+
+from czest.models.backend import Logits
 
 from .windows import Window
-
-Logits = npt.NDArray[np.float32]  # [tokens, 2]
 
 _NULL_NOISE = 5  # rounding moves the null odds about so many times as far as a span's lead
 

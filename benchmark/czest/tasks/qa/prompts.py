@@ -2,20 +2,22 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 
-from czest.data.dataset import Row
+from czest.base.types import File, Row
 from czest.data.files import read_text
+from czest.models.backend import Message, Prompt
 from czest.tasks.languages import LANGUAGES
 from morph_squad import InputError
 
-from .replies import after_thinking, answer_in, has_answer, words
+from .replies import answer_in, has_answer, words
 
-Message = dict[str, str]
+_BUILT_IN = {code: language.prompt for code, language in LANGUAGES.items() if language.prompt}
 
 
 @dataclass(frozen=True)
-class Prompt:
+class QaPrompt:
     """An instruction, then a `template` filled in for each solved example and at last for the question."""
 
     instruction: str
@@ -40,13 +42,13 @@ class Prompt:
             turn["content"] if turn["role"] == "user" else f" {turn['content']}\n\n" for turn in self.messages(row)
         )
 
-    def answer(self, reply: str, row: Row) -> str | None:
-        """The answer in a reply to this prompt: "" if it abstains, and None if it has none."""
-        return answer_in(after_thinking(reply) or "", self.no_answer, label=self._label, context=row["context"])
+    def request(self, row: Row) -> Prompt:
+        is_answered = partial(has_answer, no_answer=self.no_answer, label=self._label, context=row["context"])
+        return Prompt(row["id"], self.messages(row), self.text(row), is_answered)
 
-    def is_answered(self, reply: str, row: Row) -> bool:
-        """Whether the rest of a reply that is still being written is needless."""
-        return has_answer(after_thinking(reply) or "", self.no_answer, label=self._label, context=row["context"])
+    def answer(self, said: str, row: Row) -> str | None:
+        """The answer in what a model said after any thinking: "" if it abstains, and None if there is none."""
+        return answer_in(said, self.no_answer, label=self._label, context=row["context"])
 
     @property
     def _label(self) -> str:
@@ -58,24 +60,22 @@ class Prompt:
         return re.sub(r"\{(context|question|no_answer)\}", lambda slot: values[slot[1]] or "", self.template)
 
 
-def load_prompt(name: str, abstain: bool, no_answer: str | None = None, shots: list[Row] | None = None) -> Prompt:
-    """The built-in prompt `cs` or `en`, or a text file's template with `{context}` and `{question}`."""
+def load_prompt(name: File, abstain: bool, no_answer: str | None = None, shots: list[Row] | None = None) -> QaPrompt:
+    """A language's built-in prompt, or a text file's template with `{context}` and `{question}`."""
     if no_answer is not None and not (abstain and words(no_answer)):
         raise InputError("--no-answer-text needs a word, and a run in which the model may abstain.")
-    if language := LANGUAGES.get(name):
+    if language := _BUILT_IN.get(str(name)):
         instruction, template, phrase = language.instruction, language.template, no_answer or language.no_answer
         if abstain:
             instruction += " " + language.may_abstain.replace("{no_answer}", phrase)
     elif (path := Path(name).expanduser()).is_file():
-        instruction, template, phrase = (
-            "",
-            read_text(path).replace("\r\n", "\n").rstrip(),
-            no_answer or "unanswerable",
-        )
+        instruction, phrase = "", no_answer or "unanswerable"
+        template = read_text(path).replace("\r\n", "\n").rstrip()
         if lacking := [slot for slot in ("{context}", "{question}") if slot not in template]:
             raise InputError(f"The prompt in {name} lacks {lacking[0]}.")
     else:
-        raise InputError(f"There is no prompt for {name!r}. Pass --prompt cs, --prompt en or a template's file.")
+        choices = ", ".join(f"--prompt {code}" for code in _BUILT_IN)
+        raise InputError(f"There is no prompt for {name!r}. Pass {choices} or a template's file.")
     if not abstain and any(not shot["answers"]["text"] for shot in shots or ()):
         raise InputError("A few-shot example is unanswerable, but the model must answer. Take them from 1.1 data.")
-    return Prompt(instruction, template, phrase if abstain else None, shots or [])
+    return QaPrompt(instruction, template, phrase if abstain else None, shots or [])

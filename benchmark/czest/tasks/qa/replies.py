@@ -7,23 +7,12 @@ from morph_squad.words import normalize
 
 READER_VERSION = 1
 
-# The marks that open and close thinking.
-THINKING = {
-    **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "reasoning", "seed:think")},
-    "[THINK]": "[/THINK]",
-    "◁think▷": "◁/think▷",
-    "<|START_THINKING|>": "<|END_THINKING|>",
-    "<|begin_of_thought|>": "<|end_of_thought|>",
-    "<|channel>thought": "<channel|>",
-    "<|channel|>analysis": "<|channel|>final<|message|>",
-}
-# Decoded without its special tokens, the last pair leaves `analysisThe text says…assistantfinalPrague`.
-_OPENS = re.compile("|".join([*map(re.escape, THINKING), r"^\s*analysis(?=[^\W\d_])"]))
-_CLOSES = re.compile("|".join([*map(re.escape, THINKING.values()), "assistantfinal"]))
+_REPLY_WORDS = [language.replies for language in LANGUAGES.values() if language.replies]
+_NO_ANSWERS = [language.prompt.no_answer for language in LANGUAGES.values() if language.prompt]
 
 
 def _any(field: str) -> str:
-    return "(?:" + "|".join(getattr(language, field) for language in LANGUAGES.values()) + r")\b"
+    return "(?:" + "|".join(getattr(language, field) for language in _REPLY_WORDS) + r")\b"
 
 
 _ANSWER, _COPULA, _SOURCE, _COURTESY = map(_any, ("answer", "copula", "source", "courtesy"))
@@ -43,7 +32,7 @@ _ECHO = re.compile(f"{_any('question')}:", re.IGNORECASE)
 _ABSTENTION = re.compile(
     "|".join(
         r"\b" + pattern.replace(" ", r"(?:\s\w+){0,6}\s") + r"\b"
-        for language in LANGUAGES.values()
+        for language in _REPLY_WORDS
         for pattern in language.abstentions
     )
 )
@@ -61,22 +50,6 @@ _MARKDOWN = [
         (r"(?<!\w)(\*|__?)(?! )([^*_]+)\1(?!\w)", r"\2"),
     )
 ]
-
-
-def open_thinking(prompt: str) -> str:
-    """The mark with which a prompt's end opens the model's thinking for it, or nothing."""
-    return next(filter(prompt.rstrip().endswith, THINKING), "")
-
-
-def after_thinking(reply: str) -> str | None:
-    """What a reply says after its thinking, or None if it never leaves it. Put `open_thinking` of its prompt first."""
-    parts = _CLOSES.split(reply)
-    # A first mark that closes shows that the reply began inside its thinking.
-    for part in parts[len(parts) > 1 and not _OPENS.search(parts[0]) :]:
-        said, *thought = _OPENS.split(part, maxsplit=1)
-        if said.strip() or not thought:
-            return said
-    return None
 
 
 def answer_in(text: str, no_answer: str | None, *, label: str = "", context: str = "") -> str | None:
@@ -132,7 +105,7 @@ def _bare(line: str, label: str, context: str) -> str:
 
 
 def _abstains(line: str, no_answer: str, context: str) -> bool:
-    said, phrases = f" {words(line)} ", [words(language.no_answer) for language in LANGUAGES.values()]
+    said, phrases = f" {words(line)} ", list(map(words, _NO_ANSWERS))
     if said.strip() in (own := words(no_answer), *phrases):
         return True
     # A quote is an answer, whatever words it holds and whatever doubt follows it.

@@ -1,32 +1,58 @@
 """`czest train qa`."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
 
+import numpy as np
 import torch
+from transformers import PretrainedConfig, PreTrainedModel
 
 from czech_squad.squad_format import check_offsets
-from czest.base.storage import File
-from czest.data.loading import Spec, load_roles
-from czest.models.checkpoint import find_model
+from czest.base.notes import note
+from czest.base.types import Result, Row
+from czest.data.loading import load_roles
+from czest.data.qa import QA
+from czest.models.backend import Ids
+from czest.models.encoder import span_logits
 from czest.models.workers import current_workers
-from czest.training.loop import SAVE_EVERY_MINUTES, Trainer
-from czest.training.run import save_model, training_run
+from czest.training.run import find_encoder, open_training, scored_sets
 from czest.training.schedule import Schedule
-from morph_squad import InputError
+from morph_squad.errors import some_of
 
-from .evaluate import evaluate_qa
-from .extractive import Reading
-from .objective import SpanObjective
-from .scoring import check_scorer, scorer_options
-from .windows import Windower, check_readable
+from .options import QaEvalOptions, QaTrainOptions, WindowOptions
+from .scoring import check_scorer
+from .windows import Windower, check_readable, label
 
 _XLM_R_LARGE_WIDTH = 1_024
 
 
-def paper_schedule(config: Any) -> Schedule:
+def train(options: QaTrainOptions) -> Result:
+    data = load_roles(QA, options.train, options.validation, options.test, options.lang, options.limit, options.abstain)
+    rows, scored = [row for each in data["train"] for row in each.rows], scored_sets(data)
+    check_readable(rows)
+    for each in data["train"]:
+        check_offsets(each.rows, each.name)
+    for each in scored.values():
+        check_readable(each.rows)
+        check_scorer(each, options)
+    base, workers = find_encoder(options), current_workers(options)
+    schedule = paper_schedule(base.config).overridden(options, workers.device, base.config.model_type)
+    tokenizer = base.tokenizer()
+    windower = Windower(tokenizer, base.max_tokens(tokenizer), options)
+    settings = options.settings(WindowOptions, "match", "tagger")
+
+    with open_training(options, QA.task, base, data, workers, schedule, settings) as training:
+        if not training.is_trained:
+            objective = SpanObjective(rows, windower)
+            training.fit(partial(base.load, "qa", workers, to_train=True), tokenizer, objective, schedule)
+            training.finish(steps=schedule.steps(len(objective)), windows=len(objective))
+        precision = "float32" if schedule.precision == "float32" else "auto"
+        training.evaluate(scored, partial(QaEvalOptions, precision=precision, **settings))
+        return training.result()
+
+
+def paper_schedule(config: PretrainedConfig) -> Schedule:
     """The Czech paper's settings for this kind of model."""
     schedule = Schedule(learning_rate=2e-5, batch_size=16, epochs=2, warmup=256, weight_decay=0.0, seed=1)
     if config.model_type != "xlm-roberta":
@@ -36,63 +62,31 @@ def paper_schedule(config: Any) -> Schedule:
     return replace(schedule, batch_size=32, learning_rate=1.5e-5, warmup=500)
 
 
-def train_qa(
-    model: File,
-    train: Spec | Sequence[Spec],
-    *,
-    out: File,
-    validation: Spec | None = None,
-    test: Spec | Sequence[Spec] = (),
-    lang: str | None = None,
-    abstain: bool | None = None,
-    match: str = "lemma",
-    tagger: File | None = None,
-    max_length: int = Reading.max_length,
-    stride: int = Reading.stride,
-    limit: int | None = None,
-    save_every: float = SAVE_EVERY_MINUTES,
-    report_to: Sequence[str] = (),
-    **schedule: Any,
-) -> dict[str, Any]:
-    """Fine-tune an extractive model on the mixed `train` sets, save it in `out`, and score it on the others.
+class SpanObjective:
+    """One example for each window. A window without the whole answer is labelled as having none."""
 
-    `schedule` overrides the paper's `learning_rate`, `batch_size`, `epochs`, `max_steps`, `warmup`, `weight_decay`,
-    `seed`, `max_grad_norm` and `precision`. `limit` keeps the first rows of every set. `abstain` says whether a few
-    blank answers are unanswerable questions, or rows to leave out. The same call resumes a killed run. Returns
-    the run's result, with the scores under `evaluations`.
-    """
-    data = load_roles("qa", train, validation, test, lang, limit, abstain)
-    for each in data["train"]:
-        check_offsets(each.rows, each.name)
-    for each in (*data["validation"], *data["test"]):
-        check_readable(each.rows)
-        check_scorer(each, scorer_options(each, match, tagger))
-    base, workers = find_model(model), current_workers()
-    if base.is_generator:
-        raise InputError(f"{model} is a generative model; `train qa` fine-tunes encoders.")
-    plan = paper_schedule(base.config).overridden(schedule, workers.device, base.config.model_type)
-    tokenizer = base.tokenizer()
-    windower = Windower(tokenizer, max_length, stride, base.max_tokens(tokenizer))
-    settings = {
-        **asdict(plan),
-        "max_length": max_length,
-        "stride": stride,
-        "match": match,
-        "tagger": tagger and str(tagger),
-    }
+    def __init__(self, rows: Sequence[Row], windower: Windower) -> None:
+        self._windows = windower.windows(rows)
+        self._labels = [label(window, rows[window.example]) for window in self._windows]
+        found = {
+            window.example
+            for window, (first, _) in zip(self._windows, self._labels, strict=True)
+            if first != window.null
+        }
+        lost = [row["id"] for position, row in enumerate(rows) if row["answers"]["text"] and position not in found]
+        if lost:
+            note(f"No window holds the whole answer of question {some_of(lost)}; a larger --stride would.")
 
-    with training_run(out, "qa", base, data, settings, workers, report_to) as run:
-        if not run.is_trained:
-            objective = SpanObjective([row for each in data["train"] for row in each.rows], windower)
-            run.notes += [*objective.notes, *plan.notes(len(objective))]
-            torch.manual_seed(plan.seed)  # for the new head
-            network = base.load("qa", workers.device, to_train=True)
-            trainer = Trainer(network, objective, plan, run.folder, workers, save_every=save_every, log=run.log)
-            for _ in trainer.epochs():
-                pass
-            workers.on_main(lambda: save_model(trainer.finished_network(), tokenizer, run.folder))
-            run.finish_training(steps=plan.steps(len(objective)), windows=len(objective))
-            del trainer, network  # the evaluations load the saved model
-        precision = "float32" if plan.precision == "float32" else "auto"
-        reading: dict[str, Any] = {"max_length": max_length, "stride": stride, "precision": precision}
-        return run.evaluate(partial(evaluate_qa, match=match, tagger=tagger, **reading))
+    def __len__(self) -> int:
+        return len(self._windows)
+
+    def length(self, example: int) -> int:
+        return len(self._windows[example].tokens.ids)
+
+    def token_ids(self) -> Ids:
+        return np.concatenate([window.tokens.ids for window in self._windows])
+
+    def loss(self, model: PreTrainedModel, examples: Sequence[int]) -> torch.Tensor:
+        logits = span_logits(model, [self._windows[example].tokens for example in examples])
+        labels = torch.tensor([self._labels[example] for example in examples], device=logits.device)
+        return torch.nn.functional.cross_entropy(logits, labels, reduction="sum") / 2

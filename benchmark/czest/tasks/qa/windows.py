@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from czest.data.dataset import Row
-from czest.data.texts import MAX_CONTEXT_CHARACTERS
-from czest.models.encoder import Ids, Tokens
+from czest.base.notes import note
+from czest.base.types import Row
+from czest.data.qa import MAX_CONTEXT_CHARACTERS
+from czest.models.backend import Ids, Tokens
 from morph_squad import InputError
 from morph_squad.errors import some_of
+
+from .options import WindowOptions
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 _TEXTS_AT_ONCE = 1_000
 
@@ -39,7 +45,8 @@ class _Text(NamedTuple):
 class Windower:
     """Cuts windows itself, since some releases of `tokenizers` drop overflowing ones or panic on long questions."""
 
-    def __init__(self, tokenizer: Any, max_length: int, stride: int, model_limit: int) -> None:
+    def __init__(self, tokenizer: "PreTrainedTokenizerBase", model_limit: int, options: WindowOptions) -> None:
+        max_length, stride = options.max_length, options.stride
         if not tokenizer.is_fast:
             raise InputError("Answers are sliced by character offsets, which this model's tokenizer cannot give.")
         if max_length > model_limit:
@@ -50,16 +57,14 @@ class Windower:
         self._room = max_length - sum(part is None for part, _, _ in self._layout)
         # Half of what the overlap leaves, so that each window also moves well along the context.
         self._max_question = (self._room - stride) // 2
-        if stride < 0 or self._max_question < 1:
+        if self._max_question < 1:
             raise InputError(
                 f"max_length {max_length} with stride {stride} leaves no room for a question and new text."
             )
         self._space_markers = list({*tokenizer.convert_tokens_to_ids(["▁", "Ġ"])} - {None, tokenizer.unk_token_id})
-        self.notes: list[str] = []
 
     def windows(self, rows: Sequence[Row]) -> list[Window]:
         """Every row's windows, in order. Each context token lies in at least one."""
-        check_readable(rows)
         contexts = self._tokenize([row["context"] for row in rows])
         questions = self._tokenize([row["question"].lstrip() for row in rows])
         windows, shortened = [], []
@@ -72,7 +77,7 @@ class Windower:
             starts = range(0, len(context.ids) - self._stride, size - self._stride) if len(context.ids) > size else [0]
             windows += [self._window(position, question, context, slice(start, start + size)) for start in starts]
         if shortened:
-            self.notes.append(f"Long questions were cut to {self._max_question} tokens: {some_of(shortened)}.")
+            note(f"Long questions were cut to {self._max_question} tokens: {some_of(shortened)}.")
         return windows
 
     def _window(self, example: int, question: Ids, context: _Text, stretch: slice) -> Window:
@@ -111,7 +116,7 @@ class Windower:
         return found
 
 
-def _pair_layout(tokenizer: Any) -> list[tuple[int | None, int, int | None]]:
+def _pair_layout(tokenizer: "PreTrainedTokenizerBase") -> list[tuple[int | None, int, int | None]]:
     """The tokenizer's frame for two texts: (which text, or None for a special token; the token; its type)."""
     probe = tokenizer("a", "a")
     types = probe.get("token_type_ids") or [None] * len(probe["input_ids"])
