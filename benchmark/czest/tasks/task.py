@@ -51,7 +51,6 @@ class PairedTest(NamedTuple):
     name: str
     p_value: float
     ci: list[float] | None
-    least_p_value: float  # that any two systems could reach on these examples
 
 
 class Task:

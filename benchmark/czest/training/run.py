@@ -17,7 +17,7 @@ from czest.data.dataset import Data, DataRecord
 from czest.data.loading import Roles
 from czest.data.overlap import Seen
 from czest.models.checkpoint import Checkpoint, find_checkpoint, quietly
-from czest.models.workers import Workers, seeded
+from czest.models.workers import Workers
 from czest.options.shared import EvalOptions, TrainOptions
 from czest.runs.folder import (
     MEMBERS,
@@ -79,35 +79,18 @@ class Training:
     def is_trained(self) -> bool:
         return self.workers.on_main((self.folder / RESULT).exists)
 
-    def trainer(
-        self,
-        new_model: Callable[[], PreTrainedModel],
-        objective: Objective,
-        schedule: Schedule,
-        folder: Path,
-        workers: Workers,
-        log: Log | None,
-    ) -> Trainer:
-        with seeded(schedule.seed):  # for the new weights
-            model = new_model()
-        return Trainer(model, objective, schedule, folder, workers, save_every=self.options.save_every, log=log)
-
     def fit(
-        self,
-        new_model: Callable[[], PreTrainedModel],
-        tokenizer: PreTrainedTokenizerBase,
-        objective: Objective,
-        schedule: Schedule,
-    ) -> PreTrainedModel:
-        """Train one model to the end, and save it."""
-        note(*schedule.notes(len(objective)))
-        trainer = self.trainer(new_model, objective, schedule, self.folder, self.workers, self.log)
+        self, model: PreTrainedModel, tokenizer: PreTrainedTokenizerBase, objective: Objective, schedule: Schedule
+    ) -> None:
+        """Train one model to the end, in place, and save it."""
+        schedule.note_long_warmup(len(objective))
+        save_every = self.options.save_every
+        trainer = Trainer(model, objective, schedule, self.folder, self.workers, save_every=save_every, log=self.log)
         for _ in trainer.epochs():
             pass
         self.clock.lap("train")
-        model = trainer.finished_model()
-        self.workers.on_main(lambda: save_model(model, tokenizer, self.folder))
-        return model
+        trained = trainer.finished_model()
+        self.workers.on_main(lambda: save_model(trained, tokenizer, self.folder))
 
     def finish(self, **details: object) -> None:
         """Record that the saved model is whole."""
@@ -198,10 +181,8 @@ def open_training(
             seen.add(each)
     described = {role: [each.describe(for_training=True) for each in sets] for role, sets in data.items()}
     changed = set(options.changed()).difference(_INPUTS)
-    settings = {name: value for name, value in options.settings().items() if name in changed} | {
-        **asdict(schedule),
-        **settings,
-    }
+    others = {name: value for name, value in options.settings().items() if name in changed}
+    settings = {**others, **asdict(schedule), **settings}
     with ExitStack() as held, collecting_notes() as notes:
 
         def claim() -> Identity:

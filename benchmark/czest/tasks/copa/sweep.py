@@ -4,7 +4,6 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -46,8 +45,8 @@ class ChoiceObjective:
     def token_ids(self) -> Ids:
         return np.concatenate([choice.ids for item in self.items for choice in item])
 
-    def loss(self, model: PreTrainedModel, examples: Sequence[int]) -> torch.Tensor:
-        scores = log_probabilities(model, [self.items[example] for example in examples])
+    def loss(self, model: PreTrainedModel, examples: Sequence[int], fast: bool) -> torch.Tensor:
+        scores = log_probabilities(model, [self.items[example] for example in examples], fast)
         labels = torch.tensor([self.labels[example] for example in examples], device=scores.device)
         return torch.nn.functional.nll_loss(scores, labels, reduction="sum")
 
@@ -126,9 +125,9 @@ class Sweep:
                 self._run.log(values, step)
 
     def _trainer(self, schedule: Schedule, folder: Path, workers: Workers) -> Trainer:
-        new_model = partial(self._run.base.load, "choice", workers, to_train=True)
-        log = self._run.log if self._is_single_run else None
-        return self._run.trainer(new_model, self.objective, schedule, folder, workers, log)
+        model = self._run.base.load_for_training("choice", workers, schedule.seed)
+        log, save_every = self._run.log if self._is_single_run else None, self._run.options.save_every
+        return Trainer(model, self.objective, schedule, folder, workers, save_every=save_every, log=log)
 
     def _train(self, schedule: Schedule, workers: Workers) -> None:
         folder = self.folder(schedule)

@@ -1,7 +1,7 @@
 """COPA as a task."""
 
 from collections.abc import Hashable, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from czest.base.notes import note
 from czest.base.types import File, Result, Row
@@ -22,11 +22,11 @@ if TYPE_CHECKING:
 class Copa(ScoredTask):
     name = "copa"
     title = "COPA"
-    commands = {"eval": CopaEvalOptions, "train": CopaTrainOptions}
+    commands: ClassVar = {"eval": CopaEvalOptions, "train": CopaTrainOptions}
     pipeline_tag = "multiple-choice"
     auto_class = "AutoModelForMultipleChoice"
     schema = COPA
-    measures = {"accuracy": "Accuracy"}
+    measures: ClassVar = {"accuracy": "Accuracy"}
     published_digits = 1
     gold_kind_name = "label"
 
@@ -87,7 +87,7 @@ class Copa(ScoredTask):
             tail += ways
             ways = ways * (changed - count) // (count + 1)
         ci = difference_interval(sorted(differences, reverse=True), range(len(differences)))
-        return PairedTest("exact McNemar", min(1.0, 2 * tail / 2**changed), ci, 2 * 0.5 ** len(differences))
+        return PairedTest("exact McNemar", min(1.0, 2 * tail / 2**changed), ci)
 
     def browser_examples(self, graded: Sequence[Grades]) -> Result:
         from czest.data.copa import choices

@@ -35,7 +35,7 @@ def train(options: CopaTrainOptions) -> Result:
         for each in sets:
             sentences(each.rows[0], each.lang)  # refuses a language without a connective
     base, workers = find_encoder(options), current_workers(options)
-    schedule = DEFAULT_SCHEDULE.overridden(options, workers.device, base.config.model_type)
+    schedule = DEFAULT_SCHEDULE.overridden(options, workers, base.config.model_type)
     rates = selection.LEARNING_RATES if protocol and options.learning_rate is None else [schedule.learning_rate]
     sizes = selection.BATCH_SIZES if protocol and options.batch_size is None else [schedule.batch_size]
     grid = [replace(schedule, learning_rate=rate, batch_size=size) for rate in rates for size in sizes]
@@ -82,7 +82,7 @@ def _sweep(training: Training, data: Roles, grid: list[Schedule], seeds: int, en
         record["validation_by_seed"] = {str(each.seed): curve for each, curve in curves.items()}
         record["at_chance"] = [each.seed for each in runs if is_at_chance(sweep.scores(each, epoch, "validation"))]
         _note_selection(data, record["at_chance"])
-    note(*chosen.notes(len(sweep.objective)))
+    chosen.note_long_warmup(len(sweep.objective))
     sweep.save(members, epoch)
     sweep.report_losses([*grid, *runs])
     if seeds > 1:

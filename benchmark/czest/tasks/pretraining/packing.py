@@ -80,7 +80,7 @@ class Blocks:
         offset = example * self._context * _ID.itemsize
         return np.fromfile(self._path, _ID, self.length(example), offset=offset).astype(np.int64)
 
-    def loss(self, model: PreTrainedModel, examples: Sequence[int]) -> torch.Tensor:
+    def loss(self, model: PreTrainedModel, examples: Sequence[int], fast: bool) -> torch.Tensor:
         """Divided by a full block's predictions, so that every token weighs the same."""
         return self._surprisals(model, examples).sum() / (self._context - 1)
 
@@ -102,7 +102,7 @@ class Blocks:
                 lambda batch: self._surprisals(model, batch).tolist(), share, lengths, budget, "Perplexity"
             )
 
-        with inference(model.device):
+        with inference(workers):
             return math.exp(math.fsum(workers.map(run, range(len(self)))) / self.predicted())
 
     def predicted(self) -> int:

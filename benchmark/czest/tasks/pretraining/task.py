@@ -1,5 +1,7 @@
 """Pretraining as a task."""
 
+from typing import ClassVar
+
 from czest.tasks.task import Task
 
 from .options import PretrainOptions
@@ -8,6 +10,6 @@ from .options import PretrainOptions
 class Pretraining(Task):
     name = "lm"
     title = "Language modelling"
-    commands = {"train": PretrainOptions}
+    commands: ClassVar = {"train": PretrainOptions}
     pipeline_tag = "text-generation"
     auto_class = "AutoModelForCausalLM"

@@ -7,7 +7,7 @@ from itertools import islice
 from os import PathLike
 from pathlib import Path
 
-from transformers import AutoModelForCausalLM, AutoTokenizer, PreTrainedModel
+from transformers import AutoModelForCausalLM, AutoTokenizer
 
 from czest.base.storage import writing
 from czest.base.types import Result
@@ -38,7 +38,7 @@ def train(options: PretrainOptions) -> Result:
         base = find_checkpoint(options.model)
         context = _checked_context(base, options)
     workers = current_workers(options)
-    schedule = (preset.schedule if preset else PAPER_SCHEDULE).overridden(options, workers.device)
+    schedule = (preset.schedule if preset else PAPER_SCHEDULE).overridden(options, workers)
     data = {"train": corpora, "validation": validation}
     settings = {"context": context, "vocab_size": base.config.get_text_config().vocab_size}
 
@@ -57,14 +57,13 @@ def train(options: PretrainOptions) -> Result:
             )
         training.clock.lap("prepare")
 
-        def new_model() -> PreTrainedModel:
-            if preset is None:
-                return base.load("causal", workers, to_train=True)
-            # A small corpus may give fewer tokens than were asked for.
-            config = preset._replace(vocab_size=len(tokenizer)).config()
-            return AutoModelForCausalLM.from_config(config).to(workers.device)
-
-        model = training.fit(new_model, tokenizer, blocks, schedule)
+        if preset:
+            config = preset._replace(vocab_size=len(tokenizer)).config()  # a small corpus may give fewer tokens
+            with workers.seeded(schedule.seed):
+                model = AutoModelForCausalLM.from_config(config).to(workers.device)
+        else:
+            model = base.load_for_training("causal", workers, schedule.seed)
+        training.fit(model, tokenizer, blocks, schedule)
         scores = {
             "perplexity": held_out.perplexity(model, workers),
             "unigram_perplexity": held_out.unigram_perplexity(blocks, len(tokenizer)),

@@ -51,7 +51,8 @@ def check_scorer(data: Data, options: ScorerOptions) -> None:
 
 @gc_paused()
 def score(options: ScoreOptions) -> Result:
-    if not Path(options.predictions).exists() and Spec.parse(options.predictions).builtin:
+    spec = Spec.parse(options.predictions)
+    if spec.builtin and not spec.path.exists():
         raise InputError(f"{options.predictions} names gold data, not predictions. {ORDER}")
     rows = _predictions(options.predictions)
     if options.no_answer_probabilities is not None:

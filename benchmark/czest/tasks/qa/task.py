@@ -1,7 +1,7 @@
 """Reading comprehension as a task."""
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from czest.base.types import File, Result, Row
 from czest.data.qa import QA
@@ -23,11 +23,11 @@ _CHOSEN = ("match", "lang", "analyzer", "script", "threshold")
 class Qa(ScoredTask):
     name = "qa"
     title = "Reading comprehension"
-    commands = {"eval": QaEvalOptions, "train": QaTrainOptions}
+    commands: ClassVar = {"eval": QaEvalOptions, "train": QaTrainOptions}
     pipeline_tag = "question-answering"
     auto_class = "AutoModelForQuestionAnswering"
     schema = QA
-    measures = {"exact": "Exact match", "f1": "F1"}
+    measures: ClassVar = {"exact": "Exact match", "f1": "F1"}
     published_digits = 2
     gold_kind_name = "answerability"
 
@@ -97,7 +97,7 @@ class Qa(ScoredTask):
 
         name, units = self.units(rows)
         p_value, ci = sign_flip_p_value(differences, units, DEFAULT_SEED), difference_interval(differences, units)
-        return PairedTest(f"permutation by {name}", p_value, ci, 2 * 0.5 ** len(set(units)))
+        return PairedTest(f"permutation by {name}", p_value, ci)
 
     def browser_examples(self, graded: Sequence[Grades]) -> Result:
         from .browser import browser_examples

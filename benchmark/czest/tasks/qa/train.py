@@ -37,7 +37,7 @@ def train(options: QaTrainOptions) -> Result:
         check_readable(each.rows)
         check_scorer(each, options)
     base, workers = find_encoder(options), current_workers(options)
-    schedule = paper_schedule(base.config).overridden(options, workers.device, base.config.model_type)
+    schedule = paper_schedule(base.config).overridden(options, workers, base.config.model_type)
     tokenizer = base.tokenizer()
     windower = Windower(tokenizer, base.max_tokens(tokenizer), options)
     settings = options.settings(WindowOptions, "match", "tagger")
@@ -45,7 +45,7 @@ def train(options: QaTrainOptions) -> Result:
     with open_training(options, QA.task, base, data, workers, schedule, settings) as training:
         if not training.is_trained:
             objective = SpanObjective(rows, windower)
-            training.fit(partial(base.load, "qa", workers, to_train=True), tokenizer, objective, schedule)
+            training.fit(base.load_for_training("qa", workers, schedule.seed), tokenizer, objective, schedule)
             training.finish(steps=schedule.steps(len(objective)), windows=len(objective))
         precision = "float32" if schedule.precision == "float32" else "auto"
         training.evaluate(scored, partial(QaEvalOptions, precision=precision, **settings))
@@ -86,7 +86,7 @@ class SpanObjective:
     def token_ids(self) -> Ids:
         return np.concatenate([window.tokens.ids for window in self._windows])
 
-    def loss(self, model: PreTrainedModel, examples: Sequence[int]) -> torch.Tensor:
-        logits = span_logits(model, [self._windows[example].tokens for example in examples])
+    def loss(self, model: PreTrainedModel, examples: Sequence[int], fast: bool) -> torch.Tensor:
+        logits = span_logits(model, [self._windows[example].tokens for example in examples], fast)
         labels = torch.tensor([self._labels[example] for example in examples], device=logits.device)
         return torch.nn.functional.cross_entropy(logits, labels, reduction="sum") / 2
