@@ -1,17 +1,15 @@
 """The analyzers that need no download: plain words, and words with lemmas from simplemma's dictionaries."""
 
-import re
-import unicodedata
 from functools import lru_cache
+from itertools import takewhile
 
-from .czech import czech_lemmas
-from .estonian import estonian_lemmas
-from .words import Word, fold, split_words
+from .dictionaries import canonical, listed
+from .languages import language
+from .lemmas import Lemmatizer
+from .words import Word, fold, is_shouted, normalize, split_words
 
-# Prefixes of negation and of the superlative, which a dictionary may drop from the lemma.
-_MEANINGFUL_PREFIXES = {"sk": ("naj", "ne"), "pl": ("naj", "nie"), "sl": ("naj", "ne"), "lt": ("ne",), "lv": ("ne",)}
-_ENGLISH_DEGREE_OR_NEGATION = re.compile(r".*(?:er|est|n['’]t)|worse|worst|more|most|less|least|cannot")
 _LONGEST_WORD = 100
+_LONGEST_SURE_ACRONYM = 3  # BRNO may be a word
 
 
 class Analyzer:
@@ -20,53 +18,72 @@ class Analyzer:
     def __init__(self, lang: str, name: str = "none") -> None:
         self.lang = lang
         self.name = name
+
+    def words(self, text: str) -> list[Word]:
+        """Return the words of `text`, with offsets into it and their candidate lemmas."""
+        return split_words(text, self.lang)
+
+
+class LemmaAnalyzer(Analyzer):
+    """Adds a subclass's lemmas to each word but units and acronyms."""
+
+    def __init__(self, lang: str, name: str) -> None:
+        super().__init__(lang, name)
         self._readings = lru_cache(maxsize=1 << 18)(self._read)
 
     def words(self, text: str) -> list[Word]:
-        """Return the words of `text`, with offsets into it and candidate lemmas that no neighbour can change."""
-        return [
-            Word(word.text, word.start, word.end, word.form, self._readings(word.text, word.form), word.ends_range)
-            if word.form[0].isalpha() and len(word.form) <= _LONGEST_WORD
-            else word
-            for word in split_words(text, self.lang)
-        ]
+        words: list[Word] = []
+        shouted = is_shouted(text)
+        for word in super().words(text):
+            if not word.form[0].isalpha() or word.cased or len(word.form) > _LONGEST_WORD:
+                words.append(word)
+            elif words and self._is_ending(word, words[-1], text):
+                words[-1] = words[-1]._replace(text=text[words[-1].start : word.end], end=word.end)
+            else:
+                form, lemmas = self._readings(word.text, word.form, word.lemmas, shouted)
+                words.append(Word(word.text, word.start, word.end, form, lemmas))
+        return words
 
-    def _read(self, text: str, form: str) -> frozenset[str]:
-        if "." in text:  # initials
-            return frozenset((form,))
-        return frozenset((form, *self._lemmas(unicodedata.normalize("NFC", text), form)))
+    def _is_ending(self, word: Word, head: Word, text: str) -> bool:
+        """Tell the case ending of an acronym: USA-s, EU:n."""
+        return (
+            word.start == head.end + 1
+            and text[head.end] in "-‐‑:"
+            and word.text.islower()
+            and head.text.isalpha()
+            and 1 < len(head.text) <= _LONGEST_WORD
+            and (head.text.isupper() or (head.text.islower() and not listed(head.text, self.lang)))
+            and fold(head.text) in self._lemmas(head.text.upper() + word.form, fold(head.text) + word.form)
+        )
+
+    def _read(self, text: str, form: str, spelled: frozenset[str], shouted: bool) -> tuple[str, frozenset[str]]:
+        spelling = normalize("NFC", text)
+        is_short = 1 < len(form) <= _LONGEST_SURE_ACRONYM
+        if is_short and spelling.isupper() and not shouted and len(spelled) == 1:
+            # An acronym's reading is in capitals, so no word's lemma meets it: DNA is dna, but not den.
+            return form.upper(), frozenset((form.upper(),))
+        lemmas = set() if "." in text else self._lemmas(spelling, form)
+        if is_short:
+            lemmas.add(form.upper())
+        capitals = "".join(takewhile(str.isupper, spelling))
+        if 1 < len(capitals) < len(spelling) and fold(capitals) in lemmas:
+            lemmas.add(capitals)  # ČEZu
+        return form, spelled | lemmas
 
     def _lemmas(self, spelling: str, form: str) -> set[str]:
-        return set()
+        raise NotImplementedError
 
 
-class EmbeddedAnalyzer(Analyzer):
+class EmbeddedAnalyzer(LemmaAnalyzer):
     """The default `lemma` match."""
 
     def __init__(self, lang: str) -> None:
         import simplemma
 
-        super().__init__(lang, f"simplemma-{simplemma.__version__}")
+        super().__init__(canonical(lang), f"simplemma-{simplemma.__version__}")
+        self._candidates = language(lang).lemmas or Lemmatizer(self.lang).lemmas
 
     def _lemmas(self, spelling: str, form: str) -> set[str]:
-        if self.lang == "cs":
-            return czech_lemmas(spelling, form)
-        if self.lang == "et":
-            return estonian_lemmas(spelling, form)
-        if self.lang == "en":
-            return _english_lemmas(spelling)
-        prefixes = [prefix for prefix in _MEANINGFUL_PREFIXES.get(self.lang, ()) if form.startswith(prefix)]
-        lemmas = _simplemma(spelling, self.lang)
-        return {next((prefix for prefix in prefixes if not lemma.startswith(prefix)), "") + lemma for lemma in lemmas}
-
-
-def _simplemma(spelling: str, lang: str) -> set[str]:
-    from simplemma import lemmatize
-
-    return {fold(lemmatize(key, lang)) for key in {spelling, spelling.lower()}}
-
-
-def _english_lemmas(spelling: str) -> set[str]:
-    if _ENGLISH_DEGREE_OR_NEGATION.fullmatch(spelling.lower()) or (spelling.isupper() and len(spelling) <= 4):
-        return set()
-    return _simplemma(re.sub(r"(?<=.)['’]s$", "", spelling), "en")
+        if spelling.isupper() and listed(spelling, self.lang) == spelling:
+            return set()  # a listed acronym: AIDS is no form of aid
+        return set(map(fold, self._candidates(spelling, form)))

@@ -8,7 +8,8 @@ import re
 from collections.abc import Iterator
 
 from .declension import HARD_ADJECTIVE, SOFT_ADJECTIVE, Reading, attach, readings
-from .dictionaries import dictionary, look_up
+from .dictionaries import listed as listed_lemma
+from .dictionaries import look_up
 
 # Closed classes, where the dictionary merges different words (my and já, více and hodně) or misses a reading.
 _CLOSED_CLASSES = {
@@ -77,6 +78,7 @@ _ROMAN_NUMERAL = re.compile(r"[IVXLCDM]+|[ivx]+")
 _COMPARATIVE = re.compile(r"[šč]í(?:ho|mu|m|ch|mi|ma)?$")
 _DERIVING_SUFFIX = re.compile(r"(?:ka|ice|ek|ec|kyně|in|ův|ící|[aeěi]t|out)$")
 _PASSIVE_PARTICIPLE = re.compile(r"(.{2,}(?:[eěá]n|[aiyu]t))[aoiy]?")
+_VERBAL_NOUN = re.compile(r"(?:[eěá]n|ut)í$")
 _VERB_IN_OVAT = re.compile(r"(.{3,})(?:uj[ieu]|ují|uje[šm]|uje[mt]e|oval[aoiy]?|ován[aoiy]?)")
 _GENDERS = {"ý": "m", "í": "m", "ého": "mn", "ému": "mn", "ém": "mn", "á": "fn", "ou": "f"}
 
@@ -87,10 +89,9 @@ def czech_lemmas(spelling: str, form: str) -> set[str]:
         return irregular_lemmas(form)
     if form.startswith("nej") and form[3:] in _CLOSED_FORMS and len(form) > 5:
         return {"nej" + lemma for lemma in irregular_lemmas(form[3:])}
-    if spelling.isupper() and dictionary("cs").get(spelling) == spelling:
-        return set()  # an abbreviation: DNA is no form of dno
     lemmas = irregular_lemmas(form)
     lemmas.update(_from_dictionary(form), _from_declension(spelling, form), _from_conjugation(form))
+    lemmas |= {lemma[:-5] + "ismus" for lemma in lemmas | {form} if lemma.endswith("izmus")}
     return with_gender(spelling, form, lemmas)
 
 
@@ -125,9 +126,13 @@ def with_gender(spelling: str, form: str, lemmas: set[str]) -> set[str]:
     return lemmas - adjectives | {f"{lemma} ({gender})" for lemma in adjectives for gender in genders}
 
 
+def _lemma(spelling: str) -> str:
+    return listed_lemma(spelling, "cs")
+
+
 def _from_dictionary(form: str) -> Iterator[str]:
     for key in (form, form.capitalize()):
-        lemma = dictionary("cs").get(key, "").lower()
+        lemma = _lemma(key).lower()
         if lemma and (lemma == form or not _is_another_word(form, lemma, _has_own_forms(key))):
             negated = form.startswith("nene" if lemma.startswith(("ne", "né")) else "ne")
             yield "ne" + lemma if negated and not lemma.startswith("nene") else lemma
@@ -135,7 +140,7 @@ def _from_dictionary(form: str) -> Iterator[str]:
 
 def _has_own_forms(word: str) -> bool:
     stem = word[:-1] if word[-1] in "aeěoyáýí" else word
-    return any(dictionary("cs").get(stem + ending) == word for ending in ("u", "ou", "em", "í", "ích", "ých", "ách"))
+    return any(_lemma(stem + ending) == word for ending in ("u", "ou", "em", "í", "ích", "ých", "ách"))
 
 
 def _is_another_word(form: str, lemma: str, is_lemma_itself: bool) -> bool:
@@ -154,18 +159,22 @@ def _is_another_word(form: str, lemma: str, is_lemma_itself: bool) -> bool:
 
 
 def _from_declension(spelling: str, form: str) -> Iterator[str]:
-    listed = dictionary("cs").get(form)
+    listed = _lemma(form)
     is_name = looks_like_name(spelling)
-    if is_name and dictionary("cs").get(spelling, "").endswith("ová") and "ov" in form:
+    if is_name and _lemma(spelling).endswith("ová") and "ov" in form:
         yield form[: form.rindex("ov")] + "ový"  # a woman's surname, though Novákové could be several Nováks
         return
     # A capital may mark a name that only looks like a known word: Manna is also the genitive of Mann.
-    may_guess = (listed is None or is_name) and not is_abbreviation(spelling)
+    may_guess = (not listed or is_name) and not is_abbreviation(spelling)
     # The dictionary files negated and compared adjectives under the plain one, so it cannot attest them.
     is_marked = bool(_COMPARATIVE.search(form) or (form.startswith("ne") and listed and listed[-1] in "ýí"))
     for reading in readings(form, foreign=may_guess):
         if not reading.paradigm.guessable and _has_own_forms(form):
             continue  # metr is a word of its own, not a genitive plural of metro
+        if form == reading.stem + "ové" and not is_name and listed != reading.lemma and _is_listed(reading.lemma):
+            continue  # the dictionary has plurals such as pánové, so naftové is an adjective
+        if listed in (form, "") and _VERBAL_NOUN.search(form) and reading.paradigm is HARD_ADJECTIVE:
+            continue  # spojení is far more often "a link" than a plural of spojený
         if (
             (may_guess and (reading.paradigm.guessable or (not is_name and _is_listed(reading.lemma))))
             or (is_marked and reading.paradigm in (HARD_ADJECTIVE, SOFT_ADJECTIVE))
@@ -179,7 +188,7 @@ def _with_plural(reading: Reading, name: str) -> Iterator[str]:
     ending = name[len(reading.stem) :]
     if ending in ("ové", "ů", "ům", "y", "i", "ech", "ích"):
         yield f"{reading.lemma} (plural)"
-    if ending != "ové" or dictionary("cs").get(reading.stem.capitalize() + "ů"):
+    if ending != "ové" or _lemma(reading.stem.capitalize() + "ů"):
         yield reading.lemma
 
 
@@ -195,14 +204,14 @@ def _is_attested(reading: Reading) -> bool:
 
 
 def _from_conjugation(form: str) -> Iterator[str]:
-    listed = dictionary("cs").get(form)
+    listed = _lemma(form)
     # The dictionary files some forms of a passive participle under the verb, and others under an adjective.
-    if (participle := _PASSIVE_PARTICIPLE.fullmatch(form)) and (listed is None or listed[-1] in "tý"):
+    if (participle := _PASSIVE_PARTICIPLE.fullmatch(form)) and (not listed or listed[-1] in "tý"):
         yield participle[1]
-    for infinitive in (form, listed or ""):
+    for infinitive in (form, listed):
         if infinitive.endswith("ct") and _is_listed(infinitive[:-1] + "i"):
             yield infinitive[:-1] + "i"  # říct and říci
-    if listed is None:
+    if not listed:
         if verb := _VERB_IN_OVAT.fullmatch(form):
             yield verb[1] + "ovat"
         if form.startswith("ne"):

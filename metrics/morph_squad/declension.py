@@ -28,7 +28,7 @@ _CONSONANT = "[^aáeéěiíoóuúůyý]"
 _SOFT = "[cčďjňřšťž]"
 _SOFT_OR_EITHER = "[cčďjňřšťžlszx]"
 
-HARD_ADJECTIVE = Paradigm("ý", _CONSONANT, "ý á é ého ému ém ým ou ých ými ýma ^í", "ého ých")
+HARD_ADJECTIVE = Paradigm("ý", _CONSONANT, "ý á é ého ému ém ým ou ých ými ýma ^í ýho ýmu ejch ejma", "ého ých")
 SOFT_ADJECTIVE = Paradigm("í", _CONSONANT, "í ího ímu ím ích ími íma", "ího ími ím")
 
 PARADIGMS = (
@@ -41,6 +41,7 @@ PARADIGMS = (
     Paradigm("", "[^aáéěíýčďňřšťž]", "u ovi em y ů ům ech ^ích ^ě", "em ů"),
     Paradigm("", "[^aáéěiíý]", "a ové ^i", "ovi ové"),
     Paradigm("", "[lszxr]", "^e", "em ů"),
+    Paradigm("", "[aeiou][dnmvb]", "e", "ovi"),  # the vocative
     Paradigm("", f"{_SOFT_OR_EITHER}|[cst]h|[aeo]y", "e ě i ovi em ěm ů ům ích", "em ěm ů"),
     Paradigm("", "[čďňřšťž]", "ové", "ovi ové"),
     Paradigm("", "an|el|it|at|id", "é", "ů"),

@@ -1,26 +1,103 @@
-"""simplemma's dictionaries, imported and loaded on first use."""
+"""simplemma's dictionaries, imported and loaded on first use.
 
-from collections.abc import Mapping
-from functools import cache
+They stay in simplemma's compact `StreamMap`, since unpacking millions of forms takes longer than scoring a dev set.
+Keeping and sampling its index needs its private fields, which only this module touches.
+"""
 
+import marshal
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import cache, lru_cache
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar, cast
+from uuid import uuid4
+
+from .download import cache_dir
 from .errors import InputError
+from .version import __version__
+
+if TYPE_CHECKING:
+    from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
+
+_ALIASES = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "sh": "hbs", "cnr": "hbs", "no": "nb", "fil": "tl"}
+
+T = TypeVar("T")
+
+
+def canonical(lang: str) -> str:
+    """Return simplemma's code for a language tag: `hr` is `hbs`, and `cs-CZ` is `cs`."""
+    code = re.split("[-_]", lang.lower())[0]
+    return _ALIASES.get(code, code)
 
 
 def check_language(lang: str) -> None:
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-    if not isinstance(lang, str) or lang not in SUPPORTED_LANGUAGES:
-        raise InputError(f"unknown language {lang!r}; choose from {', '.join(sorted(SUPPORTED_LANGUAGES))}")
+    if not isinstance(lang, str) or canonical(lang) not in SUPPORTED_LANGUAGES:
+        known = sorted({*SUPPORTED_LANGUAGES, *_ALIASES})
+        raise InputError(f"unknown language {lang!r}; choose from {', '.join(known)}")
+
+
+@lru_cache(maxsize=1 << 17)
+def listed(spelling: str, lang: str) -> str:
+    """Return the one lemma of this spelling, or an empty string. Names are listed with their capital."""
+    return dictionary(lang).get(spelling, "")
+
+
+def look_up(word: str, lang: str) -> set[str]:
+    """Return the lower-case lemmas of a lower-case word, as a common word and as a name."""
+    return {lemma.lower() for key in (word, word.capitalize()) if (lemma := listed(key, lang))}
+
+
+def sample(lang: str, size: int, *, names: bool = False) -> Iterator[tuple[str, str]]:
+    """Yield roughly `size` evenly spread forms with their lemmas, in lower case, decoding few others."""
+    from simplemma.strategies.dictionaries.frontcode import _iter_records
+    from simplemma.strategies.dictionaries.stream_dictionary_factory import _BLOCK_SIZE
+
+    forms = dictionary(lang)
+    blocks = [
+        block
+        for block, first in zip(forms._blocks, forms._firsts, strict=True)
+        if not names or first.decode()[0].isupper()
+    ]
+    step = max(1, len(blocks) * _BLOCK_SIZE // size)
+    for block in blocks[:: max(1, step // _BLOCK_SIZE)]:
+        for _, form, lemma in islice(_iter_records(forms._data, *block), 0, max(1, _BLOCK_SIZE + 1 - step), step):
+            yield form.decode().lower(), lemma.decode().lower()
+
+
+def kept(name: str, compute: Callable[[], T]) -> T:
+    """Return what `compute` derives from a dictionary, from the cache folder if it is there and whole."""
+    import simplemma
+
+    path = cache_dir() / "lemmas" / f"{__version__}-{simplemma.__version__}-{sys.implementation.cache_tag}" / name
+    with suppress(OSError, EOFError, ValueError, TypeError):
+        return cast(T, marshal.loads(path.read_bytes()))
+    value = compute()
+    partial = path.with_suffix(f".{uuid4().hex}")
+    with suppress(OSError):  # without a cache, scoring is only slower
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            partial.write_bytes(marshal.dumps(cast(Any, value)))
+            partial.replace(path)
+        finally:
+            partial.unlink(missing_ok=True)
+    return value
 
 
 @cache
-def dictionary(lang: str) -> Mapping[str, str]:
-    """Return the one lemma of each known form. Names are listed with their capital."""
-    from simplemma.strategies.dictionaries import DEFAULT_DICTIONARY_FACTORY
+def dictionary(lang: str) -> "StreamMap":
+    from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
 
-    return DEFAULT_DICTIONARY_FACTORY.get_dictionary(lang)
+    lang = canonical(lang)
 
+    def index() -> dict[str, Any]:
+        built = StreamMap(lang)
+        return {field: getattr(built, field) for field in StreamMap.__slots__}
 
-def look_up(form: str, lang: str) -> set[str]:
-    """Return the lower-case lemmas of a lower-case form, as a common word and as a name."""
-    return {lemma.lower() for key in (form, form.capitalize()) if (lemma := dictionary(lang).get(key))}
+    forms = StreamMap.__new__(StreamMap)
+    for field, value in kept(f"{lang}-index", index).items():
+        setattr(forms, field, value)
+    return forms

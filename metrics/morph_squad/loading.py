@@ -9,6 +9,7 @@ from .containment import Judge
 from .derinet import DeriNet
 from .dictionaries import check_language
 from .errors import InputError
+from .languages import language
 from .paper import PaperAnalyzer
 from .tagger_analyzer import TaggerAnalyzer
 from .tagger_files import find_tagger, local_file
@@ -92,8 +93,8 @@ def _read_derinet(path: Path, _stamp: tuple[int, ...]) -> DeriNet:
 
 
 @cache
-def _embedded(lang: str) -> EmbeddedAnalyzer:
-    return EmbeddedAnalyzer(lang)
+def _embedded(lang: str) -> Analyzer:
+    return EmbeddedAnalyzer(lang) if language(lang).inflects else Analyzer(lang)
 
 
 @cache

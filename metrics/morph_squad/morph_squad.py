@@ -19,11 +19,13 @@ from .declension import Paradigm
 from .derinet import DeriNet
 from .dictionaries import dictionary
 from .download import fetch
+from .endings import Endings
 from .errors import InputError
-from .estonian import estonian_lemmas
 from .grading import Grade
 from .intervals import score_interval
 from .language_check import check_default_language
+from .languages import Language
+from .lemmas import Lemmatizer
 from .lindat import fetch_item
 from .loading import DEFAULT_LANGUAGE, check_settings
 from .matchers import Matcher
@@ -36,6 +38,7 @@ from .quantities import Quantities
 from .resampling import sign_flip_p_value
 from .rows import read_predictions, read_references
 from .scoring import score
+from .symbols import symbol_readings
 from .tagger_analyzer import TaggerAnalyzer
 from .tagger_files import find_tagger
 from .tagging import Tagger

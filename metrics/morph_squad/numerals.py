@@ -3,8 +3,8 @@
 import re
 import unicodedata
 
-# simplemma's languages that write a decimal point and group thousands with commas.
-_DECIMAL_POINT = frozenset({"en", "enm", "cy", "ga", "gd", "gv", "he", "hi", "ml", "ms", "sw", "tl"})
+from .languages import language
+
 _SPACES = " \u00a0\u2007\u2009\u202f"
 _DAY_AND_MONTH = r"(?:0?[1-9]|[12]\d|3[01])\.(?:0?[1-9]|1[0-2])(?=\.(?!\d))"
 
@@ -27,14 +27,13 @@ def number_pattern(lang: str, dashes: str) -> str:
     )
     series = r"\d+(?:\.\d+){2,}|\d+(?:,\d+){2,}"
     plain = r"\d+(?:[.,]\d+)?"
-    if lang in _DECIMAL_POINT:
+    if language(lang).decimal_mark == ".":
         plain += r"|(?<![\w.])\.\d+"
     else:
         series += f"|{_DAY_AND_MONTH}"
-    ending = r"(?:st|nd|rd|th|['’]?s|ST|ND|RD|TH|S)\b" if lang == "en" else "(?!)"
     return (
         rf"(?P<sign>{sign})?(?:(?P<ratio>{ratio})|(?P<grouped>{grouped})|(?P<series>{series})|(?P<plain>{plain}))"
-        rf"(?P<ending>{ending})?"
+        rf"(?P<ending>{language(lang).number_endings})?"
     )
 
 
@@ -53,7 +52,7 @@ def read_numeral(found: re.Match[str], lang: str, *, follows_number: bool) -> li
     elif kind == "grouped":
         values = _grouped(digits, spaced=len(digits) < len(found[kind]))
     else:
-        values = _plain(digits, "." if lang in _DECIMAL_POINT else ",")
+        values = _plain(digits, language(lang).decimal_mark)
 
     sign = found["sign"]
     signed = bool(sign) and (sign == "+" or not follows_number)

@@ -2,7 +2,7 @@
 
 from itertools import pairwise
 
-from .analyzers import Analyzer
+from .analyzers import LemmaAnalyzer
 from .czech import guess_lemmas, irregular_lemmas, is_abbreviation, is_invariant, looks_like_name, with_gender
 from .derinet import DeriNet
 from .errors import InputError
@@ -13,7 +13,7 @@ _CASE, _DEGREE, _NEGATION, _STYLE = 4, 9, 10, 14  # places in a Prague positiona
 _DEGREE_NAMES = {"2": " (comparative)", "3": " (superlative)"}
 
 
-class TaggerAnalyzer(Analyzer):
+class TaggerAnalyzer(LemmaAnalyzer):
     """Takes every analysis of a word, not the tagger's pick: an answer is too short a context to pick from."""
 
     def __init__(self, tagger: Tagger, *, roots: bool, derinet: DeriNet | None = None) -> None:

@@ -1,3 +1,3 @@
 """The scorer's version, part of every signature: raise it whenever a score can change."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Literal, NamedTuple
 
+from .languages import language
 from .numerals import number_pattern, read_numeral
+from .symbols import symbol_readings
 
 
 class Word(NamedTuple):
@@ -16,11 +18,16 @@ class Word(NamedTuple):
     start: int
     end: int
     form: str
-    """The spelling with case, Unicode form and inner punctuation folded; for a number, its value."""
+    """The spelling with case, Unicode form and inner punctuation folded; for a number, its value.
+
+    Units keep their case, and so do short acronyms under `lemma`.
+    """
     lemmas: frozenset[str]
     """Every reading of the word, `form` among them."""
     ends_range: bool = False
     """Whether a dash ties this number to the one before it, as in `1914–1918`. Exact match compares this too."""
+    cased: bool = False
+    """Whether this is a symbol that case tells from another, as `mW` from `MW`."""
 
 
 DASHES = "-‐‑‒–—―−﹣－"
@@ -30,7 +37,9 @@ _DROP_INSIDE_WORD = re.compile(rf"[{_INVISIBLE}{_APOSTROPHES}.\s]")
 _RANGE_GAP = re.compile(rf"\.?\s*[{DASHES}]+\s*")
 # Unicode files these under punctuation, but "50 %" is not "50".
 _MEANINGFUL_PUNCTUATION = "%‰‱§&@"
-_ARTICLES = {"en": frozenset({"a", "an", "the"})}
+_SHOUTED = re.compile(r"[^\W\d]\s+[^\W\d]")
+# A typewriter's quote after a number may be a prime, or close a quotation.
+_PRIMES = {"′": "′", "″": "″", "'": "′", "’": "′", '"': "″", "”": "″"}
 # Accents, and the two halfwidth kana that decompose into accents.
 _PILED_ACCENTS = re.compile(r"((?:[^\w\0-\u02ff]|[\uff9e\uff9f]){30})")
 
@@ -51,24 +60,31 @@ def fold(word: str) -> str:
 def split_words(text: str, lang: str) -> list[Word]:
     """Return the words of `text` as the `surface` match sees them: no punctuation, and no English articles."""
     words = list(_scan(text, lang))
-    articles = _ARTICLES.get(lang, frozenset())
+    articles = language(lang).articles
     # No article ends an answer: the last word of "hepatitis A" is a letter.
     return [word for word in words if word.form not in articles or (word is words[-1] and word.form == "a")] or words
 
 
+def is_shouted(text: str) -> bool:
+    """Tell several words in capitals, where case says nothing about any one of them."""
+    return text.isupper() and bool(_SHOUTED.search(text))
+
+
 def _scan(text: str, lang: str) -> Iterator[Word]:
-    number_end = None
+    number_end, shouted = None, is_shouted(text)
     for found in _pattern(lang).finditer(text):
         start, end = found.span()
         if found.lastgroup == "number":
             for first, last, readings in read_numeral(found, lang, follows_number=_adjoins(text, number_end, start)):
                 ends_range = number_end is not None and bool(_RANGE_GAP.fullmatch(text, number_end, first))
+                if prime := _PRIMES.get(mark := text[last : last + 1]):
+                    readings = (*(() if mark == prime else readings), *(value + prime for value in readings))
                 yield Word(text[first:last], first, last, readings[0], frozenset(readings), ends_range)
                 number_end = last
-        elif found.lastgroup in ("word", "suffix") or _is_symbol(found[0]):
-            form = fold(found[0])
-            if form:
-                yield Word(found[0], start, end, form, frozenset((form,)))
+        elif (found.lastgroup in ("word", "suffix") or _is_symbol(found[0])) and (form := fold(found[0])):
+            gap = None if shouted or number_end is None or start - number_end > 1 else text[number_end:start]
+            readings, cased = symbol_readings(form if shouted else found[0], form, gap)
+            yield Word(found[0], start, end, readings[0], frozenset(readings), cased=cased)
 
 
 def _adjoins(text: str, number_end: int | None, start: int) -> bool:
