@@ -9,7 +9,9 @@ import pytest
 
 import czest
 from czest.base.hashing import digest
+from czest.data.copa import COPA
 from czest.data.dataset import Data
+from czest.data.qa import QA
 from support.hub import only_hub
 
 
@@ -21,7 +23,7 @@ def items(word, seed=0, count=30, lang="et"):
         | {"question": draw(["cause", "effect"]), "label": draw([0, 1])}
         for idx in range(count)
     ]
-    return Data(word, "copa", rows, lang)
+    return Data(word, COPA, rows, lang)
 
 
 def questions(word, ids, seed=0):
@@ -31,7 +33,7 @@ def questions(word, ids, seed=0):
         | {"answers": {"text": [word], "answer_start": [0]}}
         for key, year in zip(ids, years, strict=True)
     ]
-    return Data(word, "qa", rows, "cs", "1.1")
+    return Data(word, QA, rows, "cs", "1.1")
 
 
 def edited(data, change):

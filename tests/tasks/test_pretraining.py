@@ -7,9 +7,9 @@ import transformers
 
 import czest
 from czest import InputError
-from czest.runtime import training
 from czest.tasks.pretraining.corpus import open_corpus
 from czest.tasks.pretraining.presets import PRESETS
+from czest.training.loop import Trainer
 from support.files import jsonl, write_tree
 
 SENTENCES = [row[key] for row in czest.load_data("sample_copa", "copa").rows for key in ("premise", "choice1")]
@@ -56,7 +56,7 @@ def test_perplexity_is_the_saved_models_and_it_scores_copa(corpus, tmp_path):
 
 def test_a_killed_run_resumes_to_the_same_perplexity(corpus, tmp_path, monkeypatch):
     options = {**corpus, **OPTIONS, "max_steps": 6, "save_every": 0}
-    step = training.Trainer._step
+    step = Trainer._step
 
     def dying(self, batch):
         if len(self._history) == 3:
@@ -64,7 +64,7 @@ def test_a_killed_run_resumes_to_the_same_perplexity(corpus, tmp_path, monkeypat
         return step(self, batch)
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(training.Trainer, "_step", dying)
+        patch.setattr(Trainer, "_step", dying)
         czest.train_lm("tiny", out=tmp_path / "killed", **options)
     resumed, whole = (czest.train_lm("tiny", out=tmp_path / name, **options)["scores"] for name in ("killed", "whole"))
     assert resumed == whole

@@ -14,7 +14,7 @@ from safetensors.torch import load_file
 import czest
 from czest import InputError
 from czest.base.storage import locked
-from czest.runtime import training
+from czest.training.loop import Trainer
 from support.files import jsonl, read_jsonl, write_tree
 
 QUICK = {"learning_rate": 1e-3, "batch_size": 8, "warmup": 2, "precision": "float32"}
@@ -75,7 +75,7 @@ def test_a_run_killed_with_sigkill_resumes_to_the_same_weights(tiny, tmp_path):
 
 
 def test_a_sweep_killed_again_and_again_ends_as_an_unbroken_one(tiny, tmp_path, monkeypatch):
-    model, step, calls = tiny("bert", "base"), training.Trainer._step, []
+    model, step, calls = tiny("bert", "base"), Trainer._step, []
 
     def counted(self, batch):
         calls.append(batch)
@@ -83,7 +83,7 @@ def test_a_sweep_killed_again_and_again_ends_as_an_unbroken_one(tiny, tmp_path, 
             raise Killed
         return step(self, batch)
 
-    monkeypatch.setattr(training.Trainer, "_step", counted)
+    monkeypatch.setattr(Trainer, "_step", counted)
     dies = False
     whole = czest.train_copa(model, "sample_copa", out=tmp_path / "whole", **SWEEP)
     steps, dies, resumed = len(calls), True, None
@@ -170,8 +170,18 @@ def test_a_changed_setting_other_files_and_a_second_process_are_refused(tiny, tm
         train(write_tree(tmp_path / "mine", {"config.json": b"{}"}))
     with locked(tmp_path / "run"), pytest.raises(InputError, match="Another czest process"):
         train()
-    with pytest.raises(InputError, match="Unknown training setting 'lr'"):
-        train(lr=1)
+    with pytest.raises(InputError, match="fast was None, now False"):
+        train(fast=False)
+    assert train(device="cpu", save_every=1, abstain=True)["finished"] == train()["finished"]
+
+
+def test_training_leaves_the_callers_random_numbers_alone(tiny, tmp_path):
+    model, corpus = tiny("bert", "base"), write_tree(tmp_path, {"c.txt": b"aa\nbb", "held.txt": b"bb"}) / "c.txt"
+    state = torch.get_rng_state()
+    czest.train_qa(model, "sample_qa", out=tmp_path / "qa", max_steps=1, limit=2)
+    czest.train_copa(model, "sample_copa", out=tmp_path / "copa", max_steps=1, limit=2)
+    czest.train_lm("tiny", corpus, validation=tmp_path / "held.txt", out=tmp_path / "lm", max_steps=1)
+    assert torch.equal(torch.get_rng_state(), state)
 
 
 def test_choosing_without_validation_is_refused(tiny, tmp_path):

@@ -2,8 +2,6 @@ import pytest
 
 import czest
 from czest import InputError
-from czest.copa import evaluate
-from czest.lm import likelihood
 from support.files import jsonl, read_jsonl, write_tree
 
 ROWS = czest.load_data("sample_copa", "copa").rows
@@ -22,12 +20,12 @@ def preambles(monkeypatch):
     """A scorer that is right on the test items only after `>web<`, and on the others only after `>news<`."""
     seen = []
 
-    def scores(self, items, preamble=""):
+    def scores(backend, items, norm, preamble):
         seen.append(preamble)
         tag, rows = (">web< ", ROWS[:6]) if len(items) == 6 else (">news< ", ROWS[12:])
         return [[float((choice == row["label"]) == (preamble == tag)) for choice in (0, 1)] for row in rows]
 
-    monkeypatch.setattr(evaluate.CausalScorer, "scores", scores)
+    monkeypatch.setattr("czest.tasks.copa.evaluate.likelihood_scores", scores)
     return seen
 
 
@@ -51,10 +49,9 @@ def test_a_shot_is_its_right_sentence_after_the_prefix(tiny, data, tmp_path, pre
     assert preambles == [">web< Lapsed läksid uisutama, sest järv külmus kinni.\n\n"]
 
 
-def test_four_shot_scores_equal_the_plain_paths(tiny, data, tmp_path, monkeypatch):
+def test_four_shot_scores_equal_the_plain_paths(tiny, data, tmp_path):
     czest.evaluate_copa(tiny("llama", "causal"), data, shots=4, norm="sum", out=tmp_path / "fast")
-    monkeypatch.setattr(likelihood, "tree_scores", likelihood.plain_scores)
-    czest.evaluate_copa(tiny("llama", "causal"), data, shots=4, norm="sum", out=tmp_path / "plain")
+    czest.evaluate_copa(tiny("llama", "causal"), data, shots=4, norm="sum", fast=False, out=tmp_path / "plain")
     for fast, plain in zip(
         *(read_jsonl(tmp_path / name / "predictions.jsonl") for name in ("fast", "plain")), strict=True
     ):

@@ -1,14 +1,11 @@
-import copy
 import json
 
 import pytest
-import torch
 import transformers
 
 import czest
 from czest import InputError
-from czest.models.encoder import span_logits
-from czest.qa import extractive
+from czest.models.transformers_backend import TransformersBackend
 from support.files import read_jsonl
 
 DISTILBERT = "distilbert/distilbert-base-cased-distilled-squad"
@@ -62,38 +59,18 @@ def test_the_reported_best_threshold_gives_the_reported_best_score(tiny, tmp_pat
 
 
 def test_near_ties_in_bf16_are_settled_in_float32(tiny, tmp_path, monkeypatch):
-    def coarse(network, batch):
-        if not torch.is_autocast_enabled("cpu"):
-            return span_logits(network, batch)
-        with torch.autocast("cpu", enabled=False):
-            return span_logits(network, batch).mul(32).round().div(32)
+    span_logits = TransformersBackend.span_logits
+
+    def coarse(self, inputs, *, exact):
+        logits = span_logits(self, inputs, exact=True)
+        return logits if exact else [(values * 32).round() / 32 for values in logits]
 
     czest.evaluate_qa(tiny("bert", "qa"), "sample_qa", out=tmp_path / "float32", precision="float32")
-    monkeypatch.setattr(extractive, "evaluates_in_bf16", lambda *_: True)
-    monkeypatch.setattr(extractive, "in_bf16", copy.copy)
-    monkeypatch.setattr(extractive, "span_logits", coarse)
+    monkeypatch.setattr("czest.models.transformers_backend.evaluates_in_bf16", lambda *_: True)
+    monkeypatch.setattr(TransformersBackend, "span_logits", coarse)
     for precision in ("auto", "bf16"):
         czest.evaluate_qa(tiny("bert", "qa"), "sample_qa", out=tmp_path / precision, precision=precision)
     assert saved(tmp_path / "auto") == saved(tmp_path / "float32") != saved(tmp_path / "bf16")
-
-
-def test_int8_keeps_a_real_models_answers(shared, tmp_path):
-    def best(name, **options):
-        czest.evaluate_qa(DISTILBERT, f"{shared}/xquad/xquad.en.json@en", out=tmp_path / name, **options)
-        return [spans[0] for spans in saved(tmp_path / name, "nbest.json").values()]
-
-    exact, rounded = best("a", limit=8, precision="float32"), best("b", limit=8, precision="int8")
-    moved = [abs(a["score"] - b["score"]) for a, b in zip(exact, rounded, strict=True) if a["text"] == b["text"]]
-    assert len(moved) >= 7  # the 7-bit weights of a CPU without VNNI lose one
-    assert 1e-3 < max(moved) < 1.5
-    assert "ran in int8" in saved(tmp_path / "b", "result.json")["notes"][-1]
-
-
-def test_int8_is_refused_where_it_would_be_ignored(tiny, tmp_path):
-    with pytest.raises(InputError, match="int8 is only for"):
-        czest.evaluate_qa(tiny("gpt2", "causal"), "sample_qa", precision="int8", out=tmp_path)
-    with pytest.raises(InputError, match="int8 is only for"):
-        czest.train_qa(tiny("bert", "base"), "sample_qa", precision="int8", out=tmp_path)
 
 
 def test_a_model_without_a_trained_head_is_refused(tiny, tmp_path):

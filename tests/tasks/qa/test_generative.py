@@ -223,7 +223,7 @@ def test_braces_in_the_data_stay_text():
         (("gpt2", "causal"), {"prompt": "de"}, "no prompt for 'de'"),
         (("gpt2", "causal"), {"chat": True}, "chat template"),
         (("gpt2", "causal"), {"shots": 1}, "--shots-from"),
-        (("gpt2", "causal"), {"max_thinking_tokens": 0}, "at least 1"),
+        (("gpt2", "causal"), {"max_thinking_tokens": 0}, "greater than or equal to 1"),
         (("bert", "qa"), {"shots": 1}, "--shots cannot be used"),
         (("bert", "qa"), {"think": True}, "--think cannot be used"),
     ],

@@ -4,10 +4,21 @@ import random
 
 import pytest
 
+from czest.models.thinking import after_thinking
 from czest.tasks.qa.prompts import load_prompt
 
 ROW = {"context": "Brnem teče Svratka. Hráli The Answer: A Story a zpívali an unanswerable riddle o __init__ > 50 %."}
 PROMPT = load_prompt("cs", True)
+REQUEST = PROMPT.request({"id": "a", "question": "Co tu teče?", **ROW})
+
+
+def is_answered(reply):
+    return REQUEST.is_answered(after_thinking(reply) or "")
+
+
+def answer_of(reply, row):
+    return PROMPT.answer(after_thinking(reply) or "", row)
+
 
 STYLES = [
     "{}",
@@ -44,9 +55,9 @@ STYLES = [
 def test_style_changes_neither_an_answer_nor_an_abstention(style):
     for said, answer in (("Svratka", "Svratka"), ("1. ledna v 10:30", "1. ledna v 10:30"), ("nelze odpovědět", "")):
         reply = style.format(said)
-        assert PROMPT.answer(reply, ROW) == answer
-        stop = next((end for end in range(len(reply)) if PROMPT.is_answered(reply[:end], ROW)), None)
-        assert PROMPT.answer(reply[:stop], ROW) == answer
+        assert answer_of(reply, ROW) == answer
+        stop = next((end for end in range(len(reply)) if is_answered(reply[:end])), None)
+        assert answer_of(reply[:stop], ROW) == answer
 
 
 @pytest.mark.parametrize(
@@ -74,7 +85,7 @@ def test_style_changes_neither_an_answer_nor_an_abstention(style):
     ],
 )
 def test_an_answer_that_only_looks_like_something_else_stays(reply):
-    assert PROMPT.answer(reply, ROW) == reply
+    assert answer_of(reply, ROW) == reply
 
 
 @pytest.mark.parametrize(
@@ -96,18 +107,18 @@ def test_an_answer_that_only_looks_like_something_else_stays(reply):
     ],
 )
 def test_an_abstention_may_be_a_sentence(reply):
-    assert PROMPT.answer(reply, ROW) == ""
+    assert answer_of(reply, ROW) == ""
     assert load_prompt("cs", False).answer(reply, ROW)
 
 
 @pytest.mark.parametrize("reply", ["", " \n \n", "Odpověď:\n", "**", "...", "<think>\nSvratka\n", "<think>a</think>\n"])
 def test_a_reply_that_says_nothing_has_no_answer(reply):
-    assert PROMPT.answer(reply, ROW) is None
+    assert answer_of(reply, ROW) is None
 
 
 def test_a_list_or_an_explanation_does_not_hide_the_answer():
-    assert PROMPT.answer("Řeky jsou tyto:\n1. **Svratka**\n2. Svitava", ROW) == "Svratka"
-    assert PROMPT.answer("Svratka. Důvody:\n- teče tam", ROW) == "Svratka. Důvody:"
+    assert answer_of("Řeky jsou tyto:\n1. **Svratka**\n2. Svitava", ROW) == "Svratka"
+    assert answer_of("Svratka. Důvody:\n- teče tam", ROW) == "Svratka. Důvody:"
 
 
 def test_a_prompt_file_has_its_own_label_and_phrase(tmp_path):
@@ -122,12 +133,12 @@ def test_an_answer_is_one_line_and_never_comes_from_the_thinking():
     parts = ["Odpověď", ":", "**", "\n", " ", "Svratka", "je", "- ", "`", "nelze odpovědět", "."]
     for _ in range(500):
         thought, said = ("".join(draw.choices(parts, k=draw.randrange(8))) for _ in range(2))
-        answer = PROMPT.answer(said, ROW)
-        assert PROMPT.answer(f"<think>{thought}</think>{said}", ROW) == answer
+        answer = answer_of(said, ROW)
+        assert answer_of(f"<think>{thought}</think>{said}", ROW) == answer
         assert "\n" not in (answer or "")
 
 
 def test_real_replies_that_were_graded_right_seldom_pass_for_abstaining(shared):
     with gzip.open(shared / "czech_replies/replies.jsonl.gz") as lines:
         right = [row["reply"] for row in map(json.loads, lines) if row["grade"] == "correct"]
-    assert sum(not PROMPT.answer(reply, {"context": ""}) for reply in right) < 0.01 * len(right)
+    assert sum(not answer_of(reply, {"context": ""}) for reply in right) < 0.01 * len(right)

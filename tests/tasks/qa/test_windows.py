@@ -4,7 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from czest import InputError
+from czest.base.notes import collecting_notes
 from czest.tasks.qa.decode import decode
+from czest.tasks.qa.options import WindowOptions
 from czest.tasks.qa.windows import Windower, label
 from support.models import tiny_tokenizer
 
@@ -18,6 +20,10 @@ def row(context, question="Kde?", answer=None, start=None):
     return {"id": "q1", "context": context, "question": question, "answers": answers}
 
 
+def windower(kind, max_length, stride):
+    return Windower(TOKENIZERS[kind], 512, WindowOptions(max_length=max_length, stride=stride))
+
+
 def pointing(window, first, last, score=10.0, null=0.0):
     logits = np.full((len(window.tokens.ids), 2), -20, np.float32)
     logits[window.null] = null / 2
@@ -29,7 +35,7 @@ def test_q1_an_answer_has_no_leading_space():
     context = "Mlýn stojí u potoka."
     assert 12 in [begin for begin, _ in TOKENIZERS["bpe"](context, return_offsets_mapping=True)["offset_mapping"]]
     example = row(context, answer="potoka", start=13)
-    (window,) = Windower(TOKENIZERS["bpe"], 64, 8, 512).windows([example])
+    (window,) = windower("bpe", 64, 8).windows([example])
     first, last = label(window, example)
     space = window.first + int(np.flatnonzero(window.offsets[:, 1] > 12)[0])
     for start in (first, space):
@@ -37,16 +43,16 @@ def test_q1_an_answer_has_no_leading_space():
 
 
 def test_q2_a_long_question_is_shortened_and_reported():
-    windower = Windower(TOKENIZERS["wordpiece"], 32, 8, 512)
-    windows = windower.windows([row("a " * 90, "a " * 21)])
+    with collecting_notes() as notes:
+        windows = windower("wordpiece", 32, 8).windows([row("a " * 90, "a " * 21)])
     assert max(len(window.tokens.ids) for window in windows) == 32
     assert windows[-1].offsets[-1, 1] == 179
-    assert windower.notes == ["Long questions were cut to 10 tokens: q1."]
+    assert notes == ["Long questions were cut to 10 tokens: q1."]
 
 
 def test_q3_the_smallest_null_score_counts():
     example = row("a " * 30 + "v lednu", "a", "v lednu", 60)
-    first, second = Windower(TOKENIZERS["wordpiece"], 32, 8, 512).windows([example])
+    first, second = windower("wordpiece", 32, 8).windows([example])
     scored = [
         pointing(first, first.first, first.first, 1, null=9),
         pointing(second, *label(second, example), 6, null=2),
@@ -58,7 +64,7 @@ def test_q3_the_smallest_null_score_counts():
 @any_tokenizer
 def test_q4_the_last_window_reaches_the_last_word(kind):
     example = row("a " * 90 + "Olomouc", answer="Olomouc", start=180)
-    windows = Windower(TOKENIZERS[kind], 32, 8, 512).windows([example])
+    windows = windower(kind, 32, 8).windows([example])
     covered = {position for window in windows for begin, end in window.offsets for position in range(begin, end)}
     assert covered >= {position for position, letter in enumerate(example["context"]) if letter != " "}
     last = windows[-1]
@@ -71,7 +77,7 @@ def test_windows_equal_the_tokenizers_own(kind):
     stock = TOKENIZERS[kind](
         question, context, max_length=48, stride=8, truncation="only_second", return_overflowing_tokens=True
     )
-    windows = Windower(TOKENIZERS[kind], 48, 8, 512).windows([row(context, question)])
+    windows = windower(kind, 48, 8).windows([row(context, question)])
     assert [window.tokens.ids.tolist() for window in windows] == stock["input_ids"]
     if kind == "wordpiece":
         assert [window.tokens.types.tolist() for window in windows] == stock["token_type_ids"]
@@ -87,7 +93,7 @@ def test_windows_equal_the_tokenizers_own(kind):
 def test_labels_decode_back_to_the_answer_wherever_it_stands(kind, words, gap, length):
     """Every word is the answer in turn, so each window's first and last tokens are met."""
     context = " " + gap.join(words)
-    windows = Windower(TOKENIZERS[kind], 48, 20, 512).windows([row(context)])
+    windows = windower(kind, 48, 20).windows([row(context)])
     for position in range(len(words)):
         text, start = gap.join(words[position : position + length]), len(" " + gap.join([*words[:position], ""]))
         labels = [(window, label(window, row(context, answer=text, start=start))) for window in windows]
@@ -99,7 +105,7 @@ def test_labels_decode_back_to_the_answer_wherever_it_stands(kind, words, gap, l
 
 def test_decoding_finds_the_best_allowed_span():
     context = " ".join("abcdefghijklmnop")
-    (window,) = Windower(TOKENIZERS["wordpiece"], 64, 8, 512).windows([row(context)])
+    (window,) = windower("wordpiece", 64, 8).windows([row(context)])
     for seed in range(20):
         logits = np.random.default_rng(seed).normal(size=(len(window.tokens.ids), 2)).astype(np.float32)
         starts, ends = logits[window.first :].T
@@ -111,8 +117,8 @@ def test_decoding_finds_the_best_allowed_span():
 
 
 @pytest.mark.parametrize(
-    ("max_length", "stride", "cause"), [(600, 8, "at most 512"), (32, 28, "no room"), (32, -1, "no room")]
+    ("max_length", "stride", "cause"), [(600, 8, "at most 512"), (32, 28, "no room"), (32, -1, "--stride cannot be -1")]
 )
 def test_impossible_windows_are_refused(max_length, stride, cause):
     with pytest.raises(InputError, match=cause):
-        Windower(TOKENIZERS["bpe"], max_length, stride, 512)
+        windower("bpe", max_length, stride)
