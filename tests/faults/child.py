@@ -43,7 +43,7 @@ def run(arguments, folder):
         code = 0
         try:
             if callable(arguments):
-                with patch("czest.cli.main.app", lambda *_, **__: arguments()):
+                with patch("czest.cli.main.make_app", lambda: lambda *_, **__: arguments()):
                     main([])
             else:
                 main(list(map(str, arguments)))
@@ -66,7 +66,8 @@ def started(arguments, folder, **fault):
 
     `room`: no file grows past so many bytes. `signal` and `at`: it gets the signal at that moment. `pause`: it stands
     still at that moment from the start of the block until `wait`. `copies`: a folder that gets a copy of the child's
-    at each moment, which is what `kill -9` would leave then.
+    at each moment, which is what `kill -9` would leave then. `moment="drafting"` counts instead the moments at which it
+    opens a temporary file.
     """
     ours, theirs = _FORKS.Pipe()
     process = _FORKS.Process(target=_child, args=(arguments, folder, dict(os.environ), theirs), kwargs=fault)
@@ -95,7 +96,7 @@ def started(arguments, folder, **fault):
         process.join()
 
 
-def _child(arguments, folder, environment, pipe, room=None, signal=None, at=None, pause=None, copies=None):
+def _child(arguments, folder, environment, pipe, room=None, signal=None, at=None, pause=None, copies=None, moment=None):
     import torch
 
     torch.set_num_threads(1)
@@ -104,7 +105,10 @@ def _child(arguments, folder, environment, pipe, room=None, signal=None, at=None
     moments = []
 
     def before(event, details):
-        if event not in ("os.rename", "os.remove") or not os.path.lexists(details[0]):
+        if moment == "drafting":
+            if event != "open" or not str(details[0]).endswith(".partial"):
+                return
+        elif event not in ("os.rename", "os.remove") or not os.path.lexists(details[0]):
             return
         path = Path(details[1 if event == "os.rename" else 0]).absolute()
         if not path.is_relative_to(folder) or path.suffix == ".lock":

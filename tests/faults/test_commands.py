@@ -12,7 +12,7 @@ import pytest
 
 import czest
 from czest import InputError
-from czest.runs.folder import read_result
+from czest.runs.folder import read_record
 from faults.child import run, run_apart, started
 
 TRAINING = "--max-steps 2 --batch-size 2 --precision float32 --save-every 0 --out out"
@@ -97,7 +97,7 @@ def check_what_is_left(command, folder):
             assert all(left[name] == value for name, value in own.items() if not name.endswith("result.json"))
     elif command.arguments[0] == "eval":
         try:
-            read_result(out)
+            read_record(out)
         except InputError:
             assert contents(folder) == command.old == {}
         else:

@@ -9,7 +9,6 @@ import signal
 import sqlite3
 import sys
 from functools import partial
-from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
@@ -74,21 +73,24 @@ def test_ctrl_c_inside_torch_save_stays_ctrl_c(tmp_path, monkeypatch):
 
 
 def test_ctrl_c_that_a_library_wrapped_ends_a_recipe_quietly(given, tmp_path, monkeypatch):
-    def loading(*_):
+    def loading(*_, **__):
         try:
             raise KeyboardInterrupt
         except KeyboardInterrupt as error:
             raise ImportError("could not import a module") from error
 
-    monkeypatch.setattr("czest.tasks.copa.train.find_model", loading)
-    for arguments in (["run", given["recipe"]], ["train", "copa", "model", "--train", f"{given['pair']}@en"]):
+    monkeypatch.setattr("transformers.AutoConfig.from_pretrained", loading)
+    for arguments in (["run", given["recipe"]], ["train", "copa", given["encoder"], "--train", f"{given['pair']}@en"]):
         stopped = run([*arguments, "--out", "out"], tmp_path)
         assert stopped.code == 130 and "import" not in stopped.err
 
 
 def test_a_full_translation_cache_keeps_its_sentences_and_is_not_called_damaged(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    cache, connect = Cache(SimpleNamespace(source="en", target="cs", identity={})), sqlite3.connect
+    cache, connect = (
+        Cache(SimpleNamespace(source="en", target="cs", identity={}, former_identities=())),
+        sqlite3.connect,
+    )
     cache.add({"A bridge.": Translation("Most.", None)})
 
     def cramped(*arguments, **options):
@@ -150,20 +152,19 @@ def test_a_new_run_that_a_kill_left_hidden_is_not_replaced_unasked(given, tmp_pa
 
 
 @pytest.mark.parametrize(
-    ("module", "slow_part", "line"),
+    "line",
     [
-        ("translating", "translate_items", "translate {items} out.jsonl --translator {translator} --from et --to en"),
-        ("post_editing", "sheet_text", "sheet export {items} {items} out.csv"),
-        ("post_editing", "read_sheet", "sheet import {sheet} {items} out.jsonl"),
+        "translate {items} out.jsonl --translator {translator} --from et --to en",
+        "sheet export {items} {items} out.csv",
+        "sheet import {sheet} {items} out.jsonl",
     ],
 )
-def test_a_file_that_another_process_finished_meanwhile_stays(given, tmp_path, monkeypatch, module, slow_part, line):
+def test_a_file_that_another_process_finished_meanwhile_stays(given, tmp_path, line):
     arguments = [word.format(**given) for word in line.split()]
     out = tmp_path / next(word for word in arguments if word.startswith("out."))
-    building = import_module(f"czest.building.{module}")
-    work = getattr(building, slow_part)
-    monkeypatch.setattr(building, slow_part, lambda *inputs: out.write_text("theirs") and work(*inputs))
-    assert "exists" in only_error(run(arguments, tmp_path))
+    with started(arguments, tmp_path, pause=0, moment="drafting") as child:
+        out.write_text("theirs")
+        assert "exists" in only_error(child.wait())
     assert out.read_text() == "theirs"
 
 
@@ -207,7 +208,7 @@ def test_a_second_process_cannot_pass_its_options_off_as_a_running_ones(given, t
         assert run([*arguments, "--set", "seed=2"], tmp_path).code == 1
         assert child.wait().code == 0
     assert json.loads((tmp_path / "out/trained/result.json").read_text())["settings"]["seed"] == 1
-    assert "seed was None, now 2" in only_error(run([*arguments, "--set", "seed=2"], tmp_path))
+    assert "seed was 1, now 2" in only_error(run([*arguments, "--set", "seed=2"], tmp_path))
 
 
 def test_a_training_hashes_its_saved_weights_once(given, tmp_path, monkeypatch):

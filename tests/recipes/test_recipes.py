@@ -13,10 +13,12 @@ import pytest
 import czest
 from czest import InputError
 from czest.analysis.papers import Published, published_on
-from czest.data.catalogue import BUILTINS, SAMPLE
+from czest.data.catalogue import DATASETS, SAMPLE
+from czest.data.dataset import DataRecord, Split
 from czest.recipes.recipe import SHIPPED, read_recipe
-from czest.recipes.sources import specs
-from czest.runs.run import Run
+from czest.runs.folder import write_identity, write_record
+from czest.runs.record import EvalRecord, Hardware, ModelRecord, TrainingRecord
+from czest.runs.run import EvalRun
 from support.files import copa, write_tree
 
 OWN = """
@@ -47,13 +49,13 @@ COPY = {"czech_squad": str(SAMPLE / "czech_qa.json")}
 # The process kills itself in the middle of the training, as a job's time limit would.
 KILLED = """
 import os, signal, sys, czest
-from czest.training.loop import Trainer
-save = Trainer._save
-def save_and_die(self):
-    save(self)
-    if len(self._history) == 3:
-        os.kill(os.getpid(), signal.SIGKILL)
-Trainer._save = save_and_die
+saves = []
+def die_at_the_fourth_save(event, details):
+    if event == "os.rename" and str(details[1]).endswith("checkpoint.pt"):
+        saves.append(details)
+        if len(saves) == 4:
+            os.kill(os.getpid(), signal.SIGKILL)
+sys.addaudithook(die_at_the_fourth_save)
 czest.run_recipe(sys.argv[1], sys.argv[2], data={"czech_squad": sys.argv[3]})
 """
 
@@ -85,28 +87,31 @@ def test_the_czech_recipe_trains_in_english_once_for_three_settings():
     assert Counter(run["command"] for run in runs) == {"train qa": 12 + 8, "eval qa": 24}
 
 
-def test_the_recipes_repeat_every_published_figure_that_has_a_known_model(made, tmp_path):
-    def size(spec):
-        name, config, split = spec.split(":")
-        return {"name": spec, "total": BUILTINS[name].sizes[config][split], "altered": False}
+def test_the_recipes_repeat_every_published_figure_that_has_a_known_model(tmp_path):
+    def release(spec):
+        split = Split(*spec.split(":"))
+        return DataRecord(
+            spec, "", total=DATASETS[split.dataset].sizes[split.config][split.split], builtin=split, label=spec
+        )
 
-    def recorded(step, kind, model, data):
-        folder = made.training(step.name, model) if kind == "train" else tmp_path / "evaluation"
-        result = {"format": 1, "task": "", "kind": kind, "data": data, "settings": step.options, "finished": ""}
-        result |= {"model": {"name": str(model), "revision": "a" * (40 if model == step.model else 16)}}
-        if kind == "train":
-            (folder / "result.json").write_text(json.dumps({**result, "notes": [], "evaluations": {}}))
-        return Run(folder, result)
+    def common(step, model):
+        found = ModelRecord(str(model), "a", "hub" if model == step.model else "folder")
+        about = {"settings": step.given, "notes": [], "hardware": Hardware("", 1), "timings": {}, "versions": {}}
+        return {"task": step.task.name, "model": found, **about}
 
     repeated: list[Published] = []
     for step in (step for name in SHIPPED if name != "estcopa_table6" for step in read_recipe(name, {}, {}).steps):
-        model = step.model or tmp_path / step.start
-        if step.command.startswith("train"):
-            roles = {role: [size(spec) for spec in specs(step, role)] for role in ("train", "validation")}
-            model = recorded(step, "train", model, roles).folder
-        for spec in specs(step, "test") + specs(step, "data"):
-            run = recorded(step, "eval", model, size(spec))
-            repeated += [row for row in published_on(run) if row.is_repeated_by(run)]
+        model, specs = step.model or tmp_path / step.start, step.specs
+        if "train" in specs:
+            roles = {role: list(map(release, specs.get(role, []))) for role in ("train", "validation")}
+            training, model = TrainingRecord(data=roles, **common(step, model)), tmp_path / step.name
+            write_identity(model, training.identity)
+            write_record(model, training)
+        for data in map(release, specs.get("test") or specs.get("data", [])):
+            run = EvalRun(
+                tmp_path / "evaluation", EvalRecord(data=data, scores={}, signature="", **common(step, model))
+            )
+            repeated += [row for row in published_on(data) if row.is_repeated_by(run)]
     # Czech Table 2 in two versions, and EstCOPA's Tables 4, 5, 6 and 7 without the English-only XGLM.
     assert len(repeated) == len(set(map(id, repeated))) == 2 * 22 + 16 + 14 + 4 + 2
 
@@ -141,7 +146,7 @@ def test_a_finished_run_is_never_taken_for_another(recipe, tmp_path):
         ({"values": {"max_steps": "7"}}, "max_steps was 6, now 7"),
         ({"models": {"encoder": "owner/other"}}, "now owner/other"),
         ({"smoke": True}, "smoke was False"),
-        ({"data": {"czech_squad": "other.json"}}, "data has changed"),
+        ({"data": {"czech_squad": "other.json"}}, "the data was"),
     ):
         with pytest.raises(InputError, match=message):
             czest.run_recipe(recipe, "out", **{"data": COPY, **change})
@@ -168,14 +173,14 @@ def test_a_smoke_run_asks_a_generative_model_where_the_options_need_one(tmp_path
     [
         ("max_steps", "max_step", "did you mean `max_steps`"),
         ("= 6", '= "six"', "cannot be 'six'"),
-        ("= 6", "= -6", "above 0"),
-        ('"surface"]', '"stem"]', "choose from squad"),
-        ('"eval copa"', '"eval"', "choose from train qa"),
+        ("= 6", "= -6", "--max-steps cannot be -6"),
+        ('"surface"]', '"stem"]', "should be 'squad'"),
+        ('"eval copa"', '"eval"', "choose from eval qa"),
         ('from = "trained"', 'from = "zero-shot"', "not an earlier training"),
         ("scored-{match}", "scored", "two runs are called"),
         ("scored-{match}", "{lost}", "neither in `each`"),
         ('"zero-shot"', '"../up"', "suit a folder"),
-        (":v2.0", ":v3.0", "not qa data that czest knows"),
+        (":v2.0", ":v3.0", "has no config 'v3.0'"),
         ('data = "sample_copa"', 'data = "lost.jsonl"', "does not exist"),
         ('data = "sample_copa"', "", "needs `data`"),
         ("[models]", "[model]", "out of place"),
@@ -235,7 +240,9 @@ def test_a_changed_file_beside_the_scored_one_is_noticed(tiny, tmp_path, monkeyp
     assert statuses(czest.run_recipe("own.toml", "out", dry_run=True)) == ["finished earlier"]
     # Only the order of the lines, which decides the examples that a seed draws.
     (tmp_path / changed).write_text("\n".join(reversed((tmp_path / changed).read_text().splitlines())))
-    with pytest.raises(InputError, match=f"what it reads as `{name}` has changed"):
+    with pytest.raises(
+        InputError, match="the train data was" if name == "train" else f"what it reads as `{name}` has changed"
+    ):
         czest.run_recipe("own.toml", "out")
 
 
@@ -262,9 +269,9 @@ def test_a_copy_stands_in_for_a_download_only_with_the_same_examples(tiny, tmp_p
     monkeypatch.chdir(tmp_path)
     items = {"same": copa(400), "edited": copa(400, shift=1)}
     write_tree(tmp_path, {f"{name}/human/train.jsonl": content for name, content in items.items()})
-    real = BUILTINS["estcopa"]
+    real = DATASETS["estcopa"]
     download = replace(real, read=lambda config, split, copy: real.read(config, split, copy or Path("same")))
-    monkeypatch.setitem(BUILTINS, "estcopa", download)
+    monkeypatch.setitem(DATASETS, "estcopa", download)
     run = f'name="a", command="eval copa", model={json.dumps(str(tiny("gpt2", "causal")))}, data="sample_copa"'
     Path("own.toml").write_text(f'runs = [{{{run}, shots=1, shots_from="estcopa"}}]')
     assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"]

@@ -10,14 +10,14 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
+from torch.optim.optimizer import register_optimizer_step_post_hook
 
 import czest
-from czest.training.loop import Trainer
 from czest.translation.cache import Cache
 from support.files import read_jsonl
 
 
-@pytest.fixture(params=sorted((Path(__file__).parent / "stored").iterdir()), ids=lambda path: path.name)
+@pytest.fixture(params=sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda path: path.name)
 def stored(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "stored")
 
@@ -41,7 +41,7 @@ def test_an_export_loads(stored):
 
 def test_a_translation_cache_is_found(stored, monkeypatch):
     monkeypatch.setenv("CZEST_CACHE", str(stored / "cache"))
-    cache = Cache(SimpleNamespace(source="en", target="cs", identity={"name": "stored"}))
+    cache = Cache(SimpleNamespace(source="en", target="cs", identity={"name": "stored"}, former_identities=()))
     assert cache.get(["A bridge."])["A bridge."].text == "Most."
 
 
@@ -56,14 +56,16 @@ def command_of(training):
 
 
 @pytest.mark.parametrize("training", ["qa", "sweep", "lm"])
-def test_a_stopped_training_resumes(workspace, cli, monkeypatch, training):
-    steps, step = [], Trainer._step
-    monkeypatch.setattr(Trainer, "_step", lambda self, batch: steps.append(step(self, batch)) or steps[-1])
-    resumed = cli(*command_of(training), "--out", f"stopped-{training}")
+def test_a_stopped_training_resumes(workspace, cli, training):
+    updates = []
+    with register_optimizer_step_post_hook(lambda *_: updates.append(True)):
+        resumed = cli(*command_of(training), "--out", f"stopped-{training}")
     assert resumed.code == 0, resumed.err
+    # A sweep may also repeat a first epoch, to get back the weights that it chose.
+    assert len(updates) in ((1, 2) if training == "sweep" else (1,))
+    *_, losses = sorted(Path(f"stopped-{training}").rglob("losses.jsonl"))
     unbroken = json.loads(Path("trainings.json").read_text())[training]["last_loss"]
-    # A sweep may then repeat a first epoch, to get back the weights that it chose.
-    assert (steps[0]["step"], steps[0]["loss"]) == (2 if training == "sweep" else 4, pytest.approx(unbroken, abs=1e-4))
+    assert read_jsonl(losses)[-1]["loss"] == pytest.approx(unbroken, abs=1e-4)
 
 
 def test_finished_trainings_are_kept_and_their_models_load(workspace, cli):

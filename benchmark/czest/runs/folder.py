@@ -146,7 +146,8 @@ def read_record(folder: File) -> EvalRecord | TrainingRecord:
             return cast(EvalRecord, _adapter(EvalRecord).validate_python(content))
         common = {"format", *(field.name for field in fields(TrainingRecord))}
         details = {name: value for name, value in content.items() if name not in common}
-        return cast(TrainingRecord, _adapter(TrainingRecord).validate_python({**content, "details": details}))
+        content |= {"details": details, "evaluations": content["evaluations"]}
+        return cast(TrainingRecord, _adapter(TrainingRecord).validate_python(content))
 
     if not is_finished(Path(folder)):
         raise InputError(f"{folder} is not a finished run: it has no {RESULT}.")

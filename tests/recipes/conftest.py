@@ -1,0 +1,1 @@
+from support.hub import loopback_only  # noqa: F401
