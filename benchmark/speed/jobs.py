@@ -1,6 +1,7 @@
 """Each job's inputs, its contenders' commands, and what it means for their results to agree."""
 
 import sys
+from collections.abc import Sequence
 from operator import itemgetter
 from pathlib import Path
 from typing import Any
@@ -9,23 +10,26 @@ import czest
 import morph_squad
 from czest import load_data
 from czest.base.storage import write_json, write_jsonl
+from czest.base.types import Result
 from czest.data.files import read_json
-from czest.data.shots import pick_shots
+from czest.data.loading import pick_shots
 from czest.models.precision import has_bf16
 from czest.models.workers import current_workers
+from czest.options.shared import RuntimeOptions
 from czest.tasks.copa.accuracy import best_choice
 from czest.tasks.copa.prompts import preamble, sentences
 from timing import Contender, Job
 
 HERE = Path(__file__).resolve().parent
 CZEST = (sys.executable, "-m", "czest")
+DEVICE = current_workers(RuntimeOptions()).device
 
 
 def _printed(folder: Path) -> Any:
     return read_json(folder / "stdout")
 
 
-def _same_share(ours: list[Any], theirs: list[Any], least: float, what: str) -> str:
+def _same_share(ours: Sequence[object], theirs: Sequence[object], least: float, what: str) -> str:
     same = sum(a == b for a, b in zip(ours, theirs, strict=True))
     if same < least * len(ours):
         raise SystemExit(f"Only {same} of {len(ours)} {what} agree.")
@@ -35,14 +39,14 @@ def _same_share(ours: list[Any], theirs: list[Any], least: float, what: str) -> 
 def scoring(predictions: str, gold: str, stock: str, folder: Path) -> Job:
     files = [Path(predictions).resolve(), Path(gold).resolve()]
 
-    def agreement(ours: Any, theirs: Any) -> str:
+    def agreement(ours: Result, theirs: Result) -> str:
         if abs(ours["f1"] - theirs["f1"]) > 2:
             raise SystemExit(f"Lemmas should change little in English, but F1 is {ours['f1']} against {theirs['f1']}.")
         return f"F1 {theirs['f1']:.1f}; by lemma {ours['f1']:.1f}"
 
     official = czest.score(files[0], files[1], match="squad", lang="en")["f1"]
 
-    def exactly(ours: Any, theirs: Any) -> str:
+    def exactly(ours: Result, theirs: Result) -> str:
         if abs(official - theirs["f1"]) > 1e-6:
             raise SystemExit(f"With --match squad, F1 is {official} against {theirs['f1']}.")
         return agreement(ours, theirs)
@@ -86,7 +90,7 @@ def copa(model: str, spec: str, shots: int, limit: int | None, folder: Path) -> 
     }
     write_json(folder / "tasks/timed.yaml", task)
     peer: list[object] = [sys.executable, "-m", "lm_eval", "--model_args", f"pretrained={model},dtype=float32"]
-    peer += ["--tasks", folder / "tasks/timed.yaml", "--device", _device(), "--output_path", "run", "--log_samples"]
+    peer += ["--tasks", folder / "tasks/timed.yaml", "--device", DEVICE.type, "--output_path", "run", "--log_samples"]
 
     def our_choices(work: Path) -> list[int]:
         return [row["prediction"] for row in read_json(work / "run/predictions.jsonl")]
@@ -110,7 +114,13 @@ def qa(model: str, spec: str, limit: int, run_qa: Path, folder: Path) -> Job:
     ours = [*CZEST, "eval", "qa", model, f"{folder}/questions.json@en", "--match", "squad", "--out", "run"]
     peer = [sys.executable, run_qa.resolve(), "--model_name_or_path", model, "--do_eval", "--output_dir", "run"]
     peer += ["--validation_file", folder / "questions.json"]
-    unpadded = [*peer, "--pad_to_max_length", "False", "--per_device_eval_batch_size", 2 if _device() == "cpu" else 128]
+    unpadded = [
+        *peer,
+        "--pad_to_max_length",
+        "False",
+        "--per_device_eval_batch_size",
+        2 if DEVICE.type == "cpu" else 128,
+    ]
 
     def answers(work: Path) -> list[str]:
         paths = (work / "run" / name for name in ("predictions.json", "eval_predictions.json"))
@@ -131,7 +141,6 @@ def qa(model: str, spec: str, limit: int, run_qa: Path, folder: Path) -> Job:
     contenders = [
         Contender("czest", ours, answers),
         Contender("czest, float32", [*ours, "--precision", "float32"], answers),
-        *([Contender("czest, int8", [*ours, "--precision", "int8"], answers, roughly)] if _device() == "cpu" else []),
         Contender("run_qa.py", peer, answers),
         Contender("run_qa.py, unpadded", unpadded, answers),
     ]
@@ -146,7 +155,7 @@ def training(task: str, model: str, spec: str, folder: Path) -> Job:
     data = load_data(spec, "qa" if task == "qa" else "copa", split="train")
     write_jsonl(folder / "rows.jsonl", data.rows)
 
-    def agreement(ours: Any, theirs: Any) -> str:
+    def agreement(ours: Result, theirs: Result) -> str:
         # Dropout differs, so this only shows that both did the same job. A test compares the weights.
         for key in ("loss", "moved"):
             if abs(ours[key] / theirs[key] - 1) > 0.2:
@@ -167,10 +176,6 @@ def training(task: str, model: str, spec: str, folder: Path) -> Job:
     )
 
 
-def _device() -> str:
-    return current_workers().device.type
-
-
 def _bf16() -> list[str]:
     """`Trainer`'s flags for bf16, where the hardware has it."""
-    return ["--bf16", *(["--use_cpu"] if _device() == "cpu" else [])] if has_bf16(current_workers().device) else []
+    return ["--bf16", *(["--use_cpu"] if DEVICE.type == "cpu" else [])] if has_bf16(DEVICE) else []

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-# Taken before czest runs here, so that its settings reach no peer.
-_ENVIRONMENT = dict(os.environ)
 # A child's peak memory starts at its parent's, so a small process stands between this one and the contender.
 _MEASURE = """
 import os, sys, time
@@ -58,13 +56,13 @@ class _Timing(NamedTuple):
 def hardware() -> str:
     import torch
 
-    from czest.models.precision import device_name, has_bf16
+    from czest.models.precision import has_bf16
     from czest.models.workers import current_workers
+    from czest.options.shared import RuntimeOptions
 
-    device = current_workers().device
-    return (
-        f"{device_name(device)}, {torch.get_num_threads()} threads, {'with' if has_bf16(device) else 'no'} bf16 units"
-    )
+    workers = current_workers(RuntimeOptions())
+    units = "with" if has_bf16(workers.device) else "no"
+    return f"{workers.hardware().device}, {torch.get_num_threads()} threads, {units} bf16 units"
 
 
 def compare(job: Job, rounds: int) -> Iterator[list[str]]:
@@ -93,7 +91,7 @@ def measure(command: Sequence[object], folder: Path, logs: Path, settings: dict[
     words = list(map(str, command))
     with (logs / "stdout").open("w") as out, (logs / "stderr").open("w") as err:
         measured = [sys.executable, "-c", _MEASURE, str(logs / "usage"), *words]
-        process = subprocess.run(measured, cwd=folder, env=_ENVIRONMENT | settings, stdout=out, stderr=err)
+        process = subprocess.run(measured, cwd=folder, env=os.environ | settings, stdout=out, stderr=err)
     if process.returncode:
         raise SystemExit(f"{shlex.join(words)} failed:\n{(logs / 'stderr').read_text()[-2000:]}")
     return Usage(*map(float, (logs / "usage").read_text().split()))

@@ -2,23 +2,27 @@
 
 import sys
 import time
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean, median
 from typing import Any
 
-import torch
 import transformers
 
 from czest import load_data
 from czest.base.storage import write_json
-from czest.models.checkpoint import find_model
+from czest.base.types import Row
+from czest.cli.process import tune_process
+from czest.models.checkpoint import find_checkpoint
+from czest.models.choices import encode_items
 from czest.models.precision import has_bf16
-from czest.models.workers import Workers, current_workers
-from czest.tasks.copa.multiple_choice import encode_items
-from czest.tasks.copa.objective import ChoiceObjective
+from czest.models.workers import current_workers
+from czest.options.shared import RuntimeOptions
 from czest.tasks.copa.prompts import sentences
-from czest.tasks.qa.objective import SpanObjective
+from czest.tasks.copa.sweep import ChoiceObjective
+from czest.tasks.qa.options import WindowOptions
+from czest.tasks.qa.train import SpanObjective
 from czest.tasks.qa.windows import Windower, label
 from czest.training.loop import Trainer
 from czest.training.schedule import Schedule
@@ -28,22 +32,23 @@ BATCH_AND_STEPS = {"qa": (16, 5), "copa": (8, 20)}
 
 
 def main(task: str, name: str, spec: str, way: str) -> None:
-    model = find_model(name)
-    # `current_workers` also tunes the process, which `Trainer`'s users would not get.
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    workers = current_workers() if way == "czest" else Workers(device)
-    tokenizer, data = model.tokenizer(), load_data(spec, "qa" if task == "qa" else "copa")
+    if way == "czest":
+        tune_process()  # as the command does; `Trainer`'s users would not get it
+    checkpoint, workers = find_checkpoint(name), current_workers(RuntimeOptions())
+    tokenizer, data = checkpoint.tokenizer(), load_data(spec, "qa" if task == "qa" else "copa")
     objective: SpanObjective | ChoiceObjective
     if task == "qa":
-        windower = Windower(tokenizer, MAX_LENGTH, STRIDE, MAX_LENGTH)
-        objective, features = SpanObjective(data.rows, windower), list[dict[str, Any]]()
+        windower = Windower(tokenizer, MAX_LENGTH, WindowOptions(max_length=MAX_LENGTH, stride=STRIDE))
+        objective, features = SpanObjective(data.rows, windower), list[Row]()
         for window in windower.windows(data.rows):
             first, last = label(window, data.rows[window.example])
             features.append({"input_ids": window.tokens.ids.tolist(), "start_positions": first, "end_positions": last})
         padding = "max_length" if way == "defaults" else True  # as run_qa.py does by default
         collator = transformers.DataCollatorWithPadding(tokenizer, padding, MAX_LENGTH if way == "defaults" else None)
     else:
-        items = encode_items(model, tokenizer, [sentences(item, data.lang) for item in data.rows])
+        items = encode_items(
+            checkpoint, tokenizer, [[each.text for each in sentences(row, data.lang)] for row in data.rows]
+        )
         objective = ChoiceObjective(items, [item["label"] for item in data.rows])
         features = [
             {"input_ids": [choice.ids.tolist() for choice in item], "label": right}
@@ -53,9 +58,8 @@ def main(task: str, name: str, spec: str, way: str) -> None:
 
     size, steps = BATCH_AND_STEPS[task]
     schedule = Schedule(1e-5, size, epochs=1, warmup=0, weight_decay=0.1, seed=1, max_steps=steps)
-    torch.manual_seed(1)
-    network = model.load("qa" if task == "qa" else "choice", workers.device, to_train=True)
-    watched = network.base_model.encoder.layer[1].output.dense.weight
+    model = checkpoint.load_for_training("qa" if task == "qa" else "choice", workers, seed=1)
+    watched = model.base_model.encoder.layer[1].output.dense.weight
     before = watched.detach().clone()
     ends: list[tuple[float, float]] = []
 
@@ -64,17 +68,24 @@ def main(task: str, name: str, spec: str, way: str) -> None:
             ends.append((time.perf_counter(), values["loss"]))
 
     if way == "czest":
-        list(Trainer(network, objective, schedule, Path(), workers, log=record).epochs())
+        list(Trainer(model, objective, schedule, Path(), workers, log=record).epochs())
     else:
         ordered = [features[example] for batch in schedule.batches(len(features)) for example in batch]
-        _train_with_trainer(network, ordered, collator, schedule, way, record)
+        _train_with_trainer(model, ordered, collator, schedule, way, record)
     # The time before the first step's end, with its set-up, is left out.
     seconds = median(later[0] - earlier[0] for earlier, later in pairwise(ends))
     moved = float((watched.detach() - before).norm())
     write_json(Path("steps.json"), {"seconds": seconds, "loss": fmean(loss for _, loss in ends), "moved": moved})
 
 
-def _train_with_trainer(network: Any, features: Any, collator: Any, schedule: Schedule, way: str, record: Any) -> None:
+def _train_with_trainer(
+    model: transformers.PreTrainedModel,
+    features: list[Row],
+    collator: object,
+    schedule: Schedule,
+    way: str,
+    record: Callable[[dict[str, float]], None],
+) -> None:
     parts = 4 if way == "rebalanced" else 1
 
     class Recorder(transformers.TrainerCallback):
@@ -89,8 +100,8 @@ def _train_with_trainer(network: Any, features: Any, collator: Any, schedule: Sc
         gradient_accumulation_steps=parts,
         max_steps=schedule.max_steps,
         train_sampling_strategy="batch_rebalance" if parts > 1 else "sequential",
-        bf16=way != "defaults" and has_bf16(network.device),
-        use_cpu=network.device.type == "cpu",
+        bf16=way != "defaults" and has_bf16(model.device),
+        use_cpu=model.device.type == "cpu",
         logging_steps=1,
         save_strategy="no",
     )
@@ -101,7 +112,7 @@ def _train_with_trainer(network: Any, features: Any, collator: Any, schedule: Sc
             sampler.shuffle = False  # the rebalancing one would form other batches than czest's
             return sampler
 
-    InOrder(network, arguments, collator, features, callbacks=[Recorder()]).train()
+    InOrder(model, arguments, collator, features, callbacks=[Recorder()]).train()
 
 
 if __name__ == "__main__":

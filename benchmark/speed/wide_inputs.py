@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import czest
-from czest.runs.folder import EXAMPLES, new_result, write_run
+from czest.runs.folder import EXAMPLES, write_run
+from czest.runs.record import EvalRecord, Hardware, ModelRecord
 
 _WORD = re.compile(r"[^\W\d]{4,}")
 _RESPELT = 10  # one word in so many
@@ -59,10 +60,18 @@ def write_runs(sources: list[str], copies: int) -> None:
     for number, source in enumerate(sources):
         write_predictions("system.json", source, copies)
         scores = czest.score("system.json", data)
-        model = {"name": f"system-{number}", "revision": None}
-        fields = {"scores": scores, "signature": scores["signature"], "model": model, "data": data.describe()}
-        result = new_result("qa", "eval", **fields, settings={}, notes=[])
-        write_run(f"runs/{number}", False, result, {EXAMPLES: data.rows, "predictions.json": _read("system.json")})
+        record = EvalRecord(
+            task="qa",
+            model=ModelRecord(f"system-{number}", None, "folder"),
+            data=data.describe(),
+            scores=scores,
+            signature=scores["signature"],
+            settings={},
+            notes=[],
+            hardware=Hardware("cpu", 1),
+            timings={},
+        )
+        write_run(f"runs/{number}", False, record, {EXAMPLES: data.rows, "predictions.json": _read("system.json")})
 
 
 def write_input(name: str, times: int, sources: dict[str, Any]) -> None:

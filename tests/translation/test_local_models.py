@@ -1,5 +1,6 @@
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 import sentencepiece
@@ -232,7 +233,8 @@ def test_an_evaluation_passes_on_its_device_but_not_its_precision(models, tmp_pa
     with pytest.raises(czest.InputError, match="abacus"):
         pivot.from_english(["Tee"], models["nllb"], "et", RuntimeOptions(device="abacus"))
     pivot.to_english(czest.load_data("sample_copa", "copa").head(1), models["nllb"], RuntimeOptions(precision="bf16"))
-    assert czest.translate("sample_copa", tmp_path / "o.jsonl", models["nllb"], "et", "en", limit=1)["cached"] == 3
+    float32 = Path(czest.translate("sample_copa", tmp_path / "o.jsonl", models["nllb"], "et", "en", limit=1)["cache"])
+    assert list(float32.parent.glob("et-en-*")) == [float32]
 
 
 def test_a_former_cache_is_found_under_an_unexpanded_home(models, tmp_path, former_cache, monkeypatch):
