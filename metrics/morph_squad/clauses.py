@@ -8,7 +8,7 @@ from itertools import groupby, pairwise
 from typing import Literal
 
 from .analyzers import Analyzer
-from .dictionaries import dictionary
+from .dictionaries import listed
 from .quantities import Quantities
 from .wording import Wording
 from .words import Word, normalize
@@ -140,7 +140,7 @@ class ClauseReader:
         if self._wording.negated_verb is None:
             return False
         prefix, ending = self._wording.negated_verb
-        lemma = dictionary(self._lang).get(form.removeprefix(prefix), "") if form.startswith(prefix) else ""
+        lemma = listed(form.removeprefix(prefix), self._lang) if form.startswith(prefix) else ""
         return bool(re.search(rf"(?:{ending})$", lemma))
 
 

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from statistics import fmean
 
-from .dictionaries import dictionary
+from .dictionaries import canonical, listed
 from .errors import InputError
 from .words import normalize
 
@@ -46,8 +47,8 @@ def _share_known(words: set[str], lang: str) -> float:
     """Return the share of words in a language's dictionary; without one, of words that are foreign to ASCII."""
     from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGUAGES
 
-    known = dictionary(lang) if lang in SUPPORTED_LANGUAGES else {word for word in words if not word.isascii()}
-    return sum(word in known for word in words) / len(words)
+    has_dictionary = canonical(lang) in SUPPORTED_LANGUAGES
+    return fmean(bool(listed(word, lang)) if has_dictionary else not word.isascii() for word in words)
 
 
 def _is_name(text: str) -> bool:

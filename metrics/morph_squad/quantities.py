@@ -6,6 +6,7 @@ from contextlib import suppress
 from decimal import Decimal
 
 from .analyzers import Analyzer
+from .dictionaries import canonical
 from .words import Word, normalize
 
 _ORDINALS = (*range(1, 20), *range(20, 101, 10))
@@ -22,11 +23,12 @@ class Quantities:
         from babel import Locale, UnknownLocaleError
         from babel.units import format_unit
 
+        lang = canonical(analyzer.lang)
         self._analyzer = analyzer
         self._values = dict(zip(ordinals, _ORDINALS, strict=False))
         self._ordinals = set(ordinals)
         one = ""
-        for value, spelling, is_ordinal in _spellings(analyzer.lang):
+        for value, spelling, is_ordinal in _spellings(lang):
             *before, last = analyzer.words(spelling)
             one = one or (last.form if value == 1 else "")
             # People write "hundred" for "one hundred", "sada" for "ükssada", and "milion" for "milión".
@@ -38,7 +40,7 @@ class Quantities:
         self._month_first = False
         self._units: dict[str, frozenset[str]] = {}
         with suppress(UnknownLocaleError, ValueError):
-            locale = Locale.parse(analyzer.lang)
+            locale = Locale.parse(lang)
             self.months = dict(locale.months["format"]["wide"])
             self._month_first = locale.date_formats["short"].pattern.startswith("M")
             for unit in map(str, locale.unit_display_names):
