@@ -66,6 +66,27 @@ def server():
         httpd.shutdown()
 
 
+@pytest.fixture
+def web(monkeypatch, tmp_path):
+    """A Hub on loopback with empty caches, and no other host. `stop()` closes its port."""
+    import datasets
+    import huggingface_hub
+
+    from support.hub import only_hub
+
+    def stop(declared=False):
+        mock.close()
+        huggingface_hub.HfFileSystem.clear_instance_cache()
+        # Both libraries read HF_HUB_OFFLINE=1 into these when they are imported.
+        monkeypatch.setattr(huggingface_hub.constants, "HF_HUB_OFFLINE", declared)
+        monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", declared)
+
+    with only_hub(monkeypatch, tmp_path) as mock:
+        mock.stop = stop
+        yield mock
+        stop()
+
+
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     """`tiny(model_type, head, **config)` gives the folder of a tiny model, with a base, qa, choice or causal head."""

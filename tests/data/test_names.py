@@ -124,10 +124,13 @@ def test_a_spec_is_written_as_it_was_read(text, bare, is_local):
 
 def test_labels_and_notes_hold_no_folder(tmp_path):
     rows = b"".join(b"\nq%d,%s,sk" % (number, b"Most" if number else b"") for number in range(40))
-    write_tree(tmp_path, {"g.csv": b"id,answer,lang" + rows, "items/test.jsonl": copa(2)})
+    write_tree(tmp_path, {"g.csv": b"id,answer,lang" + rows, "items/test.jsonl": copa(2), "copa/test.jsonl": copa(2)})
     data = czest.load_data(tmp_path / "g.csv", "qa", "cs", abstain=False)
     assert [note.split()[0] for note in data.notes] == [data.label] * 2 == ["g.csv"] * 2
-    assert czest.load_data(tmp_path / "items", "copa").label == "items:test"
+    assert [czest.load_data(tmp_path / name, "copa").label for name in ("items", "copa")] == [
+        "items:test",
+        "…/copa:test",
+    ]
 
 
 def test_a_note_does_not_make_data_altered():

@@ -155,7 +155,13 @@ def _find(spec: Spec, schema: Schema, default_split: str | None) -> Data:
         return _exported(manifest, spec, schema, default_split)
     whole = Spec(spec.name, spec.config, split := spec.split or default_split or schema.default_split)
     data = schema.from_records(read_hub(spec.name, spec.config, split, schema.columns), str(whole))
-    return replace(data, label=str(replace(whole, name=path.resolve().name) if path.is_dir() else whole))
+    return replace(data, label=str(replace(whole, name=_folder_label(path)) if path.is_dir() else whole))
+
+
+def _folder_label(folder: Path) -> str:
+    """With its config and split, a user's folder `xcopa` would pass for the built-in dataset."""
+    name = folder.resolve().name
+    return f"…/{name}" if name.partition(":")[0] in DATASETS else name
 
 
 def _exported(manifest: Manifest, spec: Spec, schema: Schema, default_split: str | None) -> Data:

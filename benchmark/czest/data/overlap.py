@@ -66,9 +66,9 @@ class Seen:
     def from_json(cls, value: object, origin: str) -> Self:
         match value:
             case [*marks] if all(isinstance(mark, str) for mark in marks):  # format 1
-                return cls(set(marks))
+                return cls(set(map(str, marks)))
             case {"format": number, "marks": [*marks], "outlines": [*outlines]} if number == FORMAT:
-                return cls(set(marks), outlines)
+                return cls(set(map(str, marks)), outlines)
         raise InputError(f"{origin} is damaged, or from a newer czest.")
 
 
