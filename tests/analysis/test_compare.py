@@ -35,7 +35,7 @@ def test_copa_runs_are_tested_against_the_first_or_in_all_pairs(made, cli):
     assert (first["difference"], second["difference"]) == (15, 37.5)
     assert first["p_value"] == pytest.approx(stats.binomtest(6, 6).pvalue)
     assert second["p_adjusted"] == pytest.approx(2 * stats.binomtest(15, 15).pvalue)
-    assert len(czest.compare(runs, all_pairs=True)["comparisons"]) == 3
+    assert len(czest.compare(runs[0].parent.glob("r*"), all_pairs=True)["comparisons"]) == 3
     assert "+15.00" in cli("compare", *runs).out
 
 

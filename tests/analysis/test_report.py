@@ -82,10 +82,9 @@ def test_a_part_of_a_dataset_does_not_pass_for_it(made, tmp_path):
     assert "## xcopa:et:test, not the full release" in markdown_of(tmp_path, run)
 
 
-@pytest.mark.parametrize("name", ["someone/xcopa:et:test", "/home/ann/xcopa:et:test"])
-def test_other_data_of_the_same_name_does_not_pass_for_a_dataset(made, tmp_path, name):
-    run = made.evaluation("run", made.items([0] * 500, name), [0] * 500)
-    assert "## …/xcopa:et:test\n" in markdown_of(tmp_path, run)
+def test_other_data_of_the_same_name_gets_no_published_figures(made, tmp_path):
+    run = made.evaluation("run", made.items([0] * 500, "someone/xcopa:et:test"), [0] * 500)
+    assert [row["source"] for row in rows_of(tmp_path, run)] == ["measured", "baseline"]
 
 
 @pytest.mark.parametrize(

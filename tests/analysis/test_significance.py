@@ -1,29 +1,42 @@
+from functools import cache
+
 import numpy as np
 import pytest
 from scipy import stats
 
-from czest.analysis.significance import holm, mcnemar_test, permutation_test
+from czest.analysis.comparison import holm
+from czest.tasks.table import SCORED_TASKS
+
+
+@cache
+def mcnemar_test(gains, losses, total):
+    differences = [100.0] * gains + [-100.0] * losses + [0.0] * (total - gains - losses)
+    return SCORED_TASKS["copa"].paired_test(differences, [{}] * total)
+
+
+def permutation_test(differences, titles):
+    return SCORED_TASKS["qa"].paired_test(differences, [{"title": title, "context": title} for title in titles])
 
 
 @pytest.mark.parametrize(("gains", "losses"), [(1, 0), (6, 0), (5, 5), (12, 3), (59, 121), (700, 800), (0, 2_000)])
 def test_mcnemar_agrees_with_scipy(gains, losses):
     expected = stats.binomtest(gains, gains + losses).pvalue
-    assert mcnemar_test(gains, losses, 2_000)["p_value"] == pytest.approx(expected, rel=1e-9)
+    assert mcnemar_test(gains, losses, 2_000).p_value == pytest.approx(expected, rel=1e-9)
 
 
 def test_identical_choices_still_leave_an_interval():
     result = mcnemar_test(0, 0, 20)
-    assert result["p_value"] == 1
-    assert result["ci"] == pytest.approx([-12.6, 12.6], abs=0.01)  # 1.96 * sqrt(2) / 22
+    assert result.p_value == 1
+    assert result.ci == pytest.approx([-12.6, 12.6], abs=0.01)  # 1.96 * sqrt(2) / 22
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_the_permutation_test_agrees_with_scipys_exact_one_on_article_sums(seed):
     differences = np.random.default_rng(seed).normal(4, 30, (11, 6))
     expected = stats.permutation_test((differences.sum(axis=1),), np.sum, permutation_type="samples").pvalue
-    result = permutation_test(differences.ravel().tolist(), "article", [f"article {n // 6}" for n in range(66)])
-    assert result["p_value"] == pytest.approx(expected, abs=0.015)
-    assert result["test"] == "permutation by article"
+    result = permutation_test(differences.ravel().tolist(), [f"article {n // 6}" for n in range(66)])
+    assert result.p_value == pytest.approx(expected, abs=0.015)
+    assert result.name == "permutation by article"
 
 
 def test_holm_on_a_known_table():
@@ -34,9 +47,9 @@ def test_holm_on_a_known_table():
 def test_mcnemar_keeps_its_error_rate_and_coverage():
     rng = np.random.default_rng(0)
     equal = [mcnemar_test(int(b), int(c), 500) for b, c, _ in rng.multinomial(500, [0.15, 0.15, 0.7], 4_000)]
-    assert 0.03 < np.mean([each["p_value"] < 0.05 for each in equal]) <= 0.05
+    assert 0.03 < np.mean([each.p_value < 0.05 for each in equal]) <= 0.05
     better = [mcnemar_test(int(b), int(c), 100) for b, c, _ in rng.multinomial(100, [0.15, 0.05, 0.8], 4_000)]
-    assert 0.94 < np.mean([each["ci"][0] <= 10 <= each["ci"][1] for each in better]) < 0.975
+    assert 0.94 < np.mean([each.ci[0] <= 10 <= each.ci[1] for each in better]) < 0.975
 
 
 def test_articles_keep_the_error_rate_that_questions_lose():
@@ -46,7 +59,7 @@ def test_articles_keep_the_error_rate_that_questions_lose():
     for _ in range(trials):
         # Neither system is better, but each suits some articles.
         differences = (rng.normal(0, 15, (12, 1)) + rng.normal(0, 30, (12, 20))).ravel()
-        by_article += permutation_test(differences.tolist(), "article", titles)["p_value"] < 0.05
+        by_article += permutation_test(differences.tolist(), titles).p_value < 0.05
         by_question += stats.ttest_1samp(differences, 0).pvalue < 0.05
     low, high = stats.binom.interval(0.95, trials, 0.05)
     assert low <= by_article <= high < by_question

@@ -69,7 +69,7 @@ def upload(pack: Packer, draft: Bundle, repo: str, public: bool, downloads: Path
     api = HfApi()
     where: dict[str, Any] = {"repo_id": repo, "repo_type": draft.repo_type}
     url = api.create_repo(**where, private=not public, exist_ok=True, space_sdk=draft.space_sdk)
-    before = api.repo_info(**where, revision="main")
+    before: Any = api.repo_info(**where, revision="main")
     if before.private is False and not public:
         raise InputError(f"{repo} exists and is public. Pass --public to push to it, or choose another name.")
     remote = Remote(
