@@ -1,6 +1,6 @@
 """The options of `compare` and `report`."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Literal
 
@@ -17,11 +17,6 @@ class AnalysisOptions(Command):
     _: KW_ONLY
     match: Annotated[Match | None, Option("Score the saved QA predictions anew under this match.")] = None
     tagger: TaggerOption = None
-
-    def __post_init__(self) -> None:
-        if isinstance(self.runs, Iterable) and not isinstance(self.runs, str):  # such as what `Path.glob` gives
-            object.__setattr__(self, "runs", list(self.runs))
-        super().__post_init__()
 
 
 @dataclass(frozen=True, kw_only=True)

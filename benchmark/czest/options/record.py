@@ -3,7 +3,7 @@
 import inspect
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence, Set, ValuesView
 from dataclasses import MISSING, Field, dataclass, fields
 from functools import cache
 from types import UnionType
@@ -123,8 +123,10 @@ def _validated(field: AnyField, value: object) -> object:
     kinds = alternatives(field.type)
     if isinstance(value, bool) and bool not in kinds:  # pydantic would read True as 1
         raise InputError(f"{flag(field)} cannot be {value}: it is not a switch.")
+    if isinstance(value, tuple | Set | Iterator | ValuesView):  # such as what `Path.glob` gives
+        value = list(value)
     if os.PathLike[str] in kinds:
-        value = [_expanded(each) for each in value] if isinstance(value, list | tuple) else _expanded(value)
+        value = [_expanded(each) for each in value] if isinstance(value, list) else _expanded(value)
     if isinstance(value, str) and str in kinds:
         return value  # spares `czest score` the import
     from pydantic import ValidationError
