@@ -13,7 +13,7 @@ import transformers
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 
 import czest
-from czest.base.notes import warnings_as_notes
+from czest.base.notes import collecting_notes, warnings_as_notes
 from support.files import jsonl, read_jsonl
 from support.hub import only_hub
 from support.models import tiny_network, tiny_tokenizer
@@ -220,8 +220,7 @@ def test_a_prefix_with_bars_stays_one_field_of_the_signature(cli, tiny):
 
 
 def test_warnings_that_are_not_notes_still_show():
-    notes = []
-    with pytest.warns(FutureWarning, match="going away"), warnings_as_notes(notes):
+    with pytest.warns(FutureWarning, match="going away"), collecting_notes() as notes, warnings_as_notes():
         warnings.warn("going away", FutureWarning, stacklevel=1)
         warnings.warn("altered", stacklevel=1)
     assert notes == ["altered"]

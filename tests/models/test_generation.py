@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from czest.models.generation import BATCHED_TYPES, Generator, Request
-from support.models import tiny_network, tiny_tokenizer
+from support.models import CPU, tiny_network, tiny_tokenizer
 
 TOKENIZER = tiny_tokenizer(single="$A")
 SHAPES = {
@@ -59,7 +59,7 @@ def test_batched_decoding_equals_one_prompt_at_a_time(model_type, changes):
     network.generation_config.update(eos_token_id=end, do_sample=True, repetition_penalty=5.0)
     ends = {end, TOKENIZER.eos_token_id}
     expected = [greedy(network, prompt, ends) for prompt in prompts()]
-    outputs = Generator(network, TOKENIZER).generate([Request(prompt, line_ended) for prompt in prompts()], 6)
+    outputs = Generator(network, TOKENIZER, CPU).generate([Request(prompt, line_ended) for prompt in prompts()], 6)
     texts = [
         TOKENIZER.decode([token for token in row if token not in ends], skip_special_tokens=True) for row in expected
     ]
@@ -74,7 +74,7 @@ def test_a_long_reply_goes_on_to_its_own_last_position():
     def counting(at):
         return lambda text, tokens: counts.update({at: tokens})
 
-    outputs = Generator(network, TOKENIZER, 120).generate(
+    outputs = Generator(network, TOKENIZER, CPU, 120).generate(
         [Request(each, counting(at)) for at, each in enumerate(asked)], 500
     )
     assert counts == {0: 79, 1: 77, 2: 74}

@@ -9,9 +9,7 @@ import torch
 import czest
 from czest.base.gc import gc_paused
 from czest.models.batching import TokenBudget, map_batches
-from czest.models.fast.threads import in_lanes
-
-CPU = torch.device("cpu")
+from czest.models.fast.threads import map_concurrently
 
 
 @pytest.fixture(autouse=True)
@@ -29,7 +27,7 @@ def test_two_jobs_run_at_once_on_half_of_the_threads_each():
         both.wait()
         return job, torch.get_num_threads()
 
-    assert list(in_lanes(work, range(10), CPU)) == [(job, 1) for job in range(10)]
+    assert list(map_concurrently(work, range(10), True)) == [(job, 1) for job in range(10)]
     assert torch.get_num_threads() == 2
 
 
@@ -41,18 +39,18 @@ def test_a_failure_stops_the_jobs_after_it():
         return 1 / (job - 3)
 
     with pytest.raises(ZeroDivisionError):
-        list(in_lanes(work, range(1_000), CPU))
+        list(map_concurrently(work, range(1_000), True))
     assert len(started) < 10
     assert torch.get_num_threads() == 2
 
 
-def test_a_lack_of_memory_in_a_lane_loses_and_repeats_no_result():
+def test_a_lack_of_memory_in_a_thread_loses_and_repeats_no_result():
     def work(batch):
         if len(batch) > 2 and 25 in batch:
             raise MemoryError
         return [-item for item in batch]
 
-    assert map_batches(work, range(60), [1] * 60, TokenBudget(8), None, CPU) == [-item for item in range(60)]
+    assert map_batches(work, range(60), [1] * 60, TokenBudget(8), None, True) == [-item for item in range(60)]
 
 
 @pytest.mark.parametrize(
@@ -94,17 +92,17 @@ def test_after_a_lack_of_memory_one_batch_runs_at_a_time():
             raise MemoryError
         return batch
 
-    assert map_batches(work, range(60), [1] * 60, TokenBudget(8), None, CPU) == list(range(60))
+    assert map_batches(work, range(60), [1] * 60, TokenBudget(8), None, True) == list(range(60))
 
 
-@pytest.mark.parametrize("device", [CPU, None])
-def test_finished_jobs_are_let_go(device):
+@pytest.mark.parametrize("enabled", [True, False])
+def test_finished_jobs_are_let_go(enabled):
     made = []
 
     def job():
         made.append(weakref.ref(new := torch.zeros(1)))
         return new
 
-    for number, _ in enumerate(in_lanes(len, (job() for _ in range(20)), device)):
+    for number, _ in enumerate(map_concurrently(len, (job() for _ in range(20)), enabled)):
         if number == 15:
             assert not any(each() is not None for each in made[:4])

@@ -13,8 +13,9 @@ import torch
 
 import czest
 from czest.building.word_vectors import WordVectors
-from czest.runtime import training
-from czest.translation.choosing import open_translator
+from czest.options.shared import RuntimeOptions
+from czest.training import loop
+from czest.translation.texts import open_translator
 from support.files import copa, write_tree
 
 SWEEP = {"batch_size": 4, "epochs": 1, "seeds": 2, "ensemble": 1}
@@ -22,8 +23,12 @@ USES = {
     "qa": ("bert", "qa", lambda model: czest.evaluate_qa(model, "sample_qa", limit=1, match="squad")),
     "copa": ("gpt2", "causal", lambda model: czest.evaluate_copa(model, "sample_copa", limit=1)),
     "train": ("bert", "base", lambda model: czest.train_qa(model, "sample_qa", out="run", limit=1, max_steps=1)),
-    "aligner": ("bert", "base", lambda model: WordVectors(str(model))),
-    "translator": ("t5", "seq2seq", lambda model: list(open_translator(str(model), "en", "cs").translate(["Hi."]))),
+    "aligner": ("bert", "base", lambda model: WordVectors(str(model), RuntimeOptions())),
+    "translator": (
+        "t5",
+        "seq2seq",
+        lambda model: list(open_translator(str(model), "en", "cs", RuntimeOptions()).translate(["Hi."])),
+    ),
 }
 
 
@@ -98,12 +103,12 @@ def test_a_pickle_in_a_run_to_resume_is_refused(tiny, marker, monkeypatch, name)
     class Stopped(Exception):
         pass
 
-    def save(state, path, plain=training.save_tensors):
+    def save(state, path, plain=loop.save_tensors):
         plain(state | {"extra": Touch(marker)} if path.name == name else state, path)
         if path.name == name == "checkpoint.pt":
             raise Stopped
 
-    monkeypatch.setattr(training, "save_tensors", save)
+    monkeypatch.setattr(loop, "save_tensors", save)
     monkeypatch.setattr("czest.tasks.copa.sweep.save_tensors", save)
     options = {"validation": "sample_copa", "out": "run", "limit": 4, "save_every": 0, **SWEEP}
     with pytest.raises(czest.InputError, match="Weights only load failed"):

@@ -15,7 +15,8 @@ import czech_squad
 import czest
 import estcopa
 import morph_squad
-from czest.data import builtin
+from czest.data import catalogue
+from czest.options.shared import RuntimeOptions
 from czest.translation import pivot
 from estcopa import xcopa
 from morph_squad import lindat, tagger_files
@@ -65,8 +66,8 @@ def test_built_in_datasets(web, monkeypatch, declared):
     web.files |= {"/data/et/test.et.jsonl": copa(500), "/dev-v1.1.json": squad(("en", "Most", 1))}
     monkeypatch.setattr(xcopa, "BASE_URL", web.url)
     monkeypatch.setitem(xcopa.SHA256, "data/et/test.et.jsonl", sha256(copa(500)))
-    monkeypatch.setattr(builtin, "SQUAD_URL", web.url)
-    monkeypatch.setitem(builtin.CHECKSUMS, "dev-v1.1.json", f"sha256:{sha256(web.files['/dev-v1.1.json'])}")
+    monkeypatch.setattr(catalogue, "SQUAD_URL", web.url)
+    monkeypatch.setitem(catalogue.CHECKSUMS, "dev-v1.1.json", f"sha256:{sha256(web.files['/dev-v1.1.json'])}")
     for _ in range(2):
         assert list(czech_squad.load("v1.1")["validation"]["id"]) == ["cs"]
         assert estcopa.load("human").num_rows == sizes
@@ -97,7 +98,7 @@ def test_taggers(web, shared, monkeypatch, declared):
 def test_translations(web, declared):
     web.files["/translate"] = {"result": ["Tere."]}
     for _ in range(2):
-        assert pivot.from_english(["Hello."], f"tartunlp={web.url}/translate", "et", []) == ["Tere."]
+        assert pivot.from_english(["Hello."], f"tartunlp={web.url}/translate", "et", RuntimeOptions()) == ["Tere."]
         web.stop(declared)
 
 

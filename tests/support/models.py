@@ -1,10 +1,14 @@
 """The package's tiny models, with the settings that other architectures need to be tiny too."""
 
+import torch
+
+from czest.models.workers import Workers
 from czest.recipes import tiny_models
 from czest.recipes.tiny_models import tiny_tokenizer
 
-__all__ = ["save_tiny", "tiny_network", "tiny_tokenizer"]
+__all__ = ["CPU", "save_tiny", "tiny_network", "tiny_tokenizer"]
 
+CPU = Workers(torch.device("cpu"))
 GROUPED = {"num_key_value_heads": 2, "head_dim": 8}
 EXTRAS = {
     "xglm": {"ffn_dim": 48, "init_std": 0.2},

@@ -1,4 +1,5 @@
 import copy
+from dataclasses import replace
 
 import pytest
 import torch
@@ -6,22 +7,24 @@ import transformers
 
 import czest
 from czest import InputError
-from czest.models.encoder import Tokens
-from czest.models.workers import Workers
-from czest.tasks.copa.objective import ChoiceObjective
-from czest.tasks.qa.objective import SpanObjective
-from czest.tasks.qa.train import paper_schedule
+from czest.models.backend import Tokens
+from czest.tasks.copa.sweep import ChoiceObjective
+from czest.tasks.qa.options import WindowOptions
+from czest.tasks.qa.train import SpanObjective, paper_schedule
 from czest.tasks.qa.windows import Windower, label
 from czest.training.loop import Trainer
 from czest.training.schedule import Schedule
-from support.models import tiny_network, tiny_tokenizer
+from support.models import CPU, tiny_network, tiny_tokenizer
 
 SCHEDULE = Schedule(1e-3, batch_size=4, epochs=2, warmup=0.25, weight_decay=5.0, seed=3, precision="float32")
 NO_DROPOUT = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
 
 
 def span_task():
-    rows, windower = czest.load_data("sample_qa", "qa").rows[:7], Windower(tiny_tokenizer("wordpiece"), 80, 16, 512)
+    rows, windower = (
+        czest.load_data("sample_qa", "qa").rows[:7],
+        Windower(tiny_tokenizer("wordpiece"), 512, WindowOptions(max_length=80, stride=16)),
+    )
     windows = windower.windows(rows)
 
     def stock_loss(network, example):
@@ -71,10 +74,10 @@ def plain_loop(network, examples, stock_loss):
     return network
 
 
-def trained(network, objective, folder, schedule=SCHEDULE):
-    trainer = Trainer(network, objective, schedule, folder, Workers(torch.device("cpu")))
+def trained(network, objective, folder, fast=True):
+    trainer = Trainer(network, objective, SCHEDULE, folder, replace(CPU, fast=fast))
     assert list(trainer.epochs()) == [1, 2]
-    return trainer.finished_network()
+    return trainer.finished_model()
 
 
 def assert_same_weights(actual, expected):
@@ -86,13 +89,15 @@ def assert_same_weights(actual, expected):
             torch.testing.assert_close(actual.state_dict()[name], weight, atol=3e-5, rtol=0, msg=name)
 
 
-@pytest.mark.parametrize("model_type", ["bert", "xlm-roberta", "electra"])
+@pytest.mark.parametrize(
+    ("model_type", "fast"), [("bert", True), ("xlm-roberta", True), ("electra", True), ("bert", False)]
+)
 @pytest.mark.parametrize(("head", "task"), [("qa", span_task), ("choice", choice_task)])
-def test_fast_path_gives_a_plain_adamw_loops_weights(tmp_path, model_type, head, task):
+def test_training_gives_a_plain_adamw_loops_weights(tmp_path, model_type, fast, head, task):
     changes = {"summary_last_dropout": 0.0} if model_type == "electra" else {}
     start = tiny_network(model_type, head, **NO_DROPOUT, **changes)
     objective, stock_loss = task()
-    ours = trained(copy.deepcopy(start), objective, tmp_path)
+    ours = trained(copy.deepcopy(start), objective, tmp_path, fast)
     assert_same_weights(ours, plain_loop(copy.deepcopy(start), len(objective), stock_loss))
     untouched = [network.get_input_embeddings().weight[511].norm().item() for network in (ours, start)]
     assert untouched[0] < 0.995 * untouched[1]
@@ -103,12 +108,12 @@ def test_running_out_of_memory_lowers_the_micro_batch_and_keeps_the_result(tmp_p
     expected = trained(copy.deepcopy(start), objective, tmp_path)
     loss, sizes = objective.loss, []
 
-    def in_little_memory(network, examples):
+    def in_little_memory(network, examples, fast):
         sizes.append(len(examples))
         if len(examples) > 1:
-            loss(network, examples).backward()  # gradients of the failed attempt must not count
+            loss(network, examples, fast).backward()  # gradients of the failed attempt must not count
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return loss(network, examples)
+        return loss(network, examples, fast)
 
     monkeypatch.setattr(objective, "loss", in_little_memory)
     assert_same_weights(trained(copy.deepcopy(start), objective, tmp_path), expected)

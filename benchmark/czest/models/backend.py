@@ -12,10 +12,10 @@ from czest.options.shared import DecodingOptions
 from czest.runs.record import Hardware, ModelRecord
 from morph_squad import InputError
 
+from .processes import Processes
+
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
-
-    from .workers import Workers
 
 Ids = npt.NDArray[np.int32]
 Logits = npt.NDArray[np.float32]  # [tokens, 2]: for a span's start and its end
@@ -53,7 +53,7 @@ class Backend(ABC):
 
     name: str
     is_generator: bool
-    workers: "Workers"
+    workers = Processes()
 
     @abstractmethod
     def describe(self) -> ModelRecord: ...

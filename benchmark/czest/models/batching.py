@@ -11,10 +11,15 @@ from czest.base.progress import progress
 from morph_squad import InputError
 
 from .backend import Ids
+from .environment import environment_defaults
 from .fast.threads import map_concurrently
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+
+# oneDNN keeps a kernel for each of 1,024 shapes. Ours seldom repeat, and a long training would hold gigabytes of them.
+# It reads these variables when it first runs, and PyTorch has no call for them.
+_SMALL_KERNEL_CACHES = {"ONEDNN_PRIMITIVE_CACHE_CAPACITY": "32", "LRU_CACHE_CAPACITY": "32"}
 
 
 @dataclass
@@ -45,7 +50,8 @@ class TokenBudget:
         """
         while True:
             try:
-                return work()
+                with environment_defaults(**_SMALL_KERNEL_CACHES):
+                    return work()
             except (RuntimeError, MemoryError) as error:
                 if not _is_out_of_memory(error):
                     raise

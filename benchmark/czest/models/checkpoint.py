@@ -1,7 +1,6 @@
 """`MODEL`, resolved: a Hub id, a folder, or a training run, loaded with Transformers' own classes."""
 
 import gc
-import os
 import pickle
 import re
 import sys
@@ -20,6 +19,7 @@ from transformers.models.auto import modeling_auto
 from czest.base.gc import gc_paused
 from czest.base.hashing import digest, file_digest
 from czest.base.offline import must_use_cache, offline_if
+from czest.base.storage import user_path
 from czest.base.types import File
 from czest.data.files import read_json
 from czest.data.overlap import Seen
@@ -27,6 +27,7 @@ from czest.runs.folder import MEMBERS, RESULT, SETTINGS, TRAINED_ON
 from czest.runs.record import ModelRecord
 from morph_squad import DownloadError, InputError
 
+from .environment import environment_defaults
 from .fast.kernels import prepare_for_inference
 from .workers import Workers
 
@@ -43,7 +44,6 @@ _NO_LIMIT = 1_000_000
 # What architectures such as MPT and LED call `max_position_embeddings`.
 _OTHER_LIMITS = ("max_seq_len", "max_encoder_position_embeddings", "max_target_positions")
 _ADAPTER = "adapter_config.json"
-_NO_CONVERSION = "DISABLE_SAFETENSORS_CONVERSION"
 
 
 @dataclass(frozen=True)
@@ -163,7 +163,8 @@ class Checkpoint:
         if head == "causal" and self._is_only_multimodal:
             auto_class = "AutoModelForImageTextToText"
         attention = getattr(self.config, "_attn_implementation", None)
-        with _loading(self.name, self.offline), _without_conversion():
+        # For .bin weights, Transformers would have a bot open a pull request on the model's repository.
+        with _loading(self.name, self.offline), environment_defaults(DISABLE_SAFETENSORS_CONVERSION="1"):
             model, report = getattr(transformers, auto_class).from_pretrained(
                 self.members[member],
                 revision=self.revision,
@@ -187,7 +188,7 @@ class Checkpoint:
 
 def find_checkpoint(model: File) -> Checkpoint:
     """Resolve a Hub id (optionally `ID@REVISION`), a folder, or the `--out` of a training run."""
-    name, folder = str(model), Path(model)
+    name, folder = str(model), user_path(model)
     members: tuple[str, ...] = (str(folder),)
     revision = None
     if folder.is_dir():
@@ -275,18 +276,6 @@ def _delayed_bar(factory: Callable[..., object], args: tuple[object, ...], optio
 
 
 @contextmanager
-def _without_conversion() -> Iterator[None]:
-    """For .bin weights, Transformers would have a bot open a pull request on the model's repository."""
-    was_set = _NO_CONVERSION in os.environ
-    os.environ.setdefault(_NO_CONVERSION, "1")
-    try:
-        yield
-    finally:
-        if not was_set:
-            os.environ.pop(_NO_CONVERSION, None)
-
-
-@contextmanager
 def _loading(name: str, offline: bool) -> Iterator[None]:
     from safetensors import SafetensorError
 
@@ -301,7 +290,7 @@ def _loading(name: str, offline: bool) -> Iterator[None]:
         raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error
     except (OSError, ValueError, ImportError, SafetensorError) as error:
         cause = str(error).strip().partition("\n")[0]
-        if isinstance(error, OSError) and not Path(name).exists():
+        if isinstance(error, OSError) and not user_path(name).exists():
             raise DownloadError(
                 f"Could not get the model {name}: {cause} To use a local copy, pass its folder."
             ) from error

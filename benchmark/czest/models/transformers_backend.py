@@ -23,11 +23,13 @@ from .generation import Generator, Request
 from .precision import for_bf16, generator_dtype, inference
 from .prompting import StopRule, encode_prompts, prompt_text, to_replies
 from .thinking import THINKING, open_thinking
-from .workers import current_workers
+from .workers import Workers, current_workers
 
 
 class TransformersBackend(Backend):
     """Loads the tokenizer and the weights when they are first needed, and keeps them."""
+
+    workers: Workers
 
     def __init__(self, options: ModelOptions) -> None:
         self.workers = current_workers(options)

@@ -1,11 +1,10 @@
 """This process's device, and its place among the processes of `accelerate launch` or `torchrun`."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
-from typing import TypeVar
 
 import torch
 
@@ -13,25 +12,18 @@ from czest.options.shared import RuntimeOptions
 from czest.runs.record import Hardware
 from morph_squad import InputError
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from .processes import Processes
 
 # A process that has finished its runs of a sweep may wait this long for the others.
 _TIMEOUT = timedelta(days=7)
 
 
 @dataclass(frozen=True)
-class Workers:
-    """The processes that share one job. All of them must call `map`, `gather`, `on_main` and `add_up`."""
+class Workers(Processes):
+    """Processes that run a model, each on its device. `fast` allows the speed tricks."""
 
     device: torch.device
     fast: bool = True
-    rank: int = 0
-    size: int = 1
-
-    @property
-    def is_main(self) -> bool:
-        return self.rank == 0
 
     @property
     def is_fast_cpu(self) -> bool:
@@ -59,23 +51,6 @@ class Workers:
         """This process, working on a job of its own."""
         return replace(self, rank=0, size=1)
 
-    def map(self, work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
-        """Deal out the items, and give every process one result for each, in order."""
-        share = items[self.rank :: self.size]
-        shares = self.gather(work(share) if share else [])
-        return [shares[position % self.size][position // self.size] for position in range(len(items))]
-
-    def gather(self, value: Result) -> list[Result]:
-        if self.size == 1:
-            return [value]
-        from accelerate.utils import gather_object
-
-        return list(gather_object([value]))
-
-    def on_main(self, work: Callable[[], Result]) -> Result:
-        """Do something once, and give every process its result."""
-        return self.gather([work()] if self.is_main else [])[0][0]
-
     def add_up(self, tensors: Sequence[torch.Tensor]) -> None:
         """Replace each tensor by its sum over the processes."""
         if self.size > 1:
@@ -95,7 +70,7 @@ def current_workers(options: RuntimeOptions) -> Workers:
     from accelerate import PartialState
 
     state = PartialState(cpu=device.type in ("cpu", "mps"), timeout=_TIMEOUT)
-    return Workers(state.device, options.fast, state.process_index, state.num_processes)
+    return Workers(state.device, options.fast, rank=state.process_index, size=state.num_processes)
 
 
 def _find_device(name: str | None) -> torch.device:

@@ -84,7 +84,7 @@ class Trainer:
         A checkpoint follows the pause, so whatever the caller does in it is repeated after a kill, never skipped.
         """
         self._resume()
-        # This keeps the count, but stops MKL from varying it. An evaluation would do so later, and a resumed run differ.
+        # This keeps the count, but stops MKL from varying it. Evaluating does too, and a resumed run must not differ.
         torch.set_num_threads(torch.get_num_threads())
         examples = len(self._objective)
         total, per_epoch = self._schedule.steps(examples), self._schedule.steps_per_epoch(examples)

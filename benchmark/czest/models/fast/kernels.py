@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import torch
-import transformers
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
+from transformers import PreTrainedModel, activations, pytorch_utils
 
 
 def mkl_is_slow() -> bool:
@@ -20,16 +20,24 @@ def mkl_is_slow() -> bool:
     )
 
 
-def prepare_for_inference(model: transformers.PreTrainedModel, device: torch.device) -> None:
+def prepare_for_inference(model: PreTrainedModel, device: torch.device) -> None:
     """Change how a model computes, not what."""
-    from transformers import activations, pytorch_utils
+    _fuse_gelu(model)
+    if device.type == "cpu" and mkl_is_slow():
+        _transpose_conv1d(model)
 
-    gelu, conv1d = getattr(activations, "NewGELUActivation", ()), getattr(pytorch_utils, "Conv1D", ())
-    transposes = device.type == "cpu" and mkl_is_slow()
+
+def _fuse_gelu(model: PreTrainedModel) -> None:
+    """GPT-2's and T5's GELU is eight operations, which PyTorch has as one."""
     for module in model.modules():
-        if isinstance(module, gelu):  # GPT-2's and T5's: eight operations, which PyTorch has as one
+        if isinstance(module, getattr(activations, "NewGELUActivation", ())):
             module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
-        elif isinstance(module, conv1d) and transposes:  # or oneDNN would transpose it in every call
+
+
+def _transpose_conv1d(model: PreTrainedModel) -> None:
+    """Store GPT-2's weights in the order that oneDNN wants, or it would transpose them in every call."""
+    for module in model.modules():
+        if isinstance(module, getattr(pytorch_utils, "Conv1D", ())):
             module.weight.data = module.weight.data.t().contiguous().t()
 
 

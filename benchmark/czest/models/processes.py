@@ -1,0 +1,37 @@
+"""Sharing a job among the processes of `accelerate launch` or `torchrun`. One process alone needs no torch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Processes:
+    """The processes that share one job. All of them must call each method."""
+
+    rank: int = 0
+    size: int = 1
+
+    @property
+    def is_main(self) -> bool:
+        return self.rank == 0
+
+    def map(self, work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
+        """Deal out the items, and give every process one result for each, in order."""
+        share = items[self.rank :: self.size]
+        shares = self.gather(work(share) if share else [])
+        return [shares[position % self.size][position // self.size] for position in range(len(items))]
+
+    def gather(self, value: Result) -> list[Result]:
+        if self.size == 1:
+            return [value]
+        from accelerate.utils import gather_object
+
+        return list(gather_object([value]))
+
+    def on_main(self, work: Callable[[], Result]) -> Result:
+        """Do something once, and give every process its result."""
+        return self.gather([work()] if self.is_main else [])[0][0]
