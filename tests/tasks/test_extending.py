@@ -13,7 +13,7 @@ from czest.models.backends import BACKENDS
 from czest.runs.record import Hardware, ModelRecord
 from czest.tasks.languages import LANGUAGES, Language, PromptWords
 
-LANGUAGES["sk"] = Language(PromptWords("Odpovedz.", "", "{context} {question}", "neviem"), connectives=("lebo", "preto"))
+LANGUAGES["sk"] = Language(PromptWords("Cituj.", "", "{context} {question}", "nič"), connectives=("lebo", "preto"))
 
 
 class Echo(Backend):
@@ -33,7 +33,8 @@ print(result["exact"], sorted({"torch", "transformers"} & set(sys.modules)))
 
 from czest.tasks.copa.prompts import sentences
 
-print(sentences({"premise": "Je mokro.", "choice1": "Padal sneh.", "choice2": "Nie.", "question": "cause"}, "sk")[0].text)
+item = {"premise": "Je mokro.", "choice1": "Padal sneh.", "choice2": "Nie.", "question": "cause"}
+print(sentences(item, "sk")[0].text)
 """
 
 

@@ -15,29 +15,25 @@ from support.parrot import save_parrot, template
 
 
 def lm_eval(model, task, folder, metadata, *options):
-    arguments = [
-        "--model",
-        "hf",
-        "--model_args",
-        f"pretrained={model},dtype=float32",
-        "--device",
-        "cpu",
-        "--tasks",
-        task,
-    ]
-    arguments += ["--include_path", harness.PATH, "--metadata", json.dumps(metadata), "--batch_size", "4"]
-    subprocess.run(
-        [sys.executable, "-m", "lm_eval", *arguments, "--output_path", folder, "--log_samples", *options], check=True
-    )
-    results = json.loads(next(folder.rglob("results_*.json")).read_text(encoding="utf-8"))["results"][task]
-    return results, sorted(read_jsonl(next(folder.rglob("samples_*.jsonl"))), key=lambda sample: sample["doc_id"])
+    """The command's samples."""
+    arguments = ["--model", "hf", "--model_args", f"pretrained={model},dtype=float32", "--device", "cpu"]
+    arguments += ["--tasks", task, "--include_path", harness.PATH, "--metadata", json.dumps(metadata)]
+    arguments += ["--batch_size", "4", "--output_path", folder, "--log_samples", *options]
+    subprocess.run([sys.executable, "-m", "lm_eval", *arguments], check=True)
+    return sorted(read_jsonl(next(folder.rglob("samples_*.jsonl"))), key=lambda sample: sample["doc_id"])
+
+
+def czech_squad(data, arguments, **options):
+    """The same through the harness's function, which starts much sooner."""
+    tasks = TaskManager(include_path=harness.PATH, include_defaults=False, metadata={"data": str(data), **arguments})
+    return simple_evaluate("hf", arguments, ["czech_squad_v2"], device="cpu", task_manager=tasks, **options)
 
 
 def test_estcopa_task_makes_our_choices_under_every_normalisation(tiny, tmp_path):
     rows = czest.load_data("sample_copa", "copa").rows
     write_tree(tmp_path, {"human/train.jsonl": jsonl(rows[::5]), "human/test.jsonl": jsonl(rows[1::2])})
     model, data = tiny("gpt2", "causal"), f"estcopa:human:test={tmp_path}"
-    _, samples = lm_eval(model, "estcopa", tmp_path / "theirs", {"data": data}, "--num_fewshot", "2")
+    samples = lm_eval(model, "estcopa", tmp_path / "theirs", {"data": data}, "--num_fewshot", "2")
     for norm in ("token", "sum", "char", "pmi"):
         czest.evaluate_copa(model, data, norm=norm, shots=2, out=tmp_path / norm)
         ours = [row["prediction"] == row["label"] for row in read_jsonl(tmp_path / norm / "predictions.jsonl")]
@@ -54,7 +50,7 @@ def test_czech_squad_task_gives_our_scores(tiny, tmp_path):
         row["answers"] = {"text": [answers[row["id"]]], "answer_start": [-1]}
     data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
     ours = czest.evaluate_qa(model, data, out=tmp_path / "ours")
-    theirs, _ = lm_eval(model, "czech_squad_v2", tmp_path / "theirs", {"data": str(data)})
+    theirs = czech_squad(data, {"pretrained": str(model), "dtype": "float32"})["results"]["czech_squad_v2"]
     assert 0 < ours["exact"] < 100
     assert (round(theirs["exact,none"], 6), round(theirs["f1,none"], 6)) == (
         round(ours["exact"], 6),
@@ -72,11 +68,7 @@ def test_czech_squad_task_reads_past_thinking_and_counts_missing_replies(tmp_pat
     asked = {"context": "Most stojí v Písku.", "question": "Kde?"}
     rows = [{"id": "a", **asked, "answers": ["Písku"]}, {"id": "b", **asked, "answers": []}]
     data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
-    arguments = {"pretrained": str(model), "max_length": 8_192}
-    tasks = TaskManager(include_path=harness.PATH, include_defaults=False, metadata={"data": str(data), **arguments})
-    run = simple_evaluate(
-        "hf", arguments, ["czech_squad_v2"], device="cpu", apply_chat_template=True, task_manager=tasks
-    )
+    run = czech_squad(data, {"pretrained": str(model), "max_length": 8_192}, apply_chat_template=True)
     results = run["results"]["czech_squad_v2"]
     assert (results["exact,none"], results["missing,none"]) == scores
     assert run["samples"]["czech_squad_v2"][0]["arguments"][0][1]["max_gen_toks"] == 48 + 4_096

@@ -45,7 +45,7 @@ def test_explanations_and_the_paired_test_are_shown(cli, files):
         (["gold.json", "p.json"], "swapped"),
         (["czech_squad:v2.0:validation", "p.json"], "swapped"),
         (["other.json", "gold.json"], " id"),
-        (["p.json", "gold.json", "--match", "stem"], "unknown match"),
+        (["p.json", "gold.json", "--match", "stem"], "--match cannot be 'stem'"),
         (["absent.json", "gold.json"], "absent.json does not exist"),
     ],
 )

@@ -47,8 +47,15 @@ def train(options: QaTrainOptions) -> Result:
             objective = SpanObjective(rows, windower)
             training.fit(base.load_for_training("qa", workers, schedule.seed), tokenizer, objective, schedule)
             training.finish(steps=schedule.steps(len(objective)), windows=len(objective))
-        precision = "float32" if schedule.precision == "float32" else "auto"
-        training.evaluate(scored, partial(QaEvalOptions, precision=precision, **settings))
+        command = partial(
+            QaEvalOptions,
+            precision="float32" if schedule.precision == "float32" else "auto",
+            match=options.match,
+            tagger=options.tagger,
+            max_length=options.max_length,
+            stride=options.stride,
+        )
+        training.evaluate(scored, command)
         return training.result()
 
 
