@@ -86,11 +86,10 @@ FILES = {
 }
 
 # What the reader has done before a page.
-BEFORE = {
-    "docs/results.md": """
+_RUNS = """
 ```sh
 czest eval qa deepset/xlm-roberta-large-squad2 czech_squad --out runs/baseline
 czest train qa FacebookAI/xlm-roberta-base --train czech_squad --test czech_squad --out runs/mine
 ```
 """
-}
+BEFORE = dict.fromkeys(("docs/results.md", "docs/publishing.md"), _RUNS)

@@ -33,10 +33,10 @@ def test_every_exception_is_still_needed():
 @pytest.mark.parametrize(
     ("page", "right", "wrong", "message"),
     [
-        ("docs/datasets.md", "czest export czech_squad", "czest export --sorce x czech_squad", "exits with 2"),
-        ("docs/datasets.md", "czest export czech_squad", "czest export czech_sqad", "exits with 2"),
-        ("docs/datasets.md", "czest export", "curl", "cannot be run"),
-        ("docs/datasets.md", "```sh", "```console", "cannot be run"),
+        ("docs/publishing.md", "czest export czech_squad", "czest export --sorce x czech_squad", "exits with 2"),
+        ("docs/publishing.md", "czest export czech_squad", "czest export czech_sqad", "exits with 2"),
+        ("docs/publishing.md", "czest export", "curl", "cannot be run"),
+        ("docs/publishing.md", "```sh", "```console", "cannot be run"),
         ("docs/metric.md", "# 50.0", "# 100.0", None),
     ],
 )
