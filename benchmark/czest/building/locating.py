@@ -56,7 +56,8 @@ def locate(options: LocateOptions) -> Result:
 
     questions = locate_answers(pairs, partial(_with_progress, locator))
     kept = keep_confident(questions, min_confidence)
-    settings = {**options.settings("method", "ignore_answers"), **settings, "min_confidence": min_confidence}
+    settings = {"method": options.method, **settings}
+    settings |= {"ignore_answers": options.ignore_answers, "min_confidence": min_confidence}
     document = squad_document(kept, original.version, [row["title"] for row in original.rows])
     write_json(path, {"lang": translation.lang, "locator": settings, **document}, indent=None, overwrite=overwrite)
     if page:

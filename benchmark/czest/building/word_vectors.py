@@ -76,7 +76,7 @@ class WordVectors:
         depth = self.checkpoint.config.num_hidden_layers
         stacks = [part for part in body.modules() if isinstance(part, torch.nn.ModuleList) and len(part) == depth]
         if len(stacks) != 1:
-            raise InputError(f"{self.checkpoint.name} has no plain stack of layers. Use one such as mBERT or XLM-R.")
+            raise InputError(f"{self.checkpoint.name} has no plain stack of layers. Use mBERT or XLM-R, for example.")
         del stacks[0][max(1, round(depth * _DEPTH)) :]
         return for_bf16(body, self._workers) if self.bf16 else body
 
