@@ -9,9 +9,10 @@ import torch
 import transformers
 
 import czest
+from czest.building.word_vectors import WordVectors
 from czest.models import backends, checkpoint
 from czest.models.backend import Backend
-from czest.options.shared import ModelOptions
+from czest.options.shared import ModelOptions, RuntimeOptions
 from czest.recipes.tiny_models import save_tiny_translator
 from support.files import read_jsonl
 
@@ -77,6 +78,15 @@ def test_no_fast_gives_the_same_translations(forbid_tricks):
         patch.setenv("CZEST_CACHE", "empty")
         czest.translate("sample_copa", "stock.jsonl", fast=False, **options)
     assert read_jsonl(Path("stock.jsonl")) == read_jsonl(Path("fast.jsonl"))
+
+
+def test_no_fast_gives_the_same_word_vectors(tiny, forbid_tricks):
+    def vectors(**options):
+        return WordVectors(tiny("bert", "base"), RuntimeOptions(**options))(["Mlýn má Petr."], [[(0, 4), (8, 12)]])
+
+    expected = vectors(precision="float32")
+    forbid_tricks()
+    torch.testing.assert_close(vectors(fast=False), expected, atol=1e-4, rtol=0)
 
 
 @pytest.mark.parametrize("train", [czest.train_qa, czest.train_copa], ids=["qa", "copa"])

@@ -1,5 +1,7 @@
 """`MODEL`, resolved: a Hub id, a folder, or a training run, loaded with Transformers' own classes."""
 
+from __future__ import annotations
+
 import gc
 import pickle
 import re
@@ -9,11 +11,10 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import torch
 import transformers
-from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 from transformers.models.auto import modeling_auto
 
 from czest.base.gc import gc_paused
@@ -30,6 +31,9 @@ from morph_squad import DownloadError, InputError
 from .environment import environment_defaults
 from .fast.kernels import prepare_for_inference
 from .workers import Workers
+
+if TYPE_CHECKING:
+    from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 Head = Literal["base", "qa", "choice", "causal", "seq2seq"]
 

@@ -1,11 +1,13 @@
 """Greedy decoding, until the model's turn ends or the caller's rule says that it has enough."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import torch
-from transformers import GenerationConfig, PreTrainedModel, PreTrainedTokenizerBase
+import transformers
 
 from morph_squad import InputError
 
@@ -14,6 +16,9 @@ from .chat import declared_ends, turn_end
 from .fast.tree import TREE_TYPES, Paths, Tree, map_trees, must_read_alone, takes_trees
 from .precision import inference
 from .workers import Workers
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 # Tested to write the same in a padded batch as alone. All others take one prompt at a time.
 BATCHED_TYPES = (
@@ -62,7 +67,7 @@ class Generator:
         }
         # Padding is masked, so any token with an embedding will do. The tokenizer's own may have none.
         self._pad = 0
-        model.generation_config = GenerationConfig(
+        model.generation_config = transformers.GenerationConfig(
             do_sample=False,
             pad_token_id=self._pad,
             bos_token_id=own.bos_token_id,

@@ -1,16 +1,21 @@
 """Choosing between float32 and bf16, and running a model in either."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from typing import TYPE_CHECKING
 
 import torch
-from transformers import PreTrainedModel
 
 from czest.options.shared import Precision
 
 from .fast.bf16 import with_bf16_weights
 from .fast.kernels import AvoidMkl, mkl_is_slow
 from .workers import Workers
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -1,9 +1,10 @@
 """From prompts to a generator's requests, which fit the model and stop in time, and from its outputs to replies."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from dataclasses import dataclass
-
-from transformers import PreTrainedTokenizerBase
+from typing import TYPE_CHECKING
 
 from czest.base.notes import note
 from czest.options.shared import DecodingOptions
@@ -16,6 +17,9 @@ from .checkpoint import Checkpoint
 from .generation import Output
 from .likelihood import leading_special_tokens
 from .thinking import THINKING, after_thinking, open_thinking
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 # Where positions set no limit, memory does: attention's grows with the square of the length.
 _LONG_PROMPT = 4_096

@@ -1,12 +1,14 @@
 """The back end for models that Transformers runs in this process."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain, groupby
+from typing import TYPE_CHECKING
 
 import numpy as np
-from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from czest.data.overlap import Seen
 from czest.options.shared import DecodingOptions, ModelOptions
@@ -24,6 +26,9 @@ from .precision import for_bf16, generator_dtype, inference
 from .prompting import StopRule, encode_prompts, prompt_text, to_replies
 from .thinking import THINKING, open_thinking
 from .workers import Workers, current_workers
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 
 class TransformersBackend(Backend):

@@ -1,12 +1,17 @@
 """Weights rounded to bf16 once. Autocast would round them again in every batch."""
 
+from __future__ import annotations
+
 import copy
 from functools import partial
 from itertools import chain
+from typing import TYPE_CHECKING
 
 import torch
 from torch import Tensor, nn
-from transformers import PreTrainedModel
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 
 def with_bf16_weights(model: PreTrainedModel) -> PreTrainedModel:

@@ -1,13 +1,17 @@
 """Other kernels for the same arithmetic, where PyTorch's own choice is slow."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import torch
 from torch import Tensor
 from torch.overrides import TorchFunctionMode
-from transformers import PreTrainedModel, activations, pytorch_utils
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 
 def mkl_is_slow() -> bool:
@@ -29,15 +33,21 @@ def prepare_for_inference(model: PreTrainedModel, device: torch.device) -> None:
 
 def _fuse_gelu(model: PreTrainedModel) -> None:
     """GPT-2's and T5's GELU is eight operations, which PyTorch has as one."""
+    from transformers import activations
+
+    gelu = getattr(activations, "NewGELUActivation", None)
     for module in model.modules():
-        if isinstance(module, getattr(activations, "NewGELUActivation", ())):
+        if gelu and isinstance(module, gelu):
             module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
 
 
 def _transpose_conv1d(model: PreTrainedModel) -> None:
     """Store GPT-2's weights in the order that oneDNN wants, or it would transpose them in every call."""
+    from transformers import pytorch_utils
+
+    conv1d = getattr(pytorch_utils, "Conv1D", None)
     for module in model.modules():
-        if isinstance(module, getattr(pytorch_utils, "Conv1D", ())):
+        if conv1d and isinstance(module, conv1d):
             module.weight.data = module.weight.data.t().contiguous().t()
 
 

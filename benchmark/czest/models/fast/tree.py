@@ -1,12 +1,14 @@
 """Token sequences merged by their prefixes, which a causal model reads as one row under a tree-shaped mask."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 import torch
-from transformers import DynamicCache, PretrainedConfig, PreTrainedModel
+import transformers
 
 from czest.base.progress import progress
 from czest.models.batching import TokenBudget
@@ -14,6 +16,9 @@ from czest.models.precision import inference
 from czest.models.workers import Workers
 
 from .threads import map_concurrently
+
+if TYPE_CHECKING:
+    from transformers import PretrainedConfig, PreTrainedModel
 
 Result = TypeVar("Result")
 Paths = dict[int, list[int]]  # the nodes of each sequence in a tree, by the sequence's position
@@ -53,7 +58,7 @@ def _cache_prefix(model: PreTrainedModel, contexts: Sequence[Sequence[int]]) -> 
     length = common_length([context[:-1] for context in contexts])
     if length < _WORTH_CACHING:
         return Prefix()
-    cache = DynamicCache()
+    cache = transformers.DynamicCache()
     ids = torch.tensor([contexts[0][:length]], device=model.device)
     model(input_ids=ids, cache=cache, use_cache=True, logits_to_keep=1)
     return Prefix(length, [(layer.keys, layer.values) for layer in cache.layers])
@@ -64,7 +69,7 @@ class Tree:
 
     def __init__(self, model: PreTrainedModel, prefix: Prefix) -> None:
         self._model, self._prefix = model, prefix.length
-        self._cache = DynamicCache(prefix.layers or None)
+        self._cache = transformers.DynamicCache(prefix.layers or None)
         self._children: dict[tuple[int, int], int] = {}
         self._tokens: list[int] = []
         self._ancestries: list[int] = []  # bit i is set if the node sees node i
