@@ -5,7 +5,6 @@ import sys
 
 PROGRAM = """
 import sys
-from types import SimpleNamespace
 
 import czest
 from czest.models.backend import Backend, Reply
@@ -17,7 +16,7 @@ LANGUAGES["sk"] = Language(PromptWords("Cituj.", "", "{context} {question}", "ni
 
 
 class Echo(Backend):
-    name, is_generator, workers = "echo", True, SimpleNamespace(on_main=lambda work: work())
+    name, is_generator = "echo", True
 
     def __init__(self, options): ...
     def describe(self): return ModelRecord("echo", None, "preset")

@@ -25,7 +25,7 @@ class ReplyWords(NamedTuple):
 
 
 class Language(NamedTuple):
-    """Any part may be absent."""
+    """Each part may be absent."""
 
     prompt: PromptWords | None = None
     replies: ReplyWords | None = None

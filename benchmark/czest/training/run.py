@@ -171,7 +171,7 @@ def open_training(
 ) -> Iterator[Training]:
     """Claim the folder for this model, data (by role) and settings, or resume it if they are the ones it began with.
 
-    Any other option is recorded only if it was changed, so that a new one does not keep older runs from resuming.
+    Other options are recorded only if they were changed, so that a new one does not keep older runs from resuming.
     """
     if len(base.members) > 1:
         raise InputError(f"{base.name} is an ensemble. To train further, pass one of {', '.join(base.members)}.")
