@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from contextlib import AbstractContextManager, suppress
 from dataclasses import MISSING, replace
 from functools import cache
+from os import PathLike
 from pathlib import Path
 
 from czest.base.storage import locked, user_path, write_json
@@ -11,6 +12,7 @@ from czest.data.catalogue import is_release
 from czest.data.dataset import DataRecord
 from czest.data.files import read_json
 from czest.models.checkpoint import find_checkpoint
+from czest.options.record import alternatives
 from czest.runs.folder import RESULT, is_finished, read_record
 from czest.runs.record import Identity
 from czest.runs.run import TrainingRun, read_run
@@ -114,8 +116,9 @@ def _settings(step: Step, given: Mapping[str, object]) -> dict[str, object]:
     """With the defaults, and without passwords or the options that cannot change a result."""
     known = option_fields(step.command)
     defaults = {name: field.default for name, field in known.items() if field.default is not MISSING}
+    files = {name for name, field in known.items() if PathLike[str] in alternatives(field.type)}  # or addresses
     return {
-        name: without_secrets(str(value)) if isinstance(value, str | Path) else value
+        name: without_secrets(str(value)) if name in files and isinstance(value, str | Path) else value
         for name, value in (defaults | {name: value for name, value in given.items() if value is not None}).items()
         if name not in known or known[name].compare
     }
