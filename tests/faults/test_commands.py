@@ -141,7 +141,9 @@ def test_ctrl_c(command, tmp_path):
 @pytest.mark.parametrize("full", ["at once", "at the largest file"])
 def test_a_full_disk(command, tmp_path, full):
     folder = shutil.copytree(command.before, tmp_path / "work")
-    largest = max(path.stat().st_size for path in command.after.rglob("*") if path.is_file())
+    # A command goes on without the lemma cache, which only saves time.
+    needed = (path for path in command.after.rglob("*") if path.is_file() and "lemmas" not in path.parts)
+    largest = max(path.stat().st_size for path in needed)
     failed = run_apart(command.arguments, folder, room=0 if full == "at once" else largest - 50)
     assert failed.code == 2, failed.err
     assert re.search(
