@@ -146,4 +146,5 @@ def _expanded(value: object) -> object:
 def _adapter(field: AnyField) -> "TypeAdapter[object]":
     from pydantic import ConfigDict, TypeAdapter
 
-    return TypeAdapter(field.type, config=ConfigDict(arbitrary_types_allowed=True))
+    hint: Any = field.type
+    return TypeAdapter(hint, config=ConfigDict(arbitrary_types_allowed=True))

@@ -29,6 +29,7 @@ LangOption = Annotated[
 ]
 LimitOption = Annotated[Count | None, Option("Use only the first N examples.", "N")]
 TaggerOption = Annotated[File | None, Option("A MorphoDiTa tagger's file or name, for lemma, root and paper.", "FILE")]
+NameOption = Annotated[str | None, Option("The system that this run belongs to, in comparisons and reports.", "SYSTEM")]
 OverwriteOption = Annotated[bool, Option("Replace earlier output.")]
 
 
@@ -83,6 +84,7 @@ class EvalOptions(FewShotOptions, ModelOptions, Command):
         default=None, compare=False
     )
     overwrite: OverwriteOption = field(default=False, compare=False)
+    name: NameOption = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,6 +107,7 @@ class ScheduleOptions(Options):
 class TrainOptions(ScheduleOptions, ModelOptions, Command):
     _: KW_ONLY
     out: Annotated[File, Option("The folder for the model and its results.", "DIR")] = field(compare=False)
+    name: NameOption = field(default=None, compare=False)
     save_every: Annotated[float, Ge(0), Option("Minutes between checkpoints.")] = field(default=5.0, compare=False)
     report_to: Annotated[Sequence[str], Option("A tracker, such as tensorboard or wandb.", "TRACKER")] = field(
         default=(), compare=False

@@ -82,6 +82,7 @@ class Record:
     notes: Sequence[str]
     hardware: Hardware
     timings: Mapping[str, float]
+    name: str | None = None  # of its system
     versions: Mapping[str, str] = field(default_factory=_versions)
     finished: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
 

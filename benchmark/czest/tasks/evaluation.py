@@ -69,6 +69,7 @@ class Evaluation:
         def write() -> Result:
             record = EvalRecord(
                 task=self.data.task,
+                name=self.options.name,
                 scores=scores,
                 signature=scores["signature"],
                 model=self.backend.describe(),
