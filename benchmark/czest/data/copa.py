@@ -14,6 +14,7 @@ from .dataset import Data, Schema, Translate
 from .files import Record
 from .language import declared_language
 from .overlap import words
+from .provenance import KEY, read_provenance
 
 # Social IQa's kind of item: the premise ends in a question, and the three choices answer it.
 ANSWER = "answer"
@@ -41,7 +42,9 @@ class CopaSchema(Schema):
             raise unlabelled[0].error("there is no label, though other rows have one. Fill it in, or delete the row")
         if len(items) >= _TOO_MANY_FOR_CHANCE and {item["label"] for item in items} == {1}:
             raise InputError(f"{origin}: every label is 1, which could mean either choice. Labels must count from 0.")
-        return Data(origin, self, items, declared_language(record.first("lang") for record in records))
+        lang = declared_language(record.first("lang") for record in records)
+        provenance = read_provenance((record.first(KEY) for record in records), origin)
+        return Data(origin, self, items, lang, provenance=provenance)
 
     def has_gold(self, rows: Sequence[Row]) -> bool:
         return all(row["label"] != HIDDEN for row in rows)

@@ -13,6 +13,7 @@ from morph_squad import InputError
 
 from .files import Columns, Record, read_records
 from .overlap import Seen
+from .provenance import Provenance
 
 Translate = Callable[[list[str]], list[str]]
 
@@ -99,6 +100,7 @@ class DataRecord:
     bytes: int | None = None  # of a corpus
     builtin: Split | None = None
     label: str = ""  # the name without a local path, for notes and for publishing
+    provenance: Provenance | None = None
 
 
 @dataclass(frozen=True)
@@ -115,6 +117,7 @@ class Data:
     builtin: Split | None = None
     altered: bool = False
     label: str = ""
+    provenance: Provenance | None = None
 
     @property
     def task(self) -> str:
@@ -169,6 +172,7 @@ class Data:
             content=digest(self.rows) if for_training else None,
             builtin=self.builtin,
             label=self.label,
+            provenance=self.provenance,
         )
 
 

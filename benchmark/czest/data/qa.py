@@ -20,6 +20,7 @@ from .dataset import Data, Schema, Translate
 from .files import Record, as_records, read_document
 from .language import declared_language
 from .overlap import words
+from .provenance import KEY, read_provenance
 
 MAX_CONTEXT_CHARACTERS = 1_000_000
 _PREDICTION = ("prediction_text", "prediction")
@@ -49,7 +50,8 @@ class QaSchema(Schema):
     def from_records(self, records: list[Record], origin: str) -> Data:
         _check_kind(records, ANSWERS, _PREDICTION, "predictions, not gold data")
         lang = declared_language(record.first("lang") for record in records)
-        return Data(origin, self, _question_rows(records, origin), lang)
+        provenance = read_provenance((record.first(KEY) for record in records), origin)
+        return Data(origin, self, _question_rows(records, origin), lang, provenance=provenance)
 
     def from_file(self, path: Path, *, answers_optional: bool = False) -> Data:
         """Of a table, or of SQuAD's JSON."""
@@ -65,7 +67,8 @@ class QaSchema(Schema):
         else:
             data = Data(origin, self, flatten(document, origin, answers_optional=answers_optional), "")
         lang = declared_language([document.get("lang")]) or data.lang
-        return replace(data, version=str(document.get("version")), lang=lang)
+        provenance = read_provenance([document.get(KEY)], origin) or data.provenance
+        return replace(data, version=str(document.get("version")), lang=lang, provenance=provenance)
 
     def finish(self, data: Data, abstain: bool | None) -> Data:
         return _settle_blanks(data, abstain)

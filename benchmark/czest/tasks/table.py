@@ -27,3 +27,22 @@ def load_data(
     if task not in SCORED_TASKS:
         raise InputError(f"Unknown task {task!r}; choose from {', '.join(SCORED_TASKS)}.")
     return load(spec, SCORED_TASKS[task].schema, lang, split=split, abstain=abstain)
+
+
+def load_any(source: DataSource, lang: str | None) -> Data:
+    """The data, as the first task whose columns it has. If nothing gives its language, that is `UNDETERMINED`."""
+    from czest.data.language import UNDETERMINED
+    from czest.data.loading import load
+    from czest.data.spec import Spec
+
+    if isinstance(source, Data):
+        return source
+    if builtin := Spec.parse(source).builtin:
+        return load(source, builtin.schema, lang)
+    faults = {}
+    for task in SCORED_TASKS.values():
+        try:
+            return load(source, task.schema, lang, default_lang=UNDETERMINED)
+        except InputError as error:
+            faults[str(error)] = task.schema.title
+    raise InputError(" ".join(f"As {name}: {fault}" if len(faults) > 1 else fault for fault, name in faults.items()))
