@@ -17,6 +17,7 @@ Kind = Literal[
     "name",
     "number",
     "currency",
+    "unit",
     "title",
     "filler",
     "preposition",
@@ -63,6 +64,7 @@ class ClauseReader:
         self._negators = frozenset(wording.negators.split())
         self._openers = frozenset(wording.clause_openers.split())
         self._whether = frozenset(wording.whether.split())
+        self._years = frozenset(wording.years.split())
         self._fillers = frozenset(wording.fillers.split())
         self._kinds: dict[str, Kind] = {
             **dict.fromkeys(" ".join(wording.prepositions).split(), "preposition"),
@@ -84,9 +86,9 @@ class ClauseReader:
             form = word.form.lower()
             kind = self._kind(word, form, after)
             is_ordinal = self._quantities.is_ordinal(word) if kind == "number" else None
-            token = Token(
-                word.text, form, word.lemmas, kind, sentence, clause, word.ends_range, is_ordinal, "?" in after
-            )
+            owner = re.sub(rf"(?<=...)(?:{self._wording.possessive})$", "", form) if kind == "name" else form
+            lemmas = word.lemmas | {owner} if owner != form else word.lemmas
+            token = Token(word.text, form, lemmas, kind, sentence, clause, word.ends_range, is_ordinal, "?" in after)
             if tokens and _ends_sentence(tokens[-1], before, word):
                 sentence, clause = sentence + 1, clause + 1
             elif tokens and (_CLAUSE_MARK.search(before) or form in self._openers):
@@ -95,6 +97,12 @@ class ClauseReader:
                 clause += not (ends_date or kind == "subordinator")
             token.sentence, token.clause = sentence, clause
             tokens.append(token)
+        for a, b in pairwise(tokens):
+            if a.kind == "number" and b.kind == "word" and b.lemmas & self._quantities.unit_names:
+                b.kind = "unit"
+            for year, other in ((a, b), (b, a)):
+                if year.is_year and other.lemmas & self._years:
+                    other.kind = "filler"
         declined = False
         for _, members in groupby(tokens, lambda token: token.sentence):
             declined = self._mark(list(members), declined)

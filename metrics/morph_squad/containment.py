@@ -29,6 +29,7 @@ class _Question(NamedTuple):
     given: frozenset[str]
     """The other lemmas."""
     asks_count: bool
+    asks_place: bool
 
 
 class Judge:
@@ -51,8 +52,10 @@ class Judge:
         tokens = self._reader.read(text)
         ors = [place for place, token in enumerate(tokens) if token.kind == "alternative"]
         choices = _lemmas([token for i in ors for token in tokens[max(i - _CHOICE_REACH, 0) : i + _CHOICE_REACH]])
-        asks_count = re.search(rf"\b(?:{self._wording.how_many})\b", text.lower()) is not None
-        return _Question(tokens, choices, _lemmas(tokens) - choices, asks_count)
+        asks = (
+            bool(re.search(rf"\b(?:{each})\b", text.lower())) for each in (self._wording.how_many, self._wording.where)
+        )
+        return _Question(tokens, choices, _lemmas(tokens) - choices, *asks)
 
     def _judge(self, said: list[Token], text: str, asked: _Question) -> Verdict:
         gold = self._reader.read(_PARENTHESES.sub("", text))
@@ -60,6 +63,8 @@ class Judge:
             gold = self._reader.read(text)
         if not 0 < len(gold) <= _MOST_GOLD_WORDS:
             return Verdict(False, f"a gold answer without words, or with over {_MOST_GOLD_WORDS}, must match exactly")
+        if asked.asks_place and gold[0].kind != "number" and all(token.kind != "conjunction" for token in gold):
+            gold = [token for token in gold if token.clause == gold[0].clause]  # its region and country may go unsaid
         if asked.asks_count:
             gold = [replace(token, is_ordinal=bool(token.is_ordinal)) for token in gold]
         verdict = self._find_all(gold, frozenset(), said, asked)
@@ -90,7 +95,7 @@ class Judge:
 
     def _contradictions(self, part: Part, mention: Mention, said: list[Token], asked: _Question) -> Iterator[str]:
         """Yield what the reply has in the place of a preposition, or of a word that it leaves out."""
-        for index, (wanted, preposition, _) in enumerate(part):
+        for index, (wanted, preposition, excuse) in enumerate(part):
             if index in mention:
                 lead = _outwards(said, mention[index], -1, 2)
                 used = next((token.form for token in lead if token.kind == "preposition"), None)
@@ -98,6 +103,9 @@ class Judge:
                     yield f"follows “{used}”, not “{preposition}”"
                 elif wanted.is_year and not preposition and used in self._shifting - asked.given and len(part) == 1:
                     yield f"follows “{used}”"
+            elif excuse == "unit":
+                for other in _outwards(said, max(mention.values()), 1, 1):
+                    yield f"comes with “{other.text}”, not “{wanted.text}”"
             # A full name is one person under any title, but the king of France is not its queen.
             elif wanted.kind in ("name", "number", "currency") or (wanted.kind == "title" and len(mention) == 1):
                 nearest = min((abs(other - index), other) for other in mention)[1]

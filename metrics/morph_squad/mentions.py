@@ -64,6 +64,8 @@ def _excuse(before: Token | None, token: Token, after: Token | None, given: froz
             return "middle name"
     if token.lemmas & given and not token.negates and (token.kind != "number" or token.is_year):
         return "in the question"
+    if token.kind == "unit" and len(token.form) > 1 and not after:  # a single letter may belong to a version
+        return "unit"
     return None
 
 

@@ -22,6 +22,10 @@ class Wording:
     """Words that rule out what follows them directly."""
     partitives: str = ""
     how_many: str = "(?!)"
+    where: str = "(?!)"
+    """A pattern for asking about a place."""
+    possessive: str = "(?!)"
+    """A pattern for the ending that makes a name possessive, where its lemma keeps that."""
     clause_openers: str = ""
     """Words that end the reach of a negation."""
     subordinators: str = ""
@@ -34,6 +38,8 @@ class Wording:
     """Lemmas that may be left out before a name."""
     fillers: str = ""
     """Lemmas that may be left out anywhere."""
+    years: str = ""
+    """Lemmas that may be left out beside a year."""
     ordinals: str = ""
     """The lemmas for 1st to 20th, then 30th to 100th by tens, where CLDR has no rules for them."""
 
@@ -58,6 +64,8 @@ CZECH = Wording(
     excluders="než bez beze kromě namísto",
     partitives="z ze",
     how_many="kolika?",
+    where=r"kde|kam|odkud|(?:kter|jak)\w+ (?:\w+ )?(?:měst|vesnic|obc|obec|míst)\w*",
+    possessive="ův|ov(?:[aoyěui]|ou|ým|ých|ými)",
     clause_openers="ale avšak nýbrž zatímco protože",
     subordinators="že",
     whether="zda zdali jestli",
@@ -81,9 +89,11 @@ CZECH = Wording(
         "pan paní slečna dr doktor doktorka prof profesor profesorka doc docent ing arch mgr mudr judr phdr rndr "
         "mistr sir lord lady svatý sv král královna "
         "císař císařovna princ princezna kníže vévoda hrabě papež biskup arcibiskup kardinál prezident prezidentka "
-        "premiér premiérka ministr senátor senátorka generál admirál plukovník kapitán soudce"
+        "premiér premiérka ministr senátor senátorka generál admirál plukovník kapitán soudce "
+        "město obec vesnice okres provincie řeka hora ostrov"
     ),
-    fillers="rok léta den se the asi přibližně zhruba",
+    fillers="se the asi přibližně zhruba",
+    years="rok léta",
     ordinals=(
         "první druhý třetí čtvrtý pátý šestý sedmý osmý devátý desátý jedenáctý dvanáctý třináctý čtrnáctý patnáctý "
         "šestnáctý sedmnáctý osmnáctý devatenáctý dvacátý třicátý čtyřicátý padesátý šedesátý sedmdesátý osmdesátý "
@@ -104,6 +114,7 @@ ESTONIAN = Wording(
     alternatives="või",
     excluders="ilma",
     how_many="mitu|mitut|kui palju",
+    where=r"kus|kuhu|kust|(?:mis|millis\w+) (?:linn|küla)\w*",
     clause_openers="aga kuid vaid sest",
     subordinators="et",
     whether="kas",
@@ -113,7 +124,8 @@ ESTONIAN = Wording(
         "härra hr proua pr preili dr doktor prof professor sir lord püha kuningas kuninganna keiser prints printsess "
         "vürst hertsog krahv paavst piiskop president peaminister minister senaator kindral admiral kolonel kapten"
     ),
-    fillers="aasta the umbes ligikaudu",
+    fillers="the umbes ligikaudu",
+    years="aasta",
     ordinals=(
         "esimene teine kolmas neljas viies kuues seitsmes kaheksas üheksas kümnes üheteistkümnes kaheteistkümnes "
         "kolmeteistkümnes neljateistkümnes viieteistkümnes kuueteistkümnes seitsmeteistkümnes kaheksateistkümnes "
@@ -142,6 +154,7 @@ ENGLISH = Wording(
     excluders="than without except instead unlike",
     partitives="of",
     how_many="how many",
+    where="^where|(?:which|what) (?:city|town|village|place)",
     clause_openers="but whereas while because who which although",
     subordinators="that",
     whether="whether",
@@ -162,7 +175,8 @@ ENGLISH = Wording(
     titles=(
         "mr mrs ms miss dr doctor prof professor sir dame lord lady saint st king queen emperor empress "
         "prince princess duke count pope bishop archbishop cardinal president prime minister senator "
-        "governor general admiral colonel captain judge justice"
+        "governor general admiral colonel captain judge justice river mount"
     ),
-    fillers="year approximately roughly",
+    fillers="approximately roughly",
+    years="year",
 )

@@ -38,6 +38,11 @@ en | | 2 | There were two. | It took 30 seconds.
 et | | 100 | Neid oli sada. | Neid oli kakssada.
 en | | 1984 | In nineteen eighty-four. | Some time before 1984. / It is unclear whether it was 1984.
 en | | September 5, 1990 | On the fifth of September, 1990. | On the sixth of September, 1990.
+cs | | 10 let | Trvalo to deset let. / Asi 10. | Trvalo to 10 dní.
+cs | | řeka Labe | Leží na Labi. | Leží na řece Odře.
+cs | | Bílá hora | Na Bílé hoře. | U bílé věže.
+cs | | Rembrandt | Je to Rembrandtův obraz. | Je to Rubensův obraz.
+cs | Kde se narodil? | Brno, Česko | Narodil se v Brně. | Narodil se v Česku.
 en | | 3rd | She came third. | She had three.
 en | | May 2, 1956 | On 2 May 1956. / On May 2nd, 1956. / 5/2/1956 | On May 3, 1956. / 2/5/1956
 en | | President John F. Kennedy | It was John Kennedy. / It was John Fitzgerald Kennedy. | It was Robert F. Kennedy. / It was John Q. Kennedy.
