@@ -139,19 +139,25 @@ def write_record(folder: Path, record: EvalRecord | TrainingRecord) -> None:
 
 def read_record(folder: File) -> EvalRecord | TrainingRecord:
     """A finished run's `result.json`."""
-
-    def parse(content: Result) -> EvalRecord | TrainingRecord:
-        content = {"finished": content["finished"], "versions": {}, **content}  # neither may default to today's
-        if content["kind"] != "train":
-            return cast(EvalRecord, _adapter(EvalRecord).validate_python(content))
-        common = {"format", *(field.name for field in fields(TrainingRecord))}
-        details = {name: value for name, value in content.items() if name not in common}
-        content |= {"details": details, "evaluations": content["evaluations"]}
-        return cast(TrainingRecord, _adapter(TrainingRecord).validate_python(content))
-
     if not is_finished(Path(folder)):
         raise InputError(f"{folder} is not a finished run: it has no {RESULT}.")
-    return _read(Path(folder) / RESULT, parse)
+    return _read(Path(folder) / RESULT, _record)
+
+
+def read_pushed_trainings(folder: Path) -> list[TrainingRecord]:
+    """The records of its model's trainings, which `push` puts inside an evaluation's."""
+    records = _read(folder / RESULT, lambda content: [_record(upgraded(each)) for each in content.get("trainings", ())])
+    return [record for record in records if isinstance(record, TrainingRecord)]
+
+
+def _record(content: Result) -> EvalRecord | TrainingRecord:
+    content = {"finished": content["finished"], "versions": {}, **content}  # neither may default to today's
+    if content["kind"] != "train":
+        return cast(EvalRecord, _adapter(EvalRecord).validate_python(content))
+    common = {"format", *(field.name for field in fields(TrainingRecord))}
+    details = {name: value for name, value in content.items() if name not in common}
+    content |= {"details": details, "evaluations": content["evaluations"]}
+    return cast(TrainingRecord, _adapter(TrainingRecord).validate_python(content))
 
 
 def write_identity(folder: Path, identity: Identity) -> None:

@@ -1,6 +1,6 @@
 """Finished runs, read back from their folders."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
@@ -11,12 +11,13 @@ from czest.base.hashing import file_digest
 from czest.base.notes import note
 from czest.base.storage import user_path
 from czest.base.types import File, Result, Row
-from czest.data.dataset import Data, DataRecord, Schema
+from czest.data.dataset import Data, DataRecord, DataSource, Schema
 from czest.data.files import read_json
+from czest.data.loading import load
 from czest_io.reading import check_file
-from morph_squad import InputError
+from morph_squad import DownloadError, InputError
 
-from .folder import EXAMPLES, MEMBERS, RESULT, SETTINGS, as_json, is_finished, read_record
+from .folder import EXAMPLES, MEMBERS, RESULT, SETTINGS, as_json, is_finished, read_pushed_trainings, read_record
 from .record import EvalRecord, ModelRecord, TrainingRecord, base_name
 
 Folders = File | Iterable[File]
@@ -41,6 +42,8 @@ class Run:
     @cached_property
     def trainings(self) -> list["TrainingRun"]:
         """The trainings that made this run's model, earliest first, as far as their folders can be found."""
+        if isinstance(self, EvalRun) and self.is_pushed and (records := read_pushed_trainings(self.folder)):
+            return [TrainingRun(self.folder / f"training-{number}", each) for number, each in enumerate(records, 1)]
         source = self._source_of_model() if self.record.model.origin == "folder" else None
         return [*(source.trainings if source else []), *([self] if isinstance(self, TrainingRun) else [])]
 
@@ -94,6 +97,12 @@ class Run:
 @dataclass(frozen=True, eq=False)
 class EvalRun(Run):
     record: EvalRecord
+    data_at_hand: Sequence[DataSource] = ()  # where a pushed run's examples may be
+
+    @property
+    def is_pushed(self) -> bool:
+        """Whether it came from the Hub, to which the examples do not go."""
+        return not (self.folder / EXAMPLES).exists()
 
     @property
     def name(self) -> str:
@@ -104,9 +113,11 @@ class EvalRun(Run):
     def examples(self, schema: Schema) -> Data:
         """The examples that it scored."""
         recorded = self.record.data
-        key = file_digest(check_file(self.folder / EXAMPLES)), schema.task, recorded
+        key = "" if self.is_pushed else file_digest(check_file(self.folder / EXAMPLES)), schema.task, recorded
         if known := _IN_USE.get(key):
             return known
+        if self.is_pushed:
+            return _IN_USE.setdefault(key, self._examples_at_hand(schema))
         try:
             rows = [{name: value for name, value in row.items() if name != "lang"} for row in self.rows(EXAMPLES)]
             data = Data(recorded.name, schema, rows, recorded.lang, recorded.version, label=recorded.label)
@@ -118,6 +129,24 @@ class EvalRun(Run):
             raise InputError(f"{self.folder / EXAMPLES} no longer holds the examples that the run scored.")
         _IN_USE[key] = data
         return data
+
+    def _examples_at_hand(self, schema: Schema) -> Data:
+        recorded, faults = self.record.data, []
+        is_table = (self.folder / "predictions.jsonl").exists()
+        predicted = self.rows("predictions.jsonl" if is_table else "predictions.json")
+        ids = [row.get(schema.key) for row in predicted] if is_table else list(predicted[0])
+        for source in (*self.data_at_hand, *([str(recorded.builtin)] if recorded.builtin else ())):
+            try:
+                data = load(source, schema, recorded.lang, abstain=True)
+            except (InputError, DownloadError) as error:  # it may be meant for another run
+                faults.append(str(error))
+                continue
+            by_id = {row[schema.key]: row for row in data.rows}
+            for rows in ([by_id[each] for each in ids if each in by_id], data.rows):  # the run may be on a part
+                if (found := replace(data, rows=rows, lang=recorded.lang)).describe().hash == recorded.hash:
+                    return replace(found, version=recorded.version)
+        lacking = f"{self.folder} has no {EXAMPLES}, and no data at hand has its {recorded.total} examples."
+        raise InputError(" ".join([lacking, f"Pass {recorded.label} with --data.", *faults]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,8 +171,11 @@ def read_run(folder: Path) -> EvalRun | TrainingRun:
     return EvalRun(folder, record) if isinstance(record, EvalRecord) else TrainingRun(folder, record)
 
 
-def find_runs(folders: Folders) -> list[EvalRun | TrainingRun]:
-    """Every finished run in or under the folders, once each, with a note on each unfinished training."""
+def find_runs(folders: Folders, data: DataSource | Sequence[DataSource] = ()) -> list[EvalRun | TrainingRun]:
+    """Every finished run in or under the folders, once each, with a note on each unfinished training.
+
+    A pushed run takes its examples from `data`, from another of the runs, or from its built-in dataset.
+    """
     found: dict[Path, EvalRun | TrainingRun] = {}
     for folder in listed(folders):
         if not folder.is_dir():
@@ -154,6 +186,12 @@ def find_runs(folders: Folders) -> list[EvalRun | TrainingRun]:
             found.setdefault(run.folder.resolve(), run)
     if not found:
         raise InputError("No runs were given.")
+    evaluations = {place: run for place, run in found.items() if isinstance(run, EvalRun)}
+    kept = {run.record.data.hash: run.folder / EXAMPLES for run in evaluations.values() if not run.is_pushed}
+    at_hand = (*([data] if isinstance(data, str | PathLike | Data) else data), *kept.values())
+    for place, run in evaluations.items():
+        same = kept.get(run.record.data.hash)
+        found[place] = replace(run, data_at_hand=[same] if same else at_hand)
     return list(found.values())
 
 
