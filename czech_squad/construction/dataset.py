@@ -1,7 +1,7 @@
 """A dataset from English SQuAD and its translation: find the answers again, and drop the questions that lose them."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from czech_squad.squad_format import Row
 from morph_squad import InputError
@@ -9,7 +9,14 @@ from morph_squad.errors import some_of
 
 from .locator import Location, Locator, Passage, Query
 
-Answer = dict[str, Any]
+
+class Span(NamedTuple):
+    """An English answer, and where it stands in the translation if it was found."""
+
+    english: Row
+    translated: Row
+    query: Query
+    location: Location | None
 
 
 def pair_rows(english: Sequence[Row], translated: Sequence[Row], origin: str) -> list[tuple[Row, Row]]:
@@ -54,8 +61,7 @@ def group_passages(pairs: Sequence[tuple[Row, Row]]) -> list[Passage]:
     return [Passage(*contexts, list(distinct)) for contexts, distinct in grouped.items()]
 
 
-def locate_answers(pairs: Sequence[tuple[Row, Row]], locator: Locator) -> list[Row]:
-    """Every translated question, with the `answers` that were found, in the layout of the release."""
+def locate_answers(pairs: Sequence[tuple[Row, Row]], locator: Locator) -> list[Span]:
     passages = group_passages(pairs)
     locations = {
         (passage.english, passage.translated, query): location
@@ -63,23 +69,26 @@ def locate_answers(pairs: Sequence[tuple[Row, Row]], locator: Locator) -> list[R
         for query, location in zip(passage.queries, found, strict=True)
     }
     return [
-        {
-            "id": english["id"],
-            "title": english["title"],
-            "context": translated["context"],
-            "question": translated["question"],
-            "is_impossible": not english["answers"]["text"],
-            "answers": [
-                _answer(translated["context"], query, location)
-                for query in queries(english, translated)
-                if (location := locations[english["context"], translated["context"], query])
-            ],
-        }
+        Span(english, translated, query, locations[english["context"], translated["context"], query])
         for english, translated in pairs
+        for query in queries(english, translated)
     ]
 
 
-def _answer(context: str, query: Query, location: Location) -> Answer:
+def answered_questions(pairs: Sequence[tuple[Row, Row]], spans: Sequence[Span]) -> list[Row]:
+    """Every translated question, with the `answers` that were found, in the layout of the release."""
+    questions = {
+        english["id"]: {**translated, "title": english["title"], "answers": []}
+        | {"is_impossible": not english["answers"]["text"]}
+        for english, translated in pairs
+    }
+    for english, translated, query, location in spans:
+        if location:
+            questions[english["id"]]["answers"].append(_answer(translated["context"], query, location))
+    return list(questions.values())
+
+
+def _answer(context: str, query: Query, location: Location) -> Row:
     return {
         "text": context[location.start : location.end],
         "answer_start": location.start,

@@ -4,7 +4,6 @@ import unicodedata
 import zlib
 from collections import Counter
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import numpy as np
 import pytest
@@ -270,18 +269,6 @@ def test_the_dataset_names_an_encoders_folder_without_its_path(locate, tiny, tmp
     text = (tmp_path / "out.json").read_text(encoding="utf-8")
     assert json.loads(text)["locator"]["encoder"]["name"] == tiny("bert", "base").name
     assert str(tmp_path.parent) not in text
-
-
-def test_the_review_page_is_text_with_the_least_sure_first(locate, tmp_path):
-    locate("--review", "spans.html")
-    page, tags = (tmp_path / "spans.html").read_text(encoding="utf-8"), []
-    parser = HTMLParser()
-    parser.handle_starttag = lambda tag, _: tags.append(tag)
-    parser.feed(page)
-    assert "script" not in tags and "&lt;script&gt;Co?" in page
-    (paragraph,) = json.loads((tmp_path / "out.json").read_text(encoding="utf-8"))["data"][0]["paragraphs"]
-    answers = sorted((answer for qa in paragraph["qas"] for answer in qa["answers"]), key=lambda a: a["confidence"])
-    assert re.findall("<mark>(.*?)</mark>", page) == [answer["text"] for answer in answers]
 
 
 @pytest.mark.parametrize(

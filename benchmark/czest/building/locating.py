@@ -7,7 +7,14 @@ from functools import partial
 from pathlib import Path
 
 from czech_squad.construction.aligning_locator import locate_by_alignment
-from czech_squad.construction.dataset import keep_confident, locate_answers, pair_rows, queries, squad_document
+from czech_squad.construction.dataset import (
+    answered_questions,
+    keep_confident,
+    locate_answers,
+    pair_rows,
+    queries,
+    squad_document,
+)
 from czech_squad.construction.locator import Location, Locator, Passage
 from czech_squad.construction.paper_locator import locate_by_roots
 from czech_squad.squad_format import check_offsets
@@ -16,6 +23,7 @@ from czest.base.notes import collecting_notes, note
 from czest.base.progress import progress
 from czest.base.storage import new_file, write_json, write_text
 from czest.base.types import Result, Row
+from czest.data.credits import derived
 from czest.data.dataset import Data, DataSource
 from czest.data.language import check_code, check_language
 from czest.data.loading import load
@@ -25,7 +33,8 @@ from czest_io.reading import check_characters
 from morph_squad import Analyzer, InputError, dictionaries, load_analyzer, load_paper_analyzer
 from morph_squad.errors import some_of
 
-from .options import LocateOptions
+from .corrections import apply_corrections, read_corrections
+from .options import REVIEWED, LocateOptions
 from .review import review_page
 
 ENCODER = "google-bert/bert-base-multilingual-cased"
@@ -43,31 +52,42 @@ def locate(options: LocateOptions) -> Result:
     translation = _load_translation(options.translated, options.lang and check_code(options.lang))
     gold = None if options.gold is None else load(options.gold, QA, translation.lang).require_gold()
     inputs = [*original.files, *translation.files, *(gold.files if gold else ())]
+    inputs += [Path(options.corrections)] if options.corrections else []
     path = new_file(options.out, (".json",), overwrite, inputs)
-    page = None if options.review is None else new_file(options.review, (".html", ".htm"), overwrite)
+    page = None if options.review is None else new_file(options.review, (".html", ".htm"), overwrite, inputs)
     pairs = _paired(original, translation, options)
+    corrections = {} if options.corrections is None else read_corrections(Path(options.corrections), pairs)
     with collecting_notes() as notes:
         note(*original.notes)
+        if gold and corrections:
+            note("The accuracy includes the reviewer's corrections.")
         gold_spans = None if gold is None else _gold_spans(gold, pairs)
         if options.method == "paper":
             locator, settings = _paper_locator(options, translation, pairs)
         else:
             locator, settings = _best_locator(options, translation.lang)
 
-    questions = locate_answers(pairs, partial(_with_progress, locator))
+    located = locate_answers(pairs, partial(_with_progress, locator))
+    spans, counts = apply_corrections(located, corrections, min_confidence)
+    questions = answered_questions(pairs, spans)
     kept = keep_confident(questions, min_confidence)
     settings = {"method": options.method, **settings}
     settings |= {"ignore_answers": options.ignore_answers, "min_confidence": min_confidence}
     document = squad_document(kept, original.version, [row["title"] for row in original.rows])
-    write_json(path, {"lang": translation.lang, "locator": settings, **document}, indent=None, overwrite=overwrite)
+    review = counts if options.corrections else None
+    header = {"lang": translation.lang, "locator": settings, "corrections": review}
+    header |= derived(_step(settings, len(kept), len(questions), review), original, translation).as_field()
+    write_json(path, header | document, indent=None, overwrite=overwrite)
     if page:
-        write_text(page, review_page(questions, translation.lang, min_confidence), overwrite=overwrite)
+        html = review_page(located, corrections, (original.lang, translation.lang), min_confidence)
+        write_text(page, html, overwrite=overwrite)
     return {
         "data": original.name,
         "version": original.version,
         "lang": translation.lang,
         "out": str(path),
         "review": page and str(page),
+        "corrections": review,
         **settings,
         **_counts(kept, len(questions), gold_spans),
         "total": len(questions),
@@ -79,6 +99,15 @@ def locate(options: LocateOptions) -> Result:
         ],
         "notes": notes,
     }
+
+
+def _step(settings: Result, kept: int, total: int, review: Result | None) -> str:
+    """What the dataset's card says of this command."""
+    encoder = f" with {settings['encoder']['name']}" if "encoder" in settings else ""
+    return (
+        f"Answers were located by czest's method `{settings['method']}`{encoder}. {kept:,} of {total:,} questions "
+        f"were kept, at a confidence of {settings['min_confidence']:g} or more."
+    ) + (f" {REVIEWED.format(**review)}" if review else "")
 
 
 @gc_paused()

@@ -13,6 +13,9 @@ from czest.options.shared import Count, DataArgument, LimitOption, OverwriteOpti
 English = Annotated[DataSource, Argument("The English data: a built-in name or a file.", "ENGLISH")]
 Translated = Annotated[DataSource, Argument("Its translation, as czest translate writes it.", "TRANSLATED")]
 OutFile = Annotated[File, Argument("The file to write.", "OUT")]
+REVIEWED = (
+    "A review changed {changed:,} of the spans ({accepted:,} accepted, {remarked:,} re-marked, {dropped:,} dropped)."
+)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,10 @@ class LocateOptions(RuntimeOptions, Command):
     Returns `kept` and `total`, and how many questions each confidence would keep.
     """
 
-    examples = ("squad:v1.1:train translated.json train-v1.1.json --review spans.html",)
+    examples = (
+        "squad:v1.1:train translated.json train-v1.1.json --review spans.html",
+        "squad:v1.1:train translated.json train-v1.1.json --corrections spans.corrections.json --overwrite",
+    )
     english: English
     translated: Translated
     out: OutFile
@@ -62,7 +68,8 @@ class LocateOptions(RuntimeOptions, Command):
     ] = None
     encoder: Annotated[File | None, Option("The encoder that aligns words. Default: mBERT.", "MODEL")] = None
     ignore_answers: Annotated[bool, Option("Use no translated answers.")] = False
-    review: Annotated[File | None, Option("Write an HTML page of the spans, least sure first.", "FILE")] = None
+    review: Annotated[File | None, Option("Write an HTML page on which to check and correct the spans.", "FILE")] = None
+    corrections: Annotated[File | None, Option("Apply the file that the review page saved.", "FILE")] = None
     gold: Annotated[DataSource | None, Option("The same questions with known spans, to measure against.", "DATA")] = (
         None
     )

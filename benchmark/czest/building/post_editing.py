@@ -7,6 +7,7 @@ from czest.base.notes import collecting_notes, note
 from czest.base.storage import new_file, write_jsonl, write_text
 from czest.base.types import Result
 from czest.data.copa import COPA
+from czest.data.credits import derived
 from czest.data.dataset import Data, DataSource
 from czest.data.language import UNDETERMINED, with_language
 from czest.data.loading import load
@@ -36,7 +37,8 @@ def import_sheet(options: ImportSheetOptions) -> Result:
         if not result["annotated"]:
             cause = f"{machine.label} has no labels" if chosen else f"the sheet has nothing under `{CHOSEN}`"
             note(f"There is no label agreement, since {cause}.")
-    write_jsonl(path, with_language(edited, machine.lang), overwrite=options.overwrite)
+    origin = derived(f"The translation was post-edited (TER {result['ter']:.1f}).", machine).as_field()
+    write_jsonl(path, (row | origin for row in with_language(edited, machine.lang)), overwrite=options.overwrite)
     return {"out": str(path), **result, "notes": notes}
 
 

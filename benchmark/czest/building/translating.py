@@ -7,13 +7,12 @@ from czech_squad.construction.translation import translate_questions
 from czest.base.notes import collecting_notes, note
 from czest.base.storage import new_file, write_json, write_jsonl
 from czest.base.types import Result, Row
-from czest.data.dataset import Data, DataSource
+from czest.data.credits import derived
+from czest.data.dataset import Data
 from czest.data.language import UNDETERMINED, check_code, check_language, with_language
-from czest.data.loading import load
 from czest.data.qa import QA
-from czest.data.spec import Spec
 from czest.options.shared import RuntimeOptions
-from czest.tasks.table import SCORED_TASKS
+from czest.tasks.table import load_any
 from czest.translation.services import find_service
 from czest.translation.texts import TextTranslator, open_translator
 from morph_squad import InputError
@@ -25,7 +24,7 @@ def translate(options: TranslateOptions) -> Result:
     source, target, overwrite = check_code(options.source or "en"), options.target, options.overwrite
     if found := find_service(str(options.translator)):
         options.refuse(f"{found[0].name} is a web service", "beams", RuntimeOptions)
-    data = _load_any(options.data, options.source)
+    data = load_any(options.data, options.source)
     if data.lang == UNDETERMINED:
         check_language(data, "en", "Pass --from {lang}, or --from en if it is English after all.")
         data = replace(data, lang="en")
@@ -37,18 +36,23 @@ def translate(options: TranslateOptions) -> Result:
     path = new_file(options.out, (".json",) if is_squad else (".jsonl", ".json"), overwrite, data.files)
     translator = open_translator(options.translator, source, target, options, options.beams)
     texts = TextTranslator(translator)
+    about = translator.describe()
+    revision = f" (revision {about['revision']!s:.12})" if about.get("revision") else ""
+    step = f"{data.label} was machine-translated from {source} into {target} by {about['name']}{revision}."
+    origin = derived(step, data).as_field()
     with collecting_notes() as notes:
         note(*data.notes)
         if is_squad:
-            document = {"lang": target, "translator": translator.describe(), **_translated_squad(data, texts)}
-            write_json(path, document, indent=None, overwrite=overwrite)
+            header = {"lang": target, "translator": about, **origin}
+            write_json(path, header | _translated_squad(data, texts), indent=None, overwrite=overwrite)
         else:
-            write_jsonl(path, with_language(data.schema.translate(data.rows, texts), target), overwrite=overwrite)
+            rows = with_language(data.schema.translate(data.rows, texts), target)
+            write_jsonl(path, (row | origin for row in rows), overwrite=overwrite)
     return {
         "data": data.name,
         "task": data.task,
         "out": str(path),
-        "translator": translator.describe(),
+        "translator": about,
         "from": source,
         "to": target,
         "total": len(data.rows),
@@ -69,18 +73,3 @@ def _translated_squad(data: Data, texts: TextTranslator) -> Row:
         answers = [{"text": text} for text in question["answers"]["text"]]
         question.update(answers=answers, is_impossible=not answers)
     return squad_document(questions, data.version)
-
-
-def _load_any(source: DataSource, lang: str | None) -> Data:
-    """The data, as the first task whose columns it has."""
-    if isinstance(source, Data):
-        return source
-    if builtin := Spec.parse(source).builtin:
-        return load(source, builtin.schema, lang)
-    faults = {}
-    for task in SCORED_TASKS.values():
-        try:
-            return load(source, task.schema, lang, default_lang=UNDETERMINED)
-        except InputError as error:
-            faults[str(error)] = task.schema.title
-    raise InputError(" ".join(f"As {name}: {fault}" if len(faults) > 1 else fault for fault, name in faults.items()))

@@ -1,6 +1,7 @@
 """What `translate`, `locate`, `sheet` and `ter` print."""
 
 from czest.base.types import Result
+from czest.building.options import REVIEWED
 
 from .output import show_notes, show_table
 
@@ -29,9 +30,11 @@ def location(result: Result) -> None:
     rows = [[f"{row['min_confidence']:.1f}", *(_percent(row[key]) for key in keys)] for row in result["by_confidence"]]
     print()
     show_table([["--min-confidence", *(titles[key] for key in keys)], *rows])
+    if counts := result["corrections"]:
+        print(f"\n{REVIEWED.format(**counts)}")
     _show_end(result)
     if result["review"]:
-        print(f"Review the spans in {result['review']}")
+        print(f"Review the spans in {result['review']}, then repeat this command with --corrections FILE --overwrite.")
 
 
 def sheet(result: Result) -> None:
