@@ -53,6 +53,7 @@ class Backend(ABC):
 
     name: str
     is_generator: bool
+    prefers_likelihood = True  # whether a generator chooses by `loglikelihood` by default, and not by `generate`
     workers = Processes()
 
     @abstractmethod
@@ -64,6 +65,9 @@ class Backend(ABC):
     @abstractmethod
     def settings(self) -> dict[str, object]:
         """What `auto` and the like came to in the work so far, such as `chat` and `bf16`."""
+
+    def finish(self) -> None:  # noqa: B027 (optional)
+        """The run is stored, so what was kept for resuming it can go."""
 
     def trained_on(self) -> Seen:
         return Seen()

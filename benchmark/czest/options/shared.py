@@ -12,6 +12,7 @@ from czest.data.catalogue import DATASETS
 from czest.data.dataset import DataSource
 
 from .record import Argument, Command, Option, Options
+from .server import ServerOptions
 
 Precision = Literal["auto", "float32", "bf16"]
 Match = Literal["squad", "surface", "lemma", "root", "paper"]
@@ -73,7 +74,7 @@ class ModelOptions(RuntimeOptions):
 
 
 @dataclass(frozen=True)
-class EvalOptions(FewShotOptions, ModelOptions, Command):
+class EvalOptions(ServerOptions, FewShotOptions, ModelOptions, Command):
     data: DataArgument
     _: KW_ONLY
     lang: LangOption = None

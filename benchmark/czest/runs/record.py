@@ -21,16 +21,29 @@ def base_name(path: str) -> str:
 
 
 @dataclass(frozen=True)
+class ServerRecord:
+    """What a server said that it ran, and the tokens that it counted for the run's replies."""
+
+    address: str  # without secrets
+    model: str | None
+    fingerprints: tuple[str, ...]
+    prompt_tokens: int | None
+    completion_tokens: int | None
+
+
+@dataclass(frozen=True)
 class ModelRecord:
     name: str  # as the user gave it
-    revision: str | None  # a Hub commit, or a hash of the weights
-    origin: Literal["hub", "folder", "preset"]
+    revision: str | None  # a Hub commit, a hash of the weights, or a hash of what a server says of its model
+    origin: Literal["hub", "folder", "preset", "server"]
     members: int = 1
+    server: ServerRecord | None = field(default=None, compare=False)
 
     @property
     def label(self) -> str:
         """The name without a local path, for notes and for publishing."""
-        return base_name(self.name) if self.origin == "folder" else self.name
+        is_path = self.origin == "folder" or (self.origin == "server" and PureWindowsPath(self.name).root)
+        return base_name(self.name) if is_path else self.name
 
     @property
     def hub_id(self) -> str | None:
