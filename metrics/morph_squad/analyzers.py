@@ -66,8 +66,8 @@ class LemmaAnalyzer(Analyzer):
         if is_short:
             lemmas.add(form.upper())
         capitals = "".join(takewhile(str.isupper, spelling))
-        if 1 < len(capitals) < len(spelling) and fold(capitals) in lemmas:
-            lemmas.add(capitals)  # ČEZu
+        if 1 < len(capitals) < len(spelling) and (fold(capitals) in lemmas or spelling == capitals + "s"):
+            lemmas |= {capitals, fold(capitals)}  # ČEZu, CDs
         return form, spelled | lemmas
 
     def _lemmas(self, spelling: str, form: str) -> set[str]:

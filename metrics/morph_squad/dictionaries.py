@@ -7,6 +7,7 @@ Keeping and sampling its index needs its private fields, which only this module 
 import marshal
 import re
 import sys
+from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache, lru_cache
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
 
 _ALIASES = {"hr": "hbs", "sr": "hbs", "bs": "hbs", "sh": "hbs", "cnr": "hbs", "no": "nb", "fil": "tl"}
+_BLOCK_SIZE = 32  # as in StreamMap
 
 T = TypeVar("T")
 
@@ -40,10 +42,10 @@ def check_language(lang: str) -> None:
         raise InputError(f"unknown language {lang!r}; choose from {', '.join(known)}")
 
 
-@lru_cache(maxsize=1 << 17)
 def listed(spelling: str, lang: str) -> str:
     """Return the one lemma of this spelling, or an empty string. Names are listed with their capital."""
-    return dictionary(lang).get(spelling, "")
+    key = spelling.encode()
+    return _block(lang, bisect_right(dictionary(lang)._firsts, key) - 1).get(key, b"").decode()
 
 
 def look_up(word: str, lang: str) -> set[str]:
@@ -53,18 +55,11 @@ def look_up(word: str, lang: str) -> set[str]:
 
 def sample(lang: str, size: int, *, names: bool = False) -> Iterator[tuple[str, str]]:
     """Yield roughly `size` evenly spread forms with their lemmas, in lower case, decoding few others."""
-    from simplemma.strategies.dictionaries.frontcode import _iter_records
-    from simplemma.strategies.dictionaries.stream_dictionary_factory import _BLOCK_SIZE
-
-    forms = dictionary(lang)
-    blocks = [
-        block
-        for block, first in zip(forms._blocks, forms._firsts, strict=True)
-        if not names or first.decode()[0].isupper()
-    ]
+    firsts = dictionary(lang)._firsts
+    blocks = [number for number, first in enumerate(firsts) if not names or first.decode()[0].isupper()]
     step = max(1, len(blocks) * _BLOCK_SIZE // size)
     for block in blocks[:: max(1, step // _BLOCK_SIZE)]:
-        for _, form, lemma in islice(_iter_records(forms._data, *block), 0, max(1, _BLOCK_SIZE + 1 - step), step):
+        for form, lemma in islice(_entries(lang, block), 0, max(1, _BLOCK_SIZE + 1 - step), step):
             yield form.decode().lower(), lemma.decode().lower()
 
 
@@ -87,8 +82,22 @@ def kept(name: str, compute: Callable[[], T]) -> T:
     return value
 
 
+@lru_cache(maxsize=1 << 14)
+def _block(lang: str, number: int) -> dict[bytes, bytes]:
+    """Unpack a run of neighbouring forms. The forms tried for one word mostly lie in one."""
+    return dict(islice(_entries(lang, number), _BLOCK_SIZE)) if number >= 0 else {}
+
+
+def _entries(lang: str, block: int) -> Iterator[tuple[bytes, bytes]]:
+    from simplemma.strategies.dictionaries.frontcode import _iter_records
+
+    forms = dictionary(lang)
+    return (record[1:] for record in _iter_records(forms._data, *forms._blocks[block]))
+
+
 @cache
 def dictionary(lang: str) -> "StreamMap":
+    """Return the one lemma of each known form."""
     from simplemma.strategies.dictionaries.stream_dictionary_factory import StreamMap
 
     lang = canonical(lang)

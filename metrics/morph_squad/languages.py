@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from .czech import czech_lemmas
 from .dictionaries import canonical
+from .wording import CZECH, ENGLISH, ESTONIAN, Wording
 
 
 class Suffix(NamedTuple):
@@ -18,9 +19,9 @@ class Suffix(NamedTuple):
     lemma: str = ""
     """How the lemma that lacks it must end."""
     spares: tuple[str, ...] = ()
-    """How the listed lemmas end in which these letters are a mere ending."""
+    """How the listed lemmas end in which these letters are a mere ending. `""` spares them all."""
     witness: str = ""
-    """If given, the form with this in place of `pattern` must be listed under the same lemma."""
+    """If given, the form with this in place of `pattern` must be listed under that lemma or this word."""
     in_names: bool = False
     """Whether it counts only in a capitalised word."""
 
@@ -38,7 +39,7 @@ class Language:
     lemmas: Callable[[str, str], set[str]] | None = None
     """An analyzer of the language's own, given a word's spelling and form. It replaces the fields below."""
     witnesses: int = 0
-    """How many listed forms must back a second lemma for a word. With 0, no endings are learnt or guessed."""
+    """How many of four listed forms must back a second lemma for a word. With 0, no endings are learnt or guessed."""
     strict: bool = True
     """Whether forms must share their beginning. Switch it off only if the fields below cover all negation."""
     prefixes: tuple[str, ...] = ()
@@ -49,14 +50,17 @@ class Language:
     """Lemmas, each with a pattern of its forms, that overrule the dictionary."""
     loan_endings: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """Endings of names that the dictionary has too few of to learn from, each with what may replace it."""
+    wording: Wording = field(default_factory=Wording)
+    """The words that `contains` needs."""
 
 
 _AFTER_APOSTROPHE = {r"'\w+": ("",)}
 _FINNISH_CLITICS = "(?:[aä]n|[ns]i|mme|nne|ns[aä])?(?:kin|kaan|kään)?"
 
 LANGUAGES: dict[str, Language] = {
-    "cs": Language(lemmas=czech_lemmas),
+    "cs": Language(wording=CZECH, lemmas=czech_lemmas),
     "en": Language(
+        wording=ENGLISH,
         articles=("a", "an", "the"),
         decimal_mark=".",
         number_endings=r"(?:st|nd|rd|th|['’]?s|ST|ND|RD|TH|S)\b",
@@ -70,15 +74,18 @@ LANGUAGES: dict[str, Language] = {
         loan_endings={"'s": ("",)},
     ),
     "et": Language(
+        wording=ESTONIAN,
         witnesses=1,
         strict=False,
         suffixes=(
             # The abessive negates: tegemata is "not done", and rahata "without money".
-            Suffix("(?<=ma)ta(?:gi)?"),
-            Suffix("(?<=[aeiouyõäöü])ta(?:gi)?", spares=("ma",)),
+            Suffix("(?:(?<=ma)|(?<=[eiouyõäöü]))ta(?:gi)?"),
+            Suffix("(?<=a)ta(?:gi)?", spares=("ma",)),  # but vaadata is an infinitive
             Suffix(
                 r"(?<=[aeiu])m(?:[ai](?:[dtsl]|sse|st|l[et]|ks|n[ia]|ga)?|a(?:te|i)\w*)?(?:gi)?", "m", spares=("ma",)
             ),
+            Suffix("(?<=ma)tu.*", "tu"),
+            Suffix("(?<=[aeiouõäöü])tu.*", "tu", spares=("ma",)),  # kodutu, "homeless"
             Suffix("v", lemma="ma"),  # a participle is a word of its own
         ),
         irregular={
@@ -94,8 +101,11 @@ LANGUAGES: dict[str, Language] = {
         strict=False,
         suffixes=(
             # The abessive negates: luvatta is "without leave". But vettä and huonetta are partitives.
-            Suffix(f"(?:(?<=[aä])|(?<=ee|[^uy][oö]))tt[aä]{_FINNISH_CLITICS}"),
+            Suffix(f"(?:(?<=[aä])|(?<=ee|[^uy][oö]|[^i]i))tt[aä]{_FINNISH_CLITICS}"),
             Suffix(f"tt([aä]){_FINNISH_CLITICS}", witness=r"ll\1"),
+            Suffix(f"(?<=[aeioäö]t)(?<!kevät)t[aä]{_FINNISH_CLITICS}", lemma="t"),  # of a lemma in the plural
+            Suffix(f"tt[aä]{_FINNISH_CLITICS}", lemma="[^s]", spares=("",)),  # when in doubt
+            Suffix("t?t([oö])[nm].*", r"t\1n"),  # koditon, "homeless"
             Suffix("(?<=[^i]i)m[mp](?!i$)[aäi].*", "n"),
             Suffix("(?<=[aeiouyäö])m[mp][aäi].*", "mpi"),
             # The superlative suurin looks like the genitive hotellin.
@@ -116,11 +126,11 @@ LANGUAGES: dict[str, Language] = {
             Suffix("(iņ|īt|ien)(?:[sšaeiuāēī]|[aeiouāē]s|[aāeiē]m|[ae]i|iem)", r"\1-"),
             Suffix("(?:(?<=niec)|(?<=ist))(?:[eē][sm]?|ei)", "e"),
         ),
-        irregular={"nebūt": "nav"},
+        irregular={"nebūt": "nav", r"\1s": "(.{2,}āk)(?:ais|aj.+)"},
         loan_endings={"(?<=[^aeiou])(?:[aiī]|im)": ("is",)},
     ),
     "pl": Language(
-        witnesses=2,
+        witnesses=3,
         strict=False,
         prefixes=("nie", "naj"),
         suffixes=(
@@ -131,7 +141,7 @@ LANGUAGES: dict[str, Language] = {
         loan_endings=_AFTER_APOSTROPHE,
     ),
     "sk": Language(
-        witnesses=2,
+        witnesses=3,
         strict=False,
         prefixes=("ne", "naj"),
         suffixes=(Suffix("š(?:í|i[aeu]|ie(?:ho|mu)|ej|o[mu]|í(?:m|ch|mi))", "ší", lemma="(?<!š)[ýíyieo]"),),

@@ -26,14 +26,17 @@ class Lemmatizer:
             if found := forms.fullmatch(word):
                 return {found.expand(lemma)}
         known = look_up(word, self._lang)
-        # A capital may mark a name that only looks like a known word.
-        guessed = self._guessed(word, is_name) if is_name or not known else set()
+        # A capital may mark a name that only looks like a known word, unless that word is negated or compared.
+        may_guess = not known or (
+            is_name and all(self._with_meaning(word, each, True, False) == each for each in known)
+        )
+        guessed = self._guessed(word, is_name) if may_guess else set()
         if is_name and spelling.istitle() and listed(word.capitalize(), self._lang):
             # A listed name can be a form of another listed name only, as Polish Aleksandra is of Aleksander.
             guessed = {lemma for lemma in guessed if listed(lemma.capitalize(), self._lang).lower() == lemma}
         if self._endings:
             if not known:
-                guessed |= self._as_compound(word)
+                known = self._as_compound(word)
             known.update(self._endings.attested(word, self._rules.witnesses))
         return {self._with_meaning(word, lemma, lemma in known, is_name) for lemma in known | guessed}
 
@@ -56,8 +59,11 @@ class Lemmatizer:
         shared = shared_length(word, lemma)
         for prefix in self._rules.prefixes:
             # Slovak nenesie fits niesť no worse without its ne; nesie does, so its ne is part of the stem.
-            if word.startswith(prefix) and shared_length(rest := word[len(prefix) :], lemma) >= shared:
+            rest = word.removeprefix(prefix)
+            if rest != word and (shared_length(rest, lemma) >= shared or lemma in look_up(rest, self._lang)):
                 return prefix + self._with_meaning(rest, lemma, is_listed, is_name)
+            if lemma.startswith(prefix) and shared_length(word, plain := lemma[len(prefix) :]) > shared:
+                return self._with_meaning(word, plain, is_listed, is_name)  # Latvian gribēt is listed under negribēt
         for pattern, suffix in self._suffixes:
             if (
                 (found := pattern.search(word, shared))
@@ -66,7 +72,7 @@ class Lemmatizer:
                 and not (is_listed and lemma.endswith(suffix.spares))
             ):
                 stem = word[: found.start()]
-                if not suffix.witness or lemma in look_up(stem + found.expand(suffix.witness), self._lang):
+                if not suffix.witness or {lemma, word} & look_up(stem + found.expand(suffix.witness), self._lang):
                     return stem + found.expand(suffix.base)
         if self._rules.strict and not _begin_alike(word, lemma):
             return f"{lemma} ({word[:3]}-)"

@@ -1,17 +1,23 @@
+import os
+import subprocess
+import sys
 import unicodedata
 
 import pytest
 
-from metric.accuracy import (
+from metric.pairs import (
     INFLECTION_KINDS,
     OWN_PAIRS,
+    accepted,
     misjudged,
     read_pairs,
     standin_rates,
     trap_pairs,
     treebank_pairs,
 )
-from metric.shortcuts import same
+from metric.shortcuts import references, same
+from morph_squad import score
+from morph_squad.dictionaries import dictionary, listed, sample
 
 
 def texts(pairs):
@@ -118,3 +124,103 @@ def test_other_languages(lang, a, b, expected):
 )
 def test_women_peoples_signs_and_pronouns(a, b, lang, expected):
     assert same(a, b, lang=lang) == expected
+
+
+@pytest.mark.parametrize(
+    "row", read_pairs(OWN_PAIRS.with_name("pairs_meaning.tsv")), ids=lambda row: f"{row['lang']}-{row['kind']}"
+)
+def test_inflection_is_forgiven_but_not_negation_or_degree(row):
+    verdict = "same" if row["kind"] == "inflection" else "different"
+    pairs = [pair.split("/") for pair in row["pairs"].split()]
+    pairs += [(a.capitalize(), b.capitalize()) for a, b in pairs if verdict == "different"]
+    assert (
+        texts(misjudged([{"gold": a, "prediction": b, "verdict": verdict} for a, b in pairs], lang=row["lang"])) == []
+    )
+
+
+@pytest.mark.parametrize(("lang", "prefix"), [("cs", "ne"), ("sk", "ne"), ("pl", "nie"), ("lv", "ne"), ("lt", "ne")])
+def test_no_listed_word_matches_its_negation(lang, prefix):
+    entries = [(form, lemma) for form, lemma in sample(lang, 400) if form.isalpha()]
+    pairs = [{"gold": form, "prediction": prefix + form} for form, _ in entries]
+    pairs += [{"gold": lemma, "prediction": prefix + form} for form, lemma in entries if not lemma.startswith(prefix)]
+    assert len(pairs) > 400
+    assert not any(accepted(pairs, lang=lang))
+
+
+@pytest.mark.parametrize(
+    ("name", "right", "wrong"),
+    [
+        ("cs-ud", 99.2, 2),
+        *((name, 98, 3.5) for name in ("et-ud", "et-etwiki")),
+        *((name, 96, 3.5) for name in ("sk-ud", "pl-ud", "fi-ud", "lv-ud")),
+    ],
+)
+def test_treebank_pairs(shared, name, right, wrong):
+    pairs = read_pairs(shared / f"pairs/develop/{name}.tsv")
+    verdicts = list(zip(pairs, accepted(pairs, lang=name[:2]), strict=True))
+
+    def share(label):
+        chosen = [verdict for pair, verdict in verdicts if pair["same"] == label]
+        return 100 * sum(chosen) / len(chosen)
+
+    assert share("1") >= right
+    assert share("0") <= wrong
+
+
+@pytest.mark.parametrize(
+    ("lang", "a", "b", "expected"),
+    [
+        *(("cs", *pair, False) for pair in (("DNA", "den"), ("OSN", "osna"), ("ESA", "eso"), ("test DNA", "test dne"))),
+        *(("cs", *pair, True) for pair in (("PRAHA", "Praze"), ("BRNO", "Brně"), ("ČEZ", "ČEZu"), ("DNA", "dna"))),
+        ("cs", "NATO", "nato", True),
+        ("cs", "naftové", "naftu", False),
+        ("cs", "uloženo", "uložení", False),
+        ("en", "AIDS", "aid", False),
+        ("en", "US", "we", False),
+        *(("et", "USA", other, True) for other in ("USA-s", "USAs", "usa-s", "USA-sse")),
+        ("et", "NATO-le", "NATOga", True),
+        ("et", "NATO", "NATO-liige", False),
+        ("et", "USA", "USA-ta", False),
+        ("et", "Robert", "Robertson", False),
+        ("et", "Viktor", "Viktoria", False),
+        ("fi", "EU", "EU:ssa", True),
+        ("fi", "EU", "EU:tta", False),
+        ("pl", "PAN", "PAN-u", True),
+        ("pl", "Kowalski", "Kowalska", False),
+    ],
+)
+def test_acronyms_and_names(lang, a, b, expected):
+    assert same(a, b, lang=lang) == expected
+
+
+@pytest.mark.parametrize("lang", ["hr", "sr", "bs", "hbs", "sr-Latn", "HR"])
+def test_codes_as_people_write_them(lang):
+    assert same("kuća", "kući", lang=lang)
+
+
+def test_the_signature_shows_where_no_inflection_is_forgiven():
+    result = score({"q": "evler"}, references(q=["ev"]), lang="tr")
+    assert result["exact"] == 0
+    assert "match:lemma|lang:tr|analyzer:none" in result["signature"]
+
+
+def test_look_ups_agree_with_simplemma():
+    forms = list(dictionary("lv"))
+    for form in ["", "!", "žžž", forms[-1], *forms[::97], *(form + "q" for form in forms[::997])]:
+        assert listed(form, "lv") == dictionary("lv").get(form, "")
+
+
+def test_a_cache_that_is_new_whole_cut_short_or_unwritable_gives_the_same_lemmas(tmp_path):
+    def lemmas(cache):
+        code = "import morph_squad; print(ascii(sorted(morph_squad.load_analyzer(lang='lv').words('Gunta')[0].lemmas)))"
+        return subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"CZEST_CACHE": str(cache)})
+
+    first = lemmas(tmp_path)
+    files = {path: path.read_bytes() for path in tmp_path.rglob("lv-*")}
+    assert b"guntis" in first
+    assert len(files) == 2
+    assert lemmas(tmp_path) == first
+    for path, content in files.items():
+        path.write_bytes(content[: len(content) // 2])
+    assert lemmas(tmp_path) == first
+    assert lemmas(next(iter(files))) == first  # a file, where no folder can be made

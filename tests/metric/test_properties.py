@@ -10,6 +10,7 @@ from morph_squad.overlap import pair_words
 quick = settings(derandomize=True, deadline=None, max_examples=120, database=None)
 
 PIECES = "Praha Praze Jan Jana Janu ženu žena hnát nemožný možné v ve a the 1 000 5 , . - – „ % : A. Černá černý Ealyho"
+PIECES += " DNA dna MW mW mw M m CO Co"
 words = st.sampled_from(PIECES.split())
 phrases = st.lists(words | st.just(" ") | words.map(" {} ".format), max_size=6).map("".join)
 answers = phrases | st.text(st.characters(), max_size=12)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from metric.accuracy import INFLECTION_KINDS, accepted, misjudged, standin_rates, trap_pairs
+from metric.pairs import INFLECTION_KINDS, accepted, misjudged, standin_rates, trap_pairs
 from metric.shortcuts import one, references, same
 from morph_squad import DownloadError, InputError, lindat, load_paper_analyzer, score, tagger_files
 from morph_squad.derinet import DeriNet

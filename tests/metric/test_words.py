@@ -75,3 +75,15 @@ def test_piled_up_accents_take_linear_time(start, accents):
     began = time.process_time()
     assert same(text, text + " ", "surface")
     assert time.process_time() - began < 1
+
+
+@pytest.mark.parametrize("match", ["surface", "lemma"])
+@pytest.mark.parametrize("lang", ["cs", "en"])
+def test_units_keep_their_case(match, lang):
+    different = (
+        "5 MW|5 mW, 10 MB|10 Mb, 5 MPa|5 mPa, 5MWh|5mWh, MW|mW, 5 Mm|5 mm, 3 T|3 t, 8 KB|8 kb, CO|Co, 5″|5′, 5′|5"
+    )
+    alike = '5 MW|5 mw, 5 kW|5 KW, 5 km|5 KM, 5 mm|5 MM, 8 KB|8 kB, Mg|mg, $5m|$5M, 5′|5\', Apollo 11|"Apollo 11"'
+    alike += ", Co se stalo|CO SE STALO, 5 pm|5 PM"
+    assert [pair for pair in different.split(", ") if same(*pair.split("|"), match, lang=lang)] == []
+    assert [pair for pair in alike.split(", ") if not same(*pair.split("|"), match, lang=lang)] == []

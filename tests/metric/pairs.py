@@ -1,11 +1,7 @@
-"""Measure how accurate each match is. `python tests/metric/accuracy.py ../shared/data` prints the docs' table.
-
-`pairs_cs.tsv`, beside this file, is model-written and model-labelled.
-"""
+"""Judge labelled pairs of answers. The `pairs_*.tsv` files beside this one are model-written and model-labelled."""
 
 import csv
 import json
-import sys
 from collections import defaultdict
 from itertools import combinations, permutations
 from pathlib import Path
@@ -78,28 +74,3 @@ def treebank_pairs(shared, match="lemma", tagger=None):
         }
 
     return pairs(found), pairs(gold)
-
-
-def main(shared):
-    tagger = shared / "morphology/cs-morfflex2-ud.tagger"
-    traps = [pair for pair in trap_pairs(shared) if pair["kind"] in INFLECTION_KINDS]
-    for match, file in (
-        ("squad", None),
-        ("surface", None),
-        ("lemma", None),
-        *((m, tagger) for m in ("lemma", "root", "paper")),
-    ):
-        cells = [f"`{match}`" + (" with the tagger" if file else "")]
-        own = read_pairs(OWN_PAIRS)
-        for verdict in ("same", "different"):
-            pairs = [pair for pair in own if pair["verdict"] == verdict]
-            cells.append(f"{sum(accepted(pairs, match=match, tagger=file))} of {len(pairs)}")
-        cells.append(f"{len(traps) - len(misjudged(traps, match=match, tagger=file))} of {len(traps)}")
-        cells += [f"{rate:.1f}" for rate in standin_rates(shared, match=match, tagger=file)]
-        found, gold = treebank_pairs(shared, match, file)
-        cells += [f"{len(found & gold):,} of {len(gold):,}", f"{len(found - gold):,}"]
-        print("|", " | ".join(cells), "|")
-
-
-if __name__ == "__main__":
-    main(Path(sys.argv[1]))
