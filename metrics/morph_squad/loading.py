@@ -14,7 +14,6 @@ from .paper import PaperAnalyzer
 from .tagger_analyzer import TaggerAnalyzer
 from .tagger_files import find_tagger, local_file
 from .tagging import Tagger
-from .wording import CZECH, ENGLISH, ESTONIAN, Wording
 
 MATCHES = ("squad", "surface", "lemma", "root", "paper")
 OFFICIAL_MATCHES = ("squad", "paper")
@@ -103,5 +102,5 @@ def load_judge(lang: str) -> Judge:
     try:
         check_language(lang)
     except InputError:
-        return Judge(Analyzer(lang), Wording())
-    return Judge(_embedded(lang), {"cs": CZECH, "et": ESTONIAN, "en": ENGLISH}.get(lang, Wording()))
+        return Judge(Analyzer(lang), language(lang).wording)
+    return Judge(_embedded(lang), language(lang).wording)
