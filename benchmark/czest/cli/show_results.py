@@ -41,6 +41,8 @@ def report(result: Result) -> None:
 def push(result: Result) -> None:
     rows = [[path, f"{size:,} bytes"] for path, size in result["files"].items()]
     show_table(rows + [[path, "deleted"] for path in result["deleted"]])
+    if result["dry_run"]:
+        print(f"\nThe card, before any edits on the Hub are merged into it:\n\n{result['card']}")
     show_notes(result["notes"])
     target = f"the {'private' if result['private'] else 'public'} {result['repo_type']} {result['repo']}"
     if result["dry_run"]:
@@ -62,5 +64,5 @@ def recipe(result: Result) -> None:
 def export(result: Result) -> None:
     entries = [(config, *pair) for config, splits in result["configs"].items() for pair in splits.items()]
     show_table([[config, split, f"{entry['rows']:,} rows"] for config, split, entry in entries])
-    show_notes(note for _, _, entry in entries for note in entry["notes"])
+    show_notes(result["notes"])
     print(f"Load it with load_dataset({result['folder']!r}, {entries[0][0]!r})")

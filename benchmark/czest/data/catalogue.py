@@ -48,7 +48,6 @@ class Export:
     """What `czest export` needs of a dataset."""
 
     builder: str  # the module that has its `FEATURES`
-    task_category: str  # on the Hub
     origin: str  # for the card, as is `columns`
     columns: str
 
@@ -231,7 +230,6 @@ DATASETS = {
         citation=czech_squad.release.CITATION,
         export=Export(
             "czech_squad.builder",
-            "question-answering",
             origin="SQuAD (Rajpurkar et al. 2016, 2018) machine-translated into Czech by Macková and Straka (2020). "
             "Answerable questions were kept only where the translated answer was found in the translated paragraph. "
             "`validation` is SQuAD's dev set, on which the paper reports.",
@@ -280,7 +278,6 @@ DATASETS = {
         citation=estcopa.release.CITATION,
         export=Export(
             "estcopa.builder",
-            "multiple-choice",
             origin="COPA (Roemmele et al. 2011) in Estonian, by Kuulmets, Tättar and Fishel (2022). `mtee` is the "
             "machine translation, and `human` its post-edited version. Upstream hides the test labels; these are "
             "joined by `idx` from XCOPA (Ponti et al. 2020, CC BY 4.0).",

@@ -12,11 +12,13 @@ from czest_io.reading import files_read
 from morph_squad import InputError
 
 from .catalogue import DATASETS, read_builtin
-from .dataset import Data, DataSource, Schema, Split
+from .dataset import Data, DataSource, Schema, Split, listed_sources
 from .files import SUFFIXES, read_json
 from .hub import read_hub
 from .language import CODE, UNDETERMINED, check_language, language_code
 from .manifest import Manifest, read_manifest
+from .provenance import Credit
+from .objects import Table, read_table, splits_of
 from .spec import NoSuchSplit, Spec, check_task
 
 Roles = dict[str, list[Data]]
@@ -35,7 +37,7 @@ def load(
     default_lang: str | None = None,
     lang_option: str | None = "--lang",
 ) -> Data:
-    """Read one split of a built-in dataset, a Hub dataset, an exported folder or a file.
+    """Read one split of a built-in dataset, a Hub dataset, an exported folder, a file or a table in memory.
 
     `lang` is for data that does not know its language. Without it such data is in `default_lang`, or else in the
     schema's, and is refused if its text clearly is not; the message then names `lang_option`.
@@ -45,10 +47,15 @@ def load(
     if isinstance(source, Data):
         check_task(source.name, source.task, schema)
         return source
-    spec = Spec.parse(source)
-    data, run_lang = _as_scored(_read(spec, schema, split), spec.path)
+    if isinstance(source, str | PathLike):
+        spec = Spec.parse(source)
+        data, run_lang = _as_scored(_read(spec, schema, split), spec.path)
+        cure = f"Write {replace(spec, lang=None)}@{{lang}}"
+    else:
+        data, run_lang = _read(source, schema, split), None
+        spec, cure = Spec(data.name), "Give the rows a column `lang` with {lang}"
+    cure += f", or pass {lang_option} {{lang}}." if lang_option else "."
     lang, notes, declared = lang and language_code(lang), data.notes, data.lang
-    cure = f"Write {replace(spec, lang=None)}@{{lang}}" + (f", or pass {lang_option} {{lang}}." if lang_option else ".")
     if declared and not CODE.fullmatch(declared):
         if not (spec.lang or lang or default_lang == UNDETERMINED):
             cure = cure.replace("{lang}", "CODE")
@@ -77,13 +84,16 @@ def load_helping(
     if source is not None:
         data = load(source, schema, split=splits[0], abstain=abstain, default_lang=scored.lang, lang_option=None)
         return data.require_gold()
-    if not isinstance(scored_source, Data):
+    whole: Spec | Table = splits_of(scored_source)
+    if isinstance(scored_source, str | PathLike):
         spec = Spec.parse(scored_source)
         is_one_file = spec.path.is_file() or (spec.source and spec.source.suffix.lower() in SUFFIXES)
-        for split in () if is_one_file else splits:
-            with suppress(NoSuchSplit):
-                if (data := _read(replace(spec, split=split), schema)).name != scored.name:
-                    return schema.finish(replace(data, lang=scored.lang), abstain).checked().require_gold()
+        whole = {} if is_one_file else spec
+    for split in splits if whole else ():
+        with suppress(NoSuchSplit):
+            beside = replace(whole, split=split) if isinstance(whole, Spec) else whole
+            if (data := _read(beside, schema, split)).name != scored.name:
+                return schema.finish(replace(data, lang=scored.lang), abstain).checked().require_gold()
     raise InputError(f"{scored.name} has no {' or '.join(splits)} split beside it. Name other data with {option}.")
 
 
@@ -120,21 +130,30 @@ def load_roles(
 ) -> Roles:
     """The sets of a training run under `train`, `validation` and `test`. A spec without a split gets its role's."""
 
-    def load_all(sources: DataSource | Sequence[DataSource], split: str | None) -> list[Data]:
-        listed = [sources] if isinstance(sources, str | PathLike | Data) else sources
-        return [load(source, schema, lang, split=split, abstain=abstain).head(limit) for source in listed]
+    def load_all(given: DataSource | Sequence[DataSource] | None, split: str | None) -> list[Data]:
+        return [load(each, schema, lang, split=split, abstain=abstain).head(limit) for each in listed_sources(given)]
 
     if not (training := [data.require_gold() for data in load_all(train, "train")]):
         raise InputError("There is no training data.")
-    return {"train": training, "validation": load_all(validation or (), "validation"), "test": load_all(test, None)}
+    return {"train": training, "validation": load_all(validation, "validation"), "test": load_all(test, None)}
 
 
-def _read(spec: Spec, schema: Schema, default_split: str | None = None) -> Data:
+def _read(source: Spec | Table, schema: Schema, default_split: str | None = None) -> Data:
     with files_read() as files:
-        data = _find(spec, schema, default_split)
+        data = _find(source, schema, default_split) if isinstance(source, Spec) else _in_memory(source, schema, default_split)
     if not data.rows:
         raise InputError(f"{data.name} has no examples.")
     return replace(data, files=tuple(files))
+
+
+def _in_memory(table: Table, schema: Schema, default_split: str | None) -> Data:
+    split = None
+    if splits := splits_of(table):
+        # `load_dataset` calls any lone file `train`.
+        _, split = Spec("The DatasetDict").choose({"": splits}, "train" if list(splits) == ["train"] else default_split)
+        table = splits[split]
+    name, records = read_table(table, schema.columns, split)
+    return replace(schema.from_records(records, name), label=name)
 
 
 def _find(spec: Spec, schema: Schema, default_split: str | None) -> Data:
@@ -170,6 +189,13 @@ def _exported(manifest: Manifest, spec: Spec, schema: Schema, default_split: str
     builtin, entry = Split(manifest.dataset, config, split), manifest.configs[config][split]
     rows = schema.from_file(manifest.path_of(config, split)).rows
     name, notes = str(builtin), tuple(entry["notes"])
+    if manifest.is_own:
+        made = manifest.provenance(entry)
+        if manifest.licence:  # its user vouches for the sources that czest does not know
+            known = (source for source in made.sources if source.licence)
+            made = replace(made, sources=(Credit(manifest.dataset, manifest.licence), *known))
+        data = Data(f"{spec.name}:{split}", schema, rows, manifest.lang, entry.get("version"), notes)
+        return replace(data, label=f"{manifest.dataset}:{split}", provenance=replace(made, split=split))
     return Data(name, schema, rows, manifest.lang, config, notes, builtin=builtin, altered=entry["altered"], label=name)
 
 

@@ -1,62 +1,119 @@
-"""Cards: metadata for the Hub and a filled template, with the credits and the licence that follow from the data."""
+"""A card as czest writes it, merged with what its user has changed.
 
-from collections.abc import Iterable
+A mark in the card holds a hash of each metadata key and of czest's text, which tells later who changed what.
+"""
+
+import json
+import re
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Self
 
-from huggingface_hub import CardData, DatasetCard
+import yaml
+from huggingface_hub import CardData
+from huggingface_hub.repocard import REGEX_YAML_BLOCK
 
 from czest.analysis.rendering import render
+from czest.base.hashing import digest
+from czest.base.notes import note
 from czest.base.types import Result
-from czest.data.catalogue import DATASETS
-from czest.data.dataset import DataRecord
 from czest.data.files import read_text
-
-from .upload import Remote
+from morph_squad import InputError
 
 CARD = "README.md"
 TEMPLATES = Path(__file__).with_name("templates")
-_STRICTEST_FIRST = ("cc-by-nc-sa-4.0", "cc-by-sa-4.0", "cc-by-sa-3.0", "cc-by-4.0", "bsd-2-clause", "mit")
+_ABOVE, _TEXT, _BELOW = "the text above czest's", "czest's text", "the text below czest's"
+_BEGIN, _END = "<!-- czest's text begins. Write your own above it or below its end.", "<!-- czest's text ends. -->"
+_MARKED = re.compile(rf"(.*?){re.escape(_BEGIN)} (\{{[^\n]*\}}) -->(.*?)(?:{re.escape(_END)}(.*))?", re.DOTALL)
+_BEFORE_MARKS = re.compile(r"Written by czest export|Trained with czest from|Measured with czest\.|\A# morph_squad\n")
 
 
-class Credit(NamedTuple):
-    title: str
-    licence: str | None = None
-    citation: str = ""
+@dataclass(frozen=True)
+class Card:
+    parts: Result  # the metadata's keys, and the pieces of text
+    marks: dict[str, list[str]]  # by part, the hashes of what czest wrote and of the local edit that it pushed, if any
+    decided: Result = field(default_factory=dict)  # by an option, which goes before any edit
+
+    @classmethod
+    def of(cls, template: str, metadata: CardData, **values: object) -> Self:
+        parts = {**yaml.safe_load(metadata.to_yaml()), _TEXT: render(TEMPLATES / template, **values).strip()}
+        return cls(parts, {name: [_hash(value)] for name, value in parts.items()})
+
+    @property
+    def licence(self) -> object:
+        return (self.parts | self.decided).get("license")
+
+    def __str__(self) -> str:
+        metadata = {name: value for name, value in (self.parts | self.decided).items() if value is not None}
+        above, text, below = (metadata.pop(name, "") for name in (_ABOVE, _TEXT, _BELOW))
+        head = f"---\n{yaml.safe_dump(metadata, sort_keys=False, allow_unicode=True)}---"
+        begin = f"{_BEGIN} {json.dumps(self.marks, sort_keys=True)} -->"
+        return "\n\n".join(filter(None, (head, above, begin, text, _END, below))) + "\n"
+
+    def keeping_edits(self, path: Path | None, where: str, cure: str, *, only_configs: bool = False) -> Self:
+        """This card with the edits in the one at `path`. A part that both have changed is an error."""
+        other = self._read(path, where) if path and path.is_file() else self
+        parts, marks, kept, clashes = dict(self.parts), {}, [], []
+        for name in self.parts | other.parts:
+            mine, theirs = _hash(self.parts.get(name)), _hash(other.parts.get(name))
+            mine_written, earlier = (card.marks.get(name, [_hash(None)]) for card in (self, other))
+            marks[name] = list(dict.fromkeys([mine_written[0], mine]))
+            # A local edit that was pushed gives way only to a later local edit.
+            is_unedited = theirs in (earlier[:1] if mine == mine_written[0] else earlier)
+            if mine == theirs or is_unedited or only_configs or name in ("configs", *self.decided):
+                continue
+            if mine in earlier and (name in other.parts or name != _TEXT):
+                parts[name] = other.parts.get(name)
+                kept.append(name)
+            elif name in other.parts:
+                clashes.append(name)
+        if clashes:
+            raise InputError(
+                f"{where} has edits in {', '.join(clashes)}, which would now be replaced. Move what should stay above "
+                f"or below czest's text, and delete the rest of what is named here. {cure}"
+            )
+        if kept:
+            note(f"The card keeps the edits that {where} has in {', '.join(kept)}.")
+        if "configs" in parts:
+            parts["configs"] = _with_other_configs(parts["configs"], other.parts.get("configs") or [])
+            marks["configs"] = [_hash(parts["configs"])]
+            if _hash(other.parts.get("configs")) not in (*other.marks.get("configs", ()), *marks["configs"]):
+                note(f"Of the configs in {where}, those of czest's files are written anew. The others stay.")
+        return replace(self, parts=parts, marks={name: each for name, each in marks.items() if each != [_hash(None)]})
+
+    def _read(self, path: Path, where: str) -> "Card":
+        content = read_text(path).replace("\r\n", "\n")
+        head = REGEX_YAML_BLOCK.search(content)
+        text = content[head.end() if head else 0 :].strip()
+        marked = _MARKED.fullmatch(text)
+        try:
+            metadata = {**((head and yaml.safe_load(head[2])) or {})}
+            marks = json.loads(marked[2]) if marked else {}
+        except (yaml.YAMLError, ValueError, TypeError) as error:
+            raise InputError(f"The metadata or czest's mark in {where} cannot be read; mend it: {error}") from None
+        if marked:
+            pieces = {_ABOVE: marked[1], _TEXT: marked[3], _BELOW: marked[4] or ""}
+            return Card(metadata | {name: each.strip() for name, each in pieces.items() if each.strip()}, marks)
+        if _BEFORE_MARKS.search(text):
+            note(f"{where} is by an earlier czest, whose text cannot be told from edits. It is written anew.")
+            return Card(metadata, {name: [_hash(metadata.get(name))] for name in self.parts})
+        return Card(self.parts | metadata | ({_ABOVE: text} if text else {}), self.marks)  # all of it is the user's
 
 
-def card(template: str, metadata: CardData, **values: object) -> bytes:
-    return f"---\n{metadata.to_yaml()}\n---\n\n{render(TEMPLATES / template, **values)}".encode()
+def is_czests(path: Path) -> bool:
+    text = path.read_text("utf-8", "replace")
+    return _BEGIN in text or bool(_BEFORE_MARKS.search(text))
 
 
-def other_configs(own: list[Result], remote: Remote) -> list[Result]:
-    """A dataset repository's configs beside `own`. Those that other tools added exist only in its card."""
-    if CARD not in remote.files:
-        return []
+def _hash(value: object) -> str:
+    return digest(yaml.safe_dump(value))[:8]
+
+
+def _with_other_configs(own: list[Result], earlier: list[Result]) -> list[Result]:
+    """Those that other tools added exist only in the card. `datasets` refuses two defaults."""
     names = [config["config_name"] for config in own]
-    return [
-        {key: value for key, value in config.items() if key != "default"}
-        for config in DatasetCard(read_text(remote.fetch(CARD))).data.get("configs") or []
-        if config.get("config_name") not in names
-    ]
-
-
-def credits_for(data: Iterable[DataRecord]) -> list[Credit]:
-    """One credit for each dataset among these sets. Users' own data has no known licence."""
-    return list(dict.fromkeys(map(_credit, data)))
-
-
-def strictest_licence(credits: list[Credit]) -> str | None:
-    """None where data of unknown terms might be stricter than the rest."""
-    found = {credit.licence for credit in credits}
-    strictest = next((licence for licence in _STRICTEST_FIRST if licence in found), None)
-    return strictest if found <= set(_STRICTEST_FIRST) or strictest == _STRICTEST_FIRST[0] else None
-
-
-def _credit(data: DataRecord) -> Credit:
-    dataset = DATASETS.get(data.builtin.dataset) if data.builtin else None
-    if dataset is None:
-        return Credit(data.label)
-    if data.altered:  # its makers are not known, but the release's terms may still bind it
-        return Credit(f"Data in the format of {dataset.title}, not its release", dataset.licence)
-    return Credit(dataset.credit, dataset.licence, dataset.citation)
+    every = [*own, *(config for config in earlier if config.get("config_name") not in names)]
+    configs = [{key: value for key, value in config.items() if key != "default"} for config in every]
+    if all(config.get("config_name") != "default" for config in configs):
+        configs[0]["default"] = True
+    return configs

@@ -9,7 +9,6 @@ from huggingface_hub import EvalResult, ModelCardData
 
 from czest.analysis.sections import Section, make_sections
 from czest.analysis.tables import TABLES
-from czest.base.notes import note
 from czest.data.catalogue import is_release
 from czest.data.files import read_json
 from czest.runs.folder import MEMBERS, TRAINED_ON
@@ -18,7 +17,8 @@ from czest.runs.run import EvalRun, Run, TrainingRun
 from czest.tasks.table import TASKS
 from morph_squad import InputError
 
-from .cards import CARD, card, credits_for, strictest_licence
+from .cards import CARD, Card
+from .licences import credits_for, strictest_licence
 from .upload import Bundle, Remote, json_file
 
 # What `save_pretrained` writes, and the training examples' hashes. No checkpoint, log or stray file goes up.
@@ -57,7 +57,7 @@ def pack_model(training: TrainingRun, runs: Sequence[Run], repo: str, remote: Re
         tags=["czest"],
         eval_results=[result for section in sections for result in _model_index(section)] or None,
     )
-    files[CARD] = card(
+    card = Card.of(
         "model.md",
         metadata,
         repo=repo,
@@ -73,10 +73,8 @@ def pack_model(training: TrainingRun, runs: Sequence[Run], repo: str, remote: Re
     files[_RECORD] = json_file(
         {"training": training.public(), "evaluations": {run.name: run.public() for run in evaluations}}
     )
-    if metadata.license is None:
-        note("The card declares no licence, because that of the training data is not known. Add one on the Hub.")
     obsolete = [name for name in remote.files if _MODEL_FILE.fullmatch(name) and name not in files]
-    return Bundle("model", files, obsolete)
+    return Bundle("model", files, card, obsolete, training.folder / CARD, credits)
 
 
 def _is_of(evaluation: EvalRun, training: TrainingRun) -> bool:

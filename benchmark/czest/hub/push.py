@@ -2,21 +2,23 @@
 
 import re
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from huggingface_hub import SpaceCardData
 
 import morph_squad
-from czest.base.notes import collecting_notes
+from czest.base.notes import collecting_notes, note
 from czest.base.types import Result
 from czest.data.catalogue import DATASETS
 from czest.data.manifest import read_manifest
 from czest.runs.run import TrainingRun, find_runs
 from morph_squad import InputError
 
-from .cards import CARD, TEMPLATES, card
+from .cards import CARD, TEMPLATES, Card
 from .dataset import pack_dataset
+from .licences import licence_id, note_licence
 from .model import pack_model
 from .options import EXPORTABLE, ExportOptions, PushOptions
 from .results import pack_results
@@ -33,16 +35,36 @@ def push(options: PushOptions) -> Result:
     if not options.dry_run:
         check_token()
     with tempfile.TemporaryDirectory() as scratch, collecting_notes() as notes:
-        pack = _packer(options, Path(scratch))
-        bundle = pack(Remote())  # so that local faults show before a repository is made
+        pack = partial(_with_card, options, _packer(options, Path(scratch)))
+        with collecting_notes() as draft_notes:
+            bundle = pack(Remote())  # so that local faults show before a repository is made
         outcome: Result = {"deleted": [], "changed": False, "url": None}
-        if not options.dry_run:
+        if options.dry_run:
+            note(*draft_notes)
+        else:
             with explaining_refusals(repo):
                 bundle, outcome = upload(pack, bundle, repo, options.public, Path(scratch) / "remote")
         files = sorted(bundle.files.items())
         sizes = {path: each.stat().st_size if isinstance(each, Path) else len(each) for path, each in files}
     about = {"repo": repo, "repo_type": bundle.repo_type, "private": not options.public, "dry_run": options.dry_run}
-    return {**about, "files": sizes, **outcome, "notes": notes}
+    return {**about, "files": sizes, "card": str(bundle.card), **outcome, "notes": notes}
+
+
+def _with_card(options: PushOptions, pack: Packer, remote: Remote) -> Bundle:
+    """The bundle with its card among the files: czest's, under the local edits and those on the Hub."""
+    bundle = pack(remote)
+    if bundle.repo_type != "model":
+        options.refuse("it is only for a model; a dataset gets its licence from `czest export`", "license")
+    card = replace(bundle.card, decided={} if options.license is None else {"license": licence_id(options.license)})
+    card = card.keeping_edits(bundle.local_card, str(bundle.local_card), "Or delete the file.")
+    card = card.keeping_edits(
+        remote.fetch(CARD) if CARD in remote.files else None,
+        f"the {CARD} of {options.repo}",
+        "Or pass --replace-card, which drops all its edits.",
+        only_configs=options.replace_card,
+    )
+    note_licence(card.licence, bundle.credits)
+    return replace(bundle, files=bundle.files | {CARD: str(card).encode()}, card=card)
 
 
 def _packer(options: PushOptions, scratch: Path) -> Packer:
@@ -91,7 +113,7 @@ def _pack_metric(repo: str, static: bool, remote: Remote) -> Bundle:
         tags=["evaluate", "metric"],
     )
     requirements = (folder / "requirements.txt").read_text("utf-8").split()
-    files[CARD] = card(
+    card = Card.of(
         "metric.md", metadata, repo=repo, requirements=requirements, citation=DATASETS["czech_squad"].citation
     )
-    return Bundle("space", files, space_sdk=sdk)
+    return Bundle("space", files, card, space_sdk=sdk)

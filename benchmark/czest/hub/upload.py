@@ -13,8 +13,11 @@ from huggingface_hub.errors import HfHubHTTPError
 from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from czest.base.types import Result
+from czest.data.provenance import Credit
 from morph_squad import InputError
 from morph_squad.errors import some_of
+
+from .cards import Card
 
 _TOKEN = re.compile(rb"\bhf_[A-Za-z0-9]{30,}")
 _ADVICE = {
@@ -38,17 +41,20 @@ class Remote:
 
 @dataclass(frozen=True)
 class Bundle:
-    """Files by their path in the repository, and the earlier files that they make obsolete."""
+    """Files by their path in the repository, their card, and the earlier files that they make obsolete."""
 
     repo_type: str
     files: dict[str, Path | bytes]
+    card: Card
     obsolete: Sequence[str] = ()
+    local_card: Path | None = None  # where its user may have edited or written one
+    credits: Sequence[Credit] = ()  # that bind its licence
     space_sdk: str | None = None
 
     def __post_init__(self) -> None:
         for path, content in self.files.items():
             if isinstance(content, bytes) and _TOKEN.search(content):
-                raise InputError(f"{path} would hold what looks like a Hub token. Remove it from the run's files.")
+                raise InputError(f"{path} would hold what looks like a Hub token. Remove it.")
 
 
 # A bundle depends on what is there already, since a push keeps other configs and other runs.
