@@ -77,7 +77,7 @@ def locate_answers(pairs: Sequence[tuple[Row, Row]], locator: Locator) -> list[S
 
 def answered_questions(pairs: Sequence[tuple[Row, Row]], spans: Sequence[Span]) -> list[Row]:
     """Every translated question, with the `answers` that were found, in the layout of the release."""
-    questions = {
+    questions: dict[str, Row] = {
         english["id"]: {**translated, "title": english["title"], "answers": []}
         | {"is_impossible": not english["answers"]["text"]}
         for english, translated in pairs

@@ -198,6 +198,9 @@ def test_thousands_of_spans_are_paged_and_the_place_is_kept(work, visit):
     page.reload()
     assert (page.inner_text("#done"), page.input_value("#page")) == ("11 of 6,000 reviewed", "600")
     assert page.inner_text("article:focus .facts").endswith("q5991")
+    page.evaluate("scrollTo(0, 1e6)")
+    press(page, "d")  # only brings the span back into view
+    assert page.inner_text("#done") == "11 of 6,000 reviewed"
     page.select_option("#filter", "reviewed")
     assert page.inner_text("#pages") == "of 2"
     assert work.save(page).stat().st_size < 1_200

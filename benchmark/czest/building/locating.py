@@ -113,7 +113,7 @@ def _step(settings: Result, kept: int, total: int, review: Result | None) -> str
 @gc_paused()
 def _load_translation(spec: DataSource, lang: str | None) -> Data:
     """As `load`, but a SQuAD JSON file may leave answers out, and `lang` must not contradict the data."""
-    if not isinstance(spec, Data) and (path := Path(spec)).suffix.lower() == ".json" and path.is_file():
+    if isinstance(spec, str) and (path := Path(spec)).suffix.lower() == ".json" and path.is_file():
         data = QA.from_file(path, answers_optional=True)
         if not (data.lang or lang):
             check_language(data, QA.default_lang, "Pass --lang {lang}.")

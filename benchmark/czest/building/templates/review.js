@@ -152,9 +152,9 @@ function stateOf(span) {
 function newCard(span, index) {
   const card = $("#card").content.firstElementChild.cloneNode(true);
   const english = data.paragraphs[span.paragraphs[0]];
-  const facts = [`#${count(index + 1)}`, span.found && `confidence ${span.confidence.toFixed(2)}`, span.title, span.id];
   card.dataset.index = index;
-  $(".facts", card).textContent = facts.filter(Boolean).join(" · ");
+  $(".rank", card).textContent = `#${count(index + 1)}${span.found ? ` · confidence ${span.confidence.toFixed(2)}` : ""}`;
+  $(".facts", card).textContent = [span.title, span.id].filter(Boolean).join(" · ");
   card.querySelectorAll("section").forEach((section, side) => {
     $("h2", section).textContent = span.questions[side];
     for (const text of section.querySelectorAll("[dir], bdi")) text.lang = data.langs[side];
@@ -178,9 +178,9 @@ function refresh() {
     card.dataset.place = place;
   }
   let done = 0, unsaved = 0;
-  for (const { place, time } of decisions.values()) {
+  for (const { place, time, isFromFile } of decisions.values()) {
     done += place !== undefined;
-    unsaved += time > savedAt;
+    unsaved += time > savedAt && !isFromFile;
   }
   $("#done").textContent = `${count(done)} of ${count(spans.size)} reviewed`;
   $("#unsaved").textContent = unsaved ? `· ${count(unsaved)} not saved to a file` : "";
@@ -301,21 +301,24 @@ document.addEventListener("keydown", event => {
   if (event.target.matches("article input")) {
     if (key === "enter") markTyped(event.target.value);
     if (key === "escape") go(current);
-  } else if (Object.hasOwn(KEYS, key) && !event.target.matches("input, select")) {
+  } else if (Object.hasOwn(KEYS, key) && !event.target.matches(key.length > 1 ? "input, select" : "input")) {
     event.preventDefault();
     if (key === "s" || key === "z") return KEYS[key]();
-    // A held key must not decide on spans unseen.
-    if (!listed.length || (event.repeat && (key === "a" || key === "d"))) return;
+    if (!listed.length) return;
+    // Neither a held key nor one pressed after scrolling away may decide on a span unseen.
+    const { top, bottom } = cardOf(current).getBoundingClientRect();
+    const isUnseen = top > innerHeight || bottom < $("#bar").offsetHeight || (event.repeat && "ad".includes(key));
     go(current);
-    KEYS[key](event);
+    if (!isUnseen || "jkm".includes(key)) KEYS[key](event);
   }
 });
 
 for (const type of ["focusin", "click"]) {
-  $("#list").addEventListener(type, ({ target }) => {
+  $("#list").addEventListener(type, ({ target, detail }) => {
     const card = target.closest("article");
     if (card) select(Number(card.dataset.index));
-    if (type === "click") ACTIONS[target.dataset.action]?.();
+    // A double click's second half would land on the next span's button.
+    if (type === "click" && detail < 2) ACTIONS[target.dataset.action]?.();
   });
 }
 // A mouse marks on release. A finger has handles to adjust first, and then the button.
@@ -348,7 +351,7 @@ window.addEventListener("storage", ({ key }) => {
   refresh();
 });
 
-for (const entry of data.corrections) merge(entry.key, fromEntry(entry));
+for (const entry of data.corrections) merge(entry.key, { ...fromEntry(entry), isFromFile: true });
 for (const key of spans.keys()) merge(key, stored(key));
 savedAt = stored(`saved:${data.id}`) ?? 0;
 const view = stored(`view:${data.id}`);
