@@ -75,7 +75,7 @@ DOWNLOADS = {
 # The reader's own files.
 FILES = {
     "predictions.json": json.dumps({"q1": "Písek", "q2": "most", "q3": ""}).encode(),
-    "gold.json": _QUESTIONS["v2.0"],
+    **dict.fromkeys(("gold.json", "train.json", "dev.json"), _QUESTIONS["v2.0"]),
     **dict.fromkeys(
         ("train-v1.1-subset.json", "xquad.en.json", "xquad.de.json", "czech-standin.json"), _QUESTIONS["v1.1"]
     ),

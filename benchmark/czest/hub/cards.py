@@ -12,6 +12,7 @@ from typing import Self
 import yaml
 from huggingface_hub import CardData
 from huggingface_hub.repocard import REGEX_YAML_BLOCK
+from pydantic import TypeAdapter
 
 from czest.analysis.rendering import render
 from czest.base.hashing import digest
@@ -25,6 +26,7 @@ TEMPLATES = Path(__file__).with_name("templates")
 _ABOVE, _TEXT, _BELOW = "the text above czest's", "czest's text", "the text below czest's"
 _BEGIN, _END = "<!-- czest's text begins. Write your own above it or below its end.", "<!-- czest's text ends. -->"
 _MARKED = re.compile(rf"(.*?){re.escape(_BEGIN)} (\{{[^\n]*\}}) -->(.*?)(?:{re.escape(_END)}(.*))?", re.DOTALL)
+_MARKS, _CONFIGS = TypeAdapter(dict[str, list[str]]), TypeAdapter(list[Result])
 _BEFORE_MARKS = re.compile(r"Written by czest export|Trained with czest from|Measured with czest\.|\A# morph_squad\n")
 
 
@@ -88,15 +90,16 @@ class Card:
         marked = _MARKED.fullmatch(text)
         try:
             metadata = {**((head and yaml.safe_load(head[2])) or {})}
-            marks = json.loads(marked[2]) if marked else {}
-        except (yaml.YAMLError, ValueError, TypeError) as error:
-            raise InputError(f"The metadata or czest's mark in {where} cannot be read; mend it: {error}") from None
+            marks = _MARKS.validate_json(marked[2]) if marked else {}
+            _CONFIGS.validate_python(metadata.get("configs") or [])
+        except (yaml.YAMLError, ValueError, TypeError):
+            raise InputError(f"The metadata or czest's mark in {where} cannot be read; mend it.") from None
         if marked:
             pieces = {_ABOVE: marked[1], _TEXT: marked[3], _BELOW: marked[4] or ""}
             return Card(metadata | {name: each.strip() for name, each in pieces.items() if each.strip()}, marks)
         if _BEFORE_MARKS.search(text):
             note(f"{where} is by an earlier czest, whose text cannot be told from edits. It is written anew.")
-            return Card(metadata, {name: [_hash(metadata.get(name))] for name in self.parts})
+            return Card(metadata, {name: [_hash(metadata.get(name))] for name in (*self.parts, "model-index")})
         return Card(self.parts | metadata | ({_ABOVE: text} if text else {}), self.marks)  # all of it is the user's
 
 

@@ -99,7 +99,7 @@ def _letters(name: str) -> str:
 def _split(source: DataSource, lang: str | None) -> tuple[str, Data]:
     """The split that is written before the data, or stands in its name, or that it was made from."""
     given, _, rest = source.partition("=") if isinstance(source, str) else ("", "", "")
-    data = load_any(Path(rest).expanduser() if rest and given in _SPLIT_WORDS else source, lang)
+    data = load_any(rest if rest and given in _SPLIT_WORDS else source, lang)
     if data.lang == UNDETERMINED:
         check_language(data, data.schema.default_lang, "Pass --lang {lang}.")
         data = replace(data, lang=data.schema.default_lang)
