@@ -2,6 +2,7 @@
 
 from morph_squad import DownloadError, InputError
 
+from .analysis.frame import frame
 from .analysis.options import CompareOptions, ReportOptions
 from .building.options import ExportSheetOptions, ImportSheetOptions, LocateOptions, TerOptions, TranslateOptions
 from .hub.options import ExportOptions, PushOptions
@@ -39,6 +40,7 @@ __all__ = [
     "evaluate_qa",
     "export",
     "export_sheet",
+    "frame",
     "import_sheet",
     "load_data",
     "locate",

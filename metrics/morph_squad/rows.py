@@ -30,7 +30,7 @@ class Question(NamedTuple):
 
 def read_predictions(predictions: Predictions) -> dict[str, Prediction]:
     """Return the predictions by id, from rows or from the official `{id: text}`."""
-    if isinstance(predictions, Mapping):
+    if isinstance(predictions, Mapping) or hasattr(predictions, "to_frame"):  # a pandas Series by id
         predictions = [{"id": key, "prediction_text": text} for key, text in predictions.items()]
     found = {}
     for key, row in _identified(predictions, "prediction"):
@@ -59,6 +59,25 @@ def read_references(references: Rows) -> list[Question]:
     return questions
 
 
+def table_rows(table: Any, origin: str) -> Iterable[object]:
+    """Return the rows of a list, a `datasets.Dataset`, a pandas frame or a dict of columns, such as `dataset[:9]`."""
+    if hasattr(table, "with_format"):
+        table = table.with_format(None)
+    if hasattr(table, "columns") and hasattr(table, "convert_dtypes"):
+        if not table.columns.is_unique:
+            raise InputError(f"{origin}: two columns are called {table.columns[table.columns.duplicated()][0]!r}")
+        index = [name for name in table.index.names if name and name not in table.columns]
+        # One blank cell turns a column of whole numbers into floats.
+        table = table.reset_index(index).convert_dtypes().to_dict("records")
+    elif isinstance(table, Mapping) and all(isinstance(column, list) for column in table.values()):
+        with suppress(ValueError):
+            table = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+    if not _is_list(table):
+        keys = f"; take one of {list(table)!r:.80}" if hasattr(table, "column_names") else ""
+        raise InputError(f"{origin} must be a list of rows, a Dataset or a frame, not {type(table).__name__}{keys}")
+    return table
+
+
 def read_number(value: Any, what: str) -> float:
     with suppress(OverflowError):
         if isinstance(value, Real) and not isinstance(value, bool) and not math.isnan(value):
@@ -77,10 +96,8 @@ def _is_list(value: Any) -> TypeGuard[Iterable[Any]]:
 
 
 def _identified(rows: Any, kind: str) -> Iterator[tuple[str, Mapping[str, Any]]]:
-    if not _is_list(rows):
-        raise InputError(f"{kind}s must be a list of rows, not {type(rows).__name__}")
     seen = set()
-    for number, row in enumerate(rows, 1):
+    for number, row in enumerate(table_rows(rows, f"{kind}s"), 1):
         if not isinstance(row, Mapping) or "id" not in row:
             raise InputError(f"{kind} row {number} must be a dict with an 'id', not {row!r:.80}")
         key = row["id"]

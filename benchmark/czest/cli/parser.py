@@ -7,7 +7,7 @@ from typing import Annotated, Literal, get_args, get_origin
 
 import typer
 
-from czest.options.record import AnyField, Argument, Command, alternatives, flag, option_of
+from czest.options.record import AnyField, Argument, Command, PythonOnly, alternatives, flag, option_of
 from morph_squad import InputError
 
 from .commands import COMMANDS, GROUPS, Entry
@@ -85,6 +85,7 @@ def _callback(entry: Entry) -> Callable[..., None]:
     parameters = [
         each.replace(kind=each.KEYWORD_ONLY, annotation=_parsed_as(declared[name]), default=_default(each))
         for name, each in inspect.signature(entry.options).parameters.items()
+        if not isinstance(option_of(each.annotation), PythonOnly)
     ]
     as_json = inspect.Parameter("as_json", inspect.Parameter.KEYWORD_ONLY, annotation=_JSON, default=False)
     callback.__dict__["__signature__"] = inspect.Signature([*parameters, as_json])
@@ -101,7 +102,7 @@ def _parsed_as(field: AnyField) -> object:
     option, kinds = option_of(field.type), alternatives(field.type)
     is_list = any(get_origin(kind) in (Sequence, Mapping) for kind in kinds)
     plain = list[str] if is_list else next((kind for kind in (bool, float, int) if kind in kinds), str)
-    choices = "|".join(choice for kind in kinds if get_origin(kind) is Literal for choice in get_args(kind))
+    choices = "|".join(each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind) if each)
     if isinstance(option, Argument):
         return Annotated[plain, typer.Argument(metavar=option.metavar, help=option.help)]
     name = flag(field)

@@ -10,6 +10,7 @@ from czest.base.types import Row
 from .files import Record, parse_json
 
 ANSWERS = ("answers", "answer", "answer_text", "answers.text", "answer1", "answers1")
+OFFSETS = ("answer_start", "answers.answer_start")
 # `answer2`, `answers (2)`, pandas' `answer.1`, `alt_answer` and the like.
 _FURTHER = re.compile(
     r"answers?([._]text)?[\W_]*\d{1,3}\W?|(alt|alternate|alternative)_?answers?\d{0,3}|answers?_alt(ernatives?)?\d{0,3}"
@@ -26,9 +27,9 @@ _PYTHON_LIKE = re.compile(r"""\s*(\(('[^']*'|"[^"]*"),\s*['")]|\(\)\s*$|(array|c
 
 def read_answers(record: Record) -> Row | None:
     """The record's `text` and `answer_start` lists. None if its cells are blank, which is not the same as `[]`."""
-    columns, doubtful = _columns(tuple(record.values))
+    columns, doubtful = answer_columns(tuple(record.values))
     cells = [_cell(record, name) for name in columns]
-    beside = record.first("answer_start", "answers.answer_start")
+    beside = record.first(*OFFSETS)
     texts, starts = [], []
     for number, cell in enumerate(cells):
         for written, start in _answers(cell, None if number else beside):
@@ -45,7 +46,7 @@ def read_answers(record: Record) -> Row | None:
 
 
 @lru_cache(maxsize=16)
-def _columns(names: tuple[str, ...]) -> tuple[list[str], list[str]]:
+def answer_columns(names: tuple[str, ...]) -> tuple[list[str], list[str]]:
     """The columns that hold gold answers, and those that only look as if they might."""
     first = [name for name in ANSWERS if name in names][:1]
     read = first + [name for name in names if name not in first and _FURTHER.fullmatch(name)]

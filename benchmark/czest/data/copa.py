@@ -19,6 +19,8 @@ from .provenance import KEY, read_provenance
 # Social IQa's kind of item: the premise ends in a question, and the three choices answer it.
 ANSWER = "answer"
 _TOO_MANY_FOR_CHANCE = 10
+_SCORED = (*SENTENCES, "question", "label", "idx")
+_OWN = {*_SCORED, "lang", KEY}
 
 
 class CopaSchema(Schema):
@@ -44,13 +46,17 @@ class CopaSchema(Schema):
             raise InputError(f"{origin}: every label is 1, which could mean either choice. Labels must count from 0.")
         lang = declared_language(record.first("lang") for record in records)
         provenance = read_provenance((record.first(KEY) for record in records), origin)
-        return Data(origin, self, items, lang, provenance=provenance)
+        extra = {item["idx"]: record.others(_OWN) for item, record in zip(items, records, strict=True)}
+        return Data(origin, self, items, lang, provenance=provenance, extra=extra)
 
     def has_gold(self, rows: Sequence[Row]) -> bool:
         return all(row["label"] != HIDDEN for row in rows)
 
     def sentences(self, row: Row) -> list[str]:
         return [row["premise"], *choices(row)]
+
+    def scored_part(self, row: Row) -> Json:
+        return {name: row[name] for name in _SCORED if name in row}
 
     def translate(self, rows: Sequence[Row], translate: Translate) -> list[Row]:
         return translate_items(rows, translate)

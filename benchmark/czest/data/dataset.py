@@ -1,10 +1,12 @@
 """One split of a dataset, as every command sees it."""
 
+import json
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, Self
+from typing import ClassVar, Self, cast
 
 from czest.base.hashing import digest
 from czest.base.types import File, Json, Row
@@ -12,6 +14,7 @@ from czest_io.reading import text_fault
 from morph_squad import InputError
 
 from .files import Columns, Record, read_records
+from .objects import Table, plain, splits_of
 from .overlap import Seen
 from .provenance import Provenance
 
@@ -118,6 +121,7 @@ class Data:
     altered: bool = False
     label: str = ""
     provenance: Provenance | None = None
+    extra: Mapping[str | int, Row] = field(default_factory=dict)  # the user's other columns by id; in no hash
 
     @property
     def task(self) -> str:
@@ -154,6 +158,29 @@ class Data:
         note = f"Only the first {limit:,} of {len(self.rows):,} examples were used."
         return replace(self, rows=self.rows[:limit], notes=(*self.notes, note))
 
+    def sample(self, count: int | None, seed: int) -> Self:
+        """`count` rows in their order, each as likely as any other, and from each article its share.
+
+        The draw depends on the ids alone, so it is the same for a shuffled or translated copy.
+        """
+        if count is None or count >= len(self.rows):
+            return self
+        articles: dict[str | None, list[tuple[str, int]]] = {}
+        for number, row in enumerate(self.rows):
+            ticket = digest([seed, row[self.schema.key]])
+            articles.setdefault(row.get("title") or row.get("context"), []).append((ticket, number))
+        lined_up = [number for article in sorted(map(sorted, articles.values())) for _, number in article]
+        start = random.Random(seed).randrange(len(lined_up))
+        drawn = sorted(lined_up[(start + step * len(lined_up)) // count] for step in range(count))
+        note = f"Only a sample of {count:,} of {len(self.rows):,} examples was used, drawn with the seed {seed}."
+        return replace(self, rows=[self.rows[number] for number in drawn], notes=(*self.notes, note))
+
+    def table(self) -> list[Row]:
+        """The rows with the user's other columns, whose values are text where JSON has no type for them."""
+        extra = plain([self.extra.get(row[self.schema.key], {}) for row in self.rows], self.name)
+        extra = json.loads(json.dumps(extra, ensure_ascii=False, default=str).encode(errors="replace"))
+        return [row | others for row, others in zip(self.rows, extra, strict=True)]
+
     def without(self, other: "Data | None") -> Self:
         """The rows that are not also among `other`'s, even in translation."""
         if other is None:
@@ -176,4 +203,11 @@ class Data:
         )
 
 
-DataSource = File | Data  # what may stand for DATA
+DataSource = File | Data | Table  # what may stand for DATA
+
+
+def listed_sources(given: DataSource | Sequence[DataSource] | None) -> list[DataSource]:
+    """Of an option that takes one set or several. A list of rows is one set."""
+    if isinstance(given, list | tuple) and all(splits_of(each) or not isinstance(each, Mapping) for each in given[:1]):
+        return list(given)
+    return [] if given is None else [cast(DataSource, given)]

@@ -6,7 +6,7 @@ import json
 import re
 from codecs import BOM_UTF8
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -42,6 +42,11 @@ class Record(NamedTuple):
 
     place: str
     values: Row
+    written: Mapping[str, str] = {}  # each column's name as it was given
+
+    def others(self, known: Container[str]) -> Row:
+        """The columns that are not among the `known`, under their names as they were given."""
+        return {self.written[name]: value for name, value in self.values.items() if name and name not in known}
 
     def first(self, *names: str) -> object:
         """The value under the first of `names` that the row has."""
@@ -197,6 +202,7 @@ def as_records(rows: Iterable[object], origin: str, columns: Columns, first: int
     records = []
     keys: tuple[str, ...] = ()
     names: list[str] = []
+    written: dict[str, str] = {}
     for number, row in enumerate(rows, first):
         place = f"{origin}, row {number}"
         if not isinstance(row, dict):
@@ -205,15 +211,18 @@ def as_records(rows: Iterable[object], origin: str, columns: Columns, first: int
             continue
         if tuple(row) != keys:
             keys, names = tuple(row), _column_names(row, place)
+            written = dict(zip(names, keys, strict=True))
             if lacking := _lacking(names, columns):
                 raise InputError(f"{place}: no {_listed(lacking)}; it has {', '.join(names):.200}.")
-        records.append(Record(place, dict(zip(names, row.values(), strict=True))))
+        records.append(Record(place, dict(zip(names, row.values(), strict=True)), written))
     return records
 
 
 def _table_records(path: Path, columns: Columns) -> Iterator[Record]:
     lines = io.StringIO(read_text(path), newline="").readlines()
-    header_line, delimiter, header = _find_header(lines, path, columns)
+    header_line, delimiter, titles = _find_header(lines, path, columns)
+    header = _column_names(titles, f"{path}, line {header_line}")
+    written = dict(zip(header, map(str.strip, titles), strict=True))
     spaced = f"{delimiter} " in lines[header_line - 1]  # typed as `id, answer`
     reader = csv.reader(lines[header_line:], delimiter=delimiter, strict=True, skipinitialspace=spaced)
     width = max(number for number, name in enumerate(header, 1) if name)
@@ -235,7 +244,7 @@ def _table_records(path: Path, columns: Columns) -> Iterator[Record]:
             raise InputError(
                 f"{place}: {len(cells)} cells under {width} columns. A cell that holds {delimiter!r} needs quotes."
             )
-        yield Record(place, dict(zip(header, cells, strict=False)))
+        yield Record(place, dict(zip(header, cells, strict=False)), written)
 
 
 def _repeats(header: list[str], cells: list[str]) -> bool:
@@ -253,7 +262,7 @@ def _find_header(lines: list[str], path: Path, columns: Columns) -> tuple[int, s
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:10_000]], delimiter=delimiter, skipinitialspace=True))
             if not _lacking(map(_column_name, cells), columns):
-                return number, delimiter, _column_names(cells, f"{path}, line {number}")
+                return number, delimiter, cells
     start = next((line.strip() for line in lines if line.strip()), "")
     raise InputError(f"{path} has no header row with {_listed(columns)}; it starts with {start!r:.100}.")
 

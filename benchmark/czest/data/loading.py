@@ -17,8 +17,8 @@ from .files import SUFFIXES, read_json
 from .hub import read_hub
 from .language import CODE, UNDETERMINED, check_language, language_code
 from .manifest import Manifest, read_manifest
-from .provenance import Credit
 from .objects import Table, read_table, splits_of
+from .provenance import Credit
 from .spec import NoSuchSplit, Spec, check_task
 
 Roles = dict[str, list[Data]]
@@ -140,7 +140,11 @@ def load_roles(
 
 def _read(source: Spec | Table, schema: Schema, default_split: str | None = None) -> Data:
     with files_read() as files:
-        data = _find(source, schema, default_split) if isinstance(source, Spec) else _in_memory(source, schema, default_split)
+        data = (
+            _find(source, schema, default_split)
+            if isinstance(source, Spec)
+            else _in_memory(source, schema, default_split)
+        )
     if not data.rows:
         raise InputError(f"{data.name} has no examples.")
     return replace(data, files=tuple(files))

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -15,7 +16,7 @@ from czest_io.reading import check_unique
 from morph_squad.errors import InputError, some_of
 from morph_squad.rows import MAX_ANSWER_CHARS
 
-from .answers import ANSWERS, read_answers
+from .answers import ANSWERS, OFFSETS, answer_columns, read_answers
 from .dataset import Data, Schema, Translate
 from .files import Record, as_records, read_document
 from .language import declared_language
@@ -51,7 +52,9 @@ class QaSchema(Schema):
         _check_kind(records, ANSWERS, _PREDICTION, "predictions, not gold data")
         lang = declared_language(record.first("lang") for record in records)
         provenance = read_provenance((record.first(KEY) for record in records), origin)
-        return Data(origin, self, _question_rows(records, origin), lang, provenance=provenance)
+        rows = _question_rows(records, origin)
+        extra = {row["id"]: _others(record) for row, record in zip(rows, records, strict=True)}
+        return Data(origin, self, rows, lang, provenance=provenance, extra=extra)
 
     def from_file(self, path: Path, *, answers_optional: bool = False) -> Data:
         """Of a table, or of SQuAD's JSON."""
@@ -101,6 +104,16 @@ class QaSchema(Schema):
 
 
 QA = QaSchema()
+
+
+def _others(record: Record) -> Row:
+    return record.others(_known(tuple(record.values)))
+
+
+@lru_cache(maxsize=16)
+def _known(names: tuple[str, ...]) -> set[str]:
+    own = ("id", "title", "context", "question", "lang", "is_impossible", "plausible_answers", _HAS_GOLD, KEY)
+    return {*own, *ANSWERS, *OFFSETS, *answer_columns(names)[0]}
 
 
 def _years(text: str) -> list[str]:

@@ -90,7 +90,7 @@ class Spec:
         split = self.split or default_split or ("test" if "test" in splits else "validation")
         split = "validation" if split == "dev" else split
         if split not in splits:
-            raise NoSuchSplit(f"{self.name}:{config} has no split {split!r}; it has {', '.join(splits)}.")
+            raise NoSuchSplit(f"{Spec(self.name, config)} has no split {split!r}; it has {', '.join(splits)}.")
         return config, split
 
 

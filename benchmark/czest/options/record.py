@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence, Set, ValuesView
 from dataclasses import MISSING, Field, dataclass, fields
 from functools import cache
 from types import UnionType
-from typing import TYPE_CHECKING, Annotated, Any, ClassVar, ParamSpec, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, ParamSpec, Union, get_args, get_origin
 
 from czest.base.types import Json, Result
 from morph_squad import InputError
@@ -30,6 +30,10 @@ class Option:
 
 class Argument(Option):
     """An option that the command line takes by position."""
+
+
+class PythonOnly(Option):
+    """An option that neither the command line nor a recipe has."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +105,8 @@ def option_of(hint: object) -> Option:
 def flag(field: AnyField) -> str:
     """What the command line calls a field."""
     option = option_of(field.type)
+    if isinstance(option, PythonOnly):
+        return f"{field.name}="
     return (
         str(option.metavar) if isinstance(option, Argument) else (*option.flags, f"--{field.name}")[0].replace("_", "-")
     )
@@ -121,7 +127,7 @@ def _is_default(field: AnyField, value: object) -> bool:
 
 def _validated(field: AnyField, value: object) -> object:
     kinds = alternatives(field.type)
-    if isinstance(value, bool) and bool not in kinds:  # pydantic would read True as 1
+    if isinstance(value, bool) and bool not in kinds and Literal[False] not in kinds:  # pydantic would read True as 1
         raise InputError(f"{flag(field)} cannot be {value}: it is not a switch.")
     if isinstance(value, tuple | Set | Iterator | ValuesView):  # such as what `Path.glob` gives
         value = list(value)

@@ -3,16 +3,29 @@
 import math
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Protocol, runtime_checkable
 
 from annotated_types import Ge, Gt, Lt
 
 from czest.base.types import File
 from czest.data.catalogue import DATASETS
-from czest.data.dataset import DataSource
+from czest.data.dataset import Data, DataSource
 
-from .record import Argument, Command, Option, Options
+from .record import Argument, Command, Option, Options, PythonOnly
 from .server import ServerOptions
+
+
+@runtime_checkable
+class ModelInMemory(Protocol):
+    """A Transformers or PEFT model, known without importing torch."""
+
+    def named_modules(self) -> object: ...
+
+
+@runtime_checkable
+class TokenizerInMemory(Protocol):
+    def get_vocab(self) -> object: ...
+
 
 Precision = Literal["auto", "float32", "bf16"]
 Match = Literal["squad", "surface", "lemma", "root", "paper"]
@@ -23,7 +36,8 @@ NotNegative = Annotated[float, Ge(0), Lt(math.inf)]
 DATA_HELP = (
     f"A file, or NAME[:CONFIG][:SPLIT] of a Hub dataset, an exported folder or a built-in one: {', '.join(DATASETS)}."
 )
-ModelArgument = Annotated[File, Argument("A Hub id, a folder, or the --out of a training run.", "MODEL")]
+_MODEL = Argument("A Hub id, a folder, or the --out of a training run.", "MODEL")
+ModelArgument = Annotated[File, _MODEL]
 DataArgument = Annotated[DataSource, Argument(DATA_HELP, "DATA")]
 LangOption = Annotated[
     str | None, Option("The language of data that does not know its own. Default: cs for QA, et for COPA.", "CODE")
@@ -70,7 +84,11 @@ class FewShotOptions(Options):
 class ModelOptions(RuntimeOptions):
     """What chooses and opens a back end."""
 
-    model: ModelArgument
+    model: Annotated[File | ModelInMemory, _MODEL]
+    _: KW_ONLY
+    tokenizer: Annotated[TokenizerInMemory | None, PythonOnly("That of a model in memory.")] = field(
+        default=None, compare=False
+    )
 
 
 @dataclass(frozen=True)
@@ -79,13 +97,23 @@ class EvalOptions(ServerOptions, FewShotOptions, ModelOptions, Command):
     _: KW_ONLY
     lang: LangOption = None
     limit: LimitOption = None
-    seed: Annotated[int, Option("Draws the solved examples.")] = 1
+    sample: Annotated[Count | None, Option("Use only N examples, drawn at random across the articles.", "N")] = None
+    seed: Annotated[int, Option("Draws the sample and the solved examples.")] = 1
     translator: Annotated[File | None, Option("Read the data in English: lindat, tartunlp or a model.", "T")] = None
-    out: Annotated[File | None, Option("The run's folder. Default: a new one under runs/.", "DIR")] = field(
-        default=None, compare=False
+    out: Annotated[File | Literal[False] | None, Option("The run's folder. Default: a new one under runs/.", "DIR")] = (
+        field(default=None, compare=False)
     )
     overwrite: OverwriteOption = field(default=False, compare=False)
     name: NameOption = field(default=None, compare=False)
+    per_question: Annotated[bool, Option("Give each example's prediction and scores, with --json.")] = field(
+        default=False, compare=False
+    )
+
+    def part_of(self, data: Data) -> Data:
+        """The examples to score."""
+        if self.limit:
+            self.refuse("--limit takes the first examples", "sample")
+        return data.head(self.limit).sample(self.sample, self.seed)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -105,7 +133,8 @@ class ScheduleOptions(Options):
 
 
 @dataclass(frozen=True)
-class TrainOptions(ScheduleOptions, ModelOptions, Command):
+class TrainOptions(ScheduleOptions, RuntimeOptions, Command):
+    model: ModelArgument
     _: KW_ONLY
     out: Annotated[File, Option("The folder for the model and its results.", "DIR")] = field(compare=False)
     name: NameOption = field(default=None, compare=False)

@@ -186,7 +186,7 @@ def _read(path: Path, parse: Callable[[Result], Stored]) -> Stored:
     raise InputError(f"{path} is damaged: {cause}.")
 
 
-def summary(record: EvalRecord, folder: Path) -> Result:
+def summary(record: EvalRecord, folder: Path | None) -> Result:
     """What an evaluation returns and prints: its scores, with what they are of and where the rest is."""
     return {
         **record.scores,
@@ -194,5 +194,5 @@ def summary(record: EvalRecord, folder: Path) -> Result:
         "data": record.data.name,
         "lang": record.data.lang,
         "notes": list(record.notes),
-        "run": str(folder),
+        "run": folder and str(folder),
     }

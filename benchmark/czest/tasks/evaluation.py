@@ -25,12 +25,13 @@ class Evaluation:
 
     def __init__(self, options: EvalOptions, whole: Data) -> None:
         self.clock, self.options, self._whole = Stopwatch(), options, whole
-        self.data = whole.head(options.limit)
+        self.data = options.part_of(whole)
         self._other_data: dict[str, DataRecord] = {}
         if whole.lang == "en":
             options.refuse(f"{whole.name} is in English already", "translator")
         self._protect(whole)
-        check_free(options.out, options.overwrite)
+        if options.out is not False:
+            check_free(options.out, options.overwrite)
         self.backend = open_backend(options)
         note(*self.data.notes)
         seen = self.backend.trained_on()
@@ -59,12 +60,16 @@ class Evaluation:
     def settings(self, *unused: type[Options] | str) -> dict[str, object]:
         """The options, less those that did not apply."""
         left_out = self.options.settings(*_INPUTS, *unused)
+        if self.options.sample:
+            left_out.pop("seed", None)
         return {name: value for name, value in self.options.settings().items() if name not in left_out}
 
     def finish(
         self, scores: Result, settings: Mapping[str, object], files: Mapping[str, object], notes: list[str]
     ) -> Result:
-        """Write the run's folder, and return its summary."""
+        """Write the run's folder, and return its summary. The rows under `per_question` are only returned."""
+        scores, out = dict(scores), self.options.out
+        rows = scores.pop("per_question", None)
 
         def write() -> Result:
             record = EvalRecord(
@@ -80,13 +85,15 @@ class Evaluation:
                 hardware=self.backend.hardware(),
                 timings=self.clock.timings(),
             )
-            contents = {EXAMPLES: with_language(self.data.rows, self.data.lang), **files}
-            return summary(record, write_run(self.options.out, self.options.overwrite, record, contents))
+            if out is False:
+                return summary(record, None)
+            contents = {EXAMPLES: with_language(self.data.table(), self.data.lang), **files}
+            return summary(record, write_run(out, self.options.overwrite, record, contents))
 
-        return self.backend.workers.on_main(write)
+        return self.backend.workers.on_main(write) | ({"per_question": rows} if self.options.per_question else {})
 
     def _protect(self, data: Data) -> None:
         """Refuse a folder in which the run would replace a file of the data."""
-        if self.options.out is not None:
+        if self.options.out:
             for name in RUN_FILES:
                 check_not_input(Path(self.options.out, name), data.files)

@@ -1,5 +1,7 @@
 """The tasks."""
 
+from os import PathLike
+
 from czest.data.dataset import Data, DataSource
 from morph_squad import InputError
 
@@ -17,10 +19,10 @@ MEASURES = {key: title for task in SCORED_TASKS.values() for key, title in task.
 def load_data(
     spec: DataSource, task: str, lang: str | None = None, *, split: str | None = None, abstain: bool | None = None
 ) -> Data:
-    """Read one split of a built-in dataset, a Hub dataset, an exported folder or a file, as `qa` or `copa` data.
+    """Read one split of a built-in dataset, a Hub dataset, an exported folder, a file or a table in memory.
 
-    `lang` is for data that does not know its language. `split` is used if the spec names none. `abstain` says whether
-    a few blank answers in a table are unanswerable questions, or rows to leave out.
+    `task` is `qa` or `copa`. `lang` is for data that does not know its language. `split` is used if the spec names
+    none. `abstain` says whether a few blank answers in a table are unanswerable questions, or rows to leave out.
     """
     from czest.data.loading import load
 
@@ -37,7 +39,7 @@ def load_any(source: DataSource, lang: str | None) -> Data:
 
     if isinstance(source, Data):
         return source
-    if builtin := Spec.parse(source).builtin:
+    if isinstance(source, str | PathLike) and (builtin := Spec.parse(source).builtin):
         return load(source, builtin.schema, lang)
     faults = {}
     for task in SCORED_TASKS.values():
