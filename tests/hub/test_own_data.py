@@ -116,6 +116,18 @@ def test_hidden_answers_and_third_choices_come_back(tmp_path):
         assert czest.load_data(tmp_path / task, task).rows == czest.load_data(tmp_path / name, task).rows
 
 
+def test_a_users_columns_outlive_an_export_of_what_load_dataset_read(tmp_path):
+    table = b"id,context,question,answer,answer_start,Genre\n%s,Most stoji.,Co?,Most,0,news\n"
+    write_tree(tmp_path, {"train.csv": table % b"a", "test.csv": table % b"b"})
+    czest.export(sorted(tmp_path.glob("*.csv")), tmp_path / "first", name="first", lang="sk")
+    czest.export(load_dataset(str(tmp_path / "first")), tmp_path / "second", name="second", lang="sk")
+    found = {
+        name: (split[0]["id"], split[0]["Genre"]) for name, split in load_dataset(str(tmp_path / "second")).items()
+    }
+    assert found == {"train": ("a", "news"), "test": ("b", "news")}
+    assert czest.load_data(tmp_path / "second", "qa").table()[0]["Genre"] == "news"
+
+
 def test_own_data_never_passes_for_a_built_in_dataset(hub, tmp_path):
     source = write_tree(tmp_path / "source", {"human/train.jsonl": copa(400)})
     czest.export(f"estcopa:human:train={source}", tmp_path / "out", name="mine")

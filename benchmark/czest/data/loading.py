@@ -191,16 +191,17 @@ def _exported(manifest: Manifest, spec: Spec, schema: Schema, default_split: str
     check_task(spec.name, manifest.task, schema)
     config, split = spec.choose(manifest.configs, default_split)
     builtin, entry = Split(manifest.dataset, config, split), manifest.configs[config][split]
-    rows = schema.from_file(manifest.path_of(config, split)).rows
+    read = schema.from_file(manifest.path_of(config, split))
     name, notes = str(builtin), tuple(entry["notes"])
     if manifest.is_own:
         made = manifest.provenance(entry)
         if manifest.licence:  # its user vouches for the sources that czest does not know
             known = (source for source in made.sources if source.licence)
             made = replace(made, sources=(Credit(manifest.dataset, manifest.licence), *known))
-        data = Data(f"{spec.name}:{split}", schema, rows, manifest.lang, entry.get("version"), notes)
+        data = replace(read, name=f"{spec.name}:{split}", lang=manifest.lang, version=entry.get("version"), notes=notes)
         return replace(data, label=f"{manifest.dataset}:{split}", provenance=replace(made, split=split))
-    return Data(name, schema, rows, manifest.lang, config, notes, builtin=builtin, altered=entry["altered"], label=name)
+    data = Data(name, schema, read.rows, manifest.lang, config, notes)
+    return replace(data, builtin=builtin, altered=entry["altered"], label=name)
 
 
 def _as_scored(data: Data, path: Path) -> tuple[Data, str | None]:

@@ -1,7 +1,6 @@
 """A dataset as Parquet files and a card, which plain `load_dataset` reads: in a folder, or in a repository."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from czest.base.notes import collecting_notes, note
 from czest.base.storage import PARTIAL, locked, remove, replacing
 from czest.base.types import Result
 from czest.data.catalogue import DATASETS
+from czest.data.dataset import listed_sources
 from czest.data.manifest import NAME, OWN_CONFIG, Manifest, read_manifest
 from czest.data.provenance import Credit
 from czest.tasks.table import TASKS
@@ -85,8 +85,7 @@ def pack_dataset(local: Manifest, scratch: Path, remote: Remote) -> Bundle:
 def _as_parquet(options: ExportOptions) -> tuple[Manifest, dict[str, bytes]]:
     from .splits import builtin_splits, own_splits  # imports datasets
 
-    given = options.dataset
-    sources = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    sources = listed_sources(options.dataset)
     if options.name is not None and sources:
         options.refuse("with --name, write a local copy as NAME:CONFIG:SPLIT=PATH", "source")
         return own_splits(options.name, sources, options)

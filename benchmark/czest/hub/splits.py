@@ -19,6 +19,7 @@ from czest.data.dataset import Data, DataSource, Split
 from czest.data.files import read_json
 from czest.data.language import UNDETERMINED, check_language
 from czest.data.manifest import OWN_CONFIG, ExportedSplit, Manifest
+from czest.data.objects import splits_of
 from czest.data.provenance import Provenance
 from czest.data.qa import QA
 from czest.tasks.table import load_any
@@ -48,14 +49,17 @@ def builtin_splits(name: str, folder: Path, source: Path | None) -> tuple[Manife
 
 
 def own_splits(name: str, sources: Sequence[DataSource], options: ExportOptions) -> tuple[Manifest, Files]:
-    """One split for each source."""
+    """One split for each source, or for each split of a `DatasetDict`."""
     if not re.fullmatch(r"\w[\w .()+-]{0,95}", name):
         raise InputError(f"--name cannot be {name!r:.100}: use up to 96 letters, digits, spaces and _ . ( ) + -.")
     if _letters(name) in {_letters(each) for key, dataset in DATASETS.items() for each in (key, dataset.title)}:
         raise InputError(f"--name cannot be {name}: the data would pass for that built-in dataset.")
     licence = None if options.license is None else licence_id(options.license)
     splits: dict[str, Data] = {}
-    for split, data in (_split(source, options.lang) for source in sources):
+    parts: list[DataSource] = []
+    for source in sources:
+        parts += [{split: rows} for split, rows in tables.items()] if (tables := splits_of(source)) else [source]
+    for split, data in (_split(part, options.lang) for part in parts):
         first = next(iter(splits.values()), data)
         if split in splits:
             raise InputError(
@@ -116,7 +120,8 @@ def _split(source: DataSource, lang: str | None) -> tuple[str, Data]:
 
 
 def _with_answer_columns(data: Data) -> list[Row]:
-    """What `locate` tells of each answer, such as `text_en`, as lists beside `answers`, such as `answers_en`."""
+    """The rows with their user's columns, and with what `locate` tells of each answer, `text_en` as `answers_en`."""
+    rows = data.table()
     is_json = data.schema is QA and data.files and data.files[0].suffix.lower() == ".json"
     match read_json(data.files[0]) if is_json else None:
         case {"locator": _, "data": list(articles)}:
@@ -126,8 +131,8 @@ def _with_answer_columns(data: Data) -> list[Row]:
             names = {key: f"answers_{key.removeprefix('text_')}" for key in keys if key not in ("text", "answer_start")}
             return [
                 row | {name: [answer.get(key) for answer in answers[row["id"]]] for key, name in names.items()}
-                for row in data.rows
+                for row in rows
             ]
-    if any(text for row in data.rows for text in row.get("answers_translated", ())):
-        return data.rows
-    return [{name: value for name, value in row.items() if name != "answers_translated"} for row in data.rows]
+    if any(any(row.get("answers_translated") or ()) for row in rows):
+        return rows
+    return [{name: value for name, value in row.items() if name != "answers_translated"} for row in rows]
