@@ -21,6 +21,7 @@ jobs:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
+      - uses: mamba-org/setup-micromamba@v2
       - run: bash .ci/run
 
   # Users install the newest versions that setup.cfg allows, not the pinned ones.

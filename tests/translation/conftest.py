@@ -8,8 +8,6 @@ from urllib.parse import parse_qs
 
 import pytest
 
-from czest.translation import services
-
 
 def _lindat_reply(lines):
     # The server sends sentences of its own, and marks only the ends of lines.
@@ -19,7 +17,7 @@ def _lindat_reply(lines):
 @pytest.fixture(params=["lindat", "tartunlp"])
 def service(request, server, monkeypatch):
     """A loopback service that translates into capitals. `fault(sentences)` may give another (status, headers, body)."""
-    monkeypatch.setattr(services, "RETRY", services.RETRY.new(backoff_factor=0))
+    monkeypatch.setattr("czest.base.retrying.PAUSES_SECONDS", (0,) * 5)
     is_lindat = request.param == "lindat"
 
     def reply(lines):

@@ -123,7 +123,7 @@ def test_lasting_faults_end_in_an_error(service, status, tries):
 
 def test_timeouts_are_retried_and_then_reported(service, monkeypatch):
     monkeypatch.setattr(services, "TIMEOUT_SECONDS", 0.2)
-    monkeypatch.setattr(services, "RETRY", services.RETRY.new(total=1))
+    monkeypatch.setattr("czest.base.retrying.PAUSES_SECONDS", (0,))
     over = threading.Event()
     service.fault = lambda batch: (batch == ["Never."] or len(service.batches) == 1) and over.wait() and (500, {}, b"")
     try:
@@ -249,13 +249,11 @@ def test_a_request_too_slow_for_the_engine_is_halved_but_not_without_end(service
     assert service.batches[-6:] == [["One.", "Two."]] * 6
 
 
-@pytest.mark.parametrize(("asked", "waits"), [("7", [7]), ("9999", [120]), ("1.5", [])])
-def test_retry_after_is_kept_to(service, monkeypatch, asked, waits):
-    slept = []
-    monkeypatch.setattr("urllib3.util.retry.time.sleep", slept.append)
-    service.fault = lambda _: len(service.batches) == 1 and (429, {"Retry-After": asked}, b"")
+def test_retry_after_is_kept_to(service):
+    service.fault = lambda _: len(service.batches) == 1 and (429, {"Retry-After": "0.3"}, b"")
+    start = time.monotonic()
     assert in_czech(["Hello."], service) == ["HELLO."]
-    assert slept == waits
+    assert time.monotonic() - start >= 0.3
 
 
 def test_a_redirect_is_named_and_a_refused_pair_is_not_called_passing(service):
@@ -263,7 +261,7 @@ def test_a_redirect_is_named_and_a_refused_pair_is_not_called_passing(service):
     with pytest.raises(czest.DownloadError, match=f"points to '{service.url}/api/'"):
         in_czech(["Hello."], service)
     service.fault = lambda _: (404, {}, b'{"message": "Cannot translate"}')
-    with pytest.raises(czest.DownloadError, match=r"Check the address and the languages\.$"):
+    with pytest.raises(czest.DownloadError, match=r"Check the address and the languages \(en to cs\)\.$"):
         in_czech(["Hello."], service)
 
 

@@ -53,7 +53,7 @@ class Backend(ABC):
 
     name: str
     is_generator: bool
-    prefers_likelihood = True  # whether a generator chooses by `loglikelihood` by default, and not by `generate`
+    has_likelihoods = False  # whether `loglikelihood` is sure to work
     workers = Processes()
 
     @abstractmethod

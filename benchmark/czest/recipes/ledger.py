@@ -7,6 +7,7 @@ from functools import cache
 from os import PathLike
 from pathlib import Path
 
+from czest.base.addresses import without_secrets
 from czest.base.storage import locked, user_path, write_json
 from czest.data.catalogue import is_release
 from czest.data.dataset import DataRecord
@@ -16,7 +17,6 @@ from czest.options.record import alternatives
 from czest.runs.folder import RESULT, is_finished, read_record
 from czest.runs.record import Identity
 from czest.runs.run import TrainingRun, read_run
-from czest.translation.addresses import without_secrets
 from morph_squad import InputError
 
 from .sources import RELEASE, Local, without_copy

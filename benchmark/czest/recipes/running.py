@@ -12,11 +12,11 @@ from pathlib import Path
 import torch
 
 from czest.analysis.options import ReportOptions
+from czest.base.addresses import without_secrets
 from czest.base.hashing import hashing_once
 from czest.base.notes import collecting_notes, note
 from czest.base.storage import lack_of_room, raise_if_interrupted, user_path
 from czest.base.types import Result
-from czest.translation.addresses import without_secrets
 from morph_squad import InputError
 
 from .ledger import Ledger

@@ -20,6 +20,11 @@ def base_name(path: str) -> str:
     return path and (PureWindowsPath(path).name or "unnamed")
 
 
+def served_label(name: str) -> str:
+    """A server may call its model by a path."""
+    return base_name(name) if PureWindowsPath(name).root else name
+
+
 @dataclass(frozen=True)
 class ServerRecord:
     """What a server said that it ran, and the tokens that it counted for the run's replies."""
@@ -35,15 +40,16 @@ class ServerRecord:
 class ModelRecord:
     name: str  # as the user gave it
     revision: str | None  # a Hub commit, a hash of the weights, or a hash of what a server says of its model
-    origin: Literal["hub", "folder", "preset", "server"]
+    origin: Literal["hub", "folder", "preset", "outside", "server"]
     members: int = 1
     server: ServerRecord | None = field(default=None, compare=False)
 
     @property
     def label(self) -> str:
         """The name without a local path, for notes and for publishing."""
-        is_path = self.origin == "folder" or (self.origin == "server" and PureWindowsPath(self.name).root)
-        return base_name(self.name) if is_path else self.name
+        if self.origin == "server":
+            return served_label(self.name)
+        return base_name(self.name) if self.origin == "folder" else self.name
 
     @property
     def hub_id(self) -> str | None:

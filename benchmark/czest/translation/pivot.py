@@ -2,12 +2,14 @@
 
 from dataclasses import replace
 
+from czest.base.addresses import without_secrets
 from czest.base.types import File
 from czest.data.dataset import Data
+from czest.models.server_client import KEY, keeps_keys_apart
 from czest.options.shared import RuntimeOptions
 from morph_squad import InputError
 
-from .addresses import without_secrets
+from .chat import ChatTranslator
 from .services import find_service
 from .texts import TextTranslator, open_translator
 
@@ -51,6 +53,9 @@ def describe(translator: File) -> str:
 
 
 def _open(translator: File, source: str, target: str, runtime: RuntimeOptions) -> TextTranslator:
+    found, server = find_service(str(translator)), getattr(runtime, "server", None)
+    if server and found and found[0] is ChatTranslator and not keeps_keys_apart(server, found[1]):
+        raise InputError(f"{KEY} would go to two servers. Use `czest translate` first, and evaluate on its file.")
     # An evaluation's --precision is that of the evaluated model, which must get the same texts at any precision.
     exact = RuntimeOptions(precision="float32", device=runtime.device, fast=runtime.fast)
     return TextTranslator(open_translator(translator, source, target, exact))

@@ -3,27 +3,24 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeGuard
 
 import requests
-from urllib3.exceptions import InvalidHeader
-from urllib3.util import Retry
 
+from czest.base.addresses import check_address, masked, without_keys, without_secrets
+from czest.base.retrying import RESUME, Sender, is_transient
 from czest.base.types import Json
 from morph_squad import DownloadError, InputError
-from morph_squad.download import reason
 
-from .addresses import check_address, masked, without_keys, without_secrets
+from .chat import ChatTranslator
 from .interface import Translation
 
-TIMEOUT_SECONDS = (15.0, 180.0)  # to connect, and to answer
-RETRY = Retry(total=5, backoff_factor=2, retry_after_max=120)
-_TRANSIENT_ERRORS = (408, 429, *range(500, 600))
+TIMEOUT_SECONDS = 180.0
 _LONGEST_SENTENCE = 1_000
 _BY_LANGUAGES = ("/languages", "/languages/")
 _ENGLISH_CZECH = re.compile(r"^([^?#]*)/(?:languages/?|models/(?:en-cs|cs-en))(?=[?#]|$)")
-_RESUME = "What was finished is cached: repeat the command to go on."
 
 
 class Service(ABC):
@@ -37,6 +34,7 @@ class Service(ABC):
         self.source, self.target = source, target
         self._secret_url = self._endpoint(url)
         self.url = without_secrets(self._secret_url)
+        self._sender = Sender(self.url, partial(masked, url=url), TIMEOUT_SECONDS)
 
     @property
     def identity(self) -> dict[str, Json]:
@@ -81,58 +79,23 @@ class Service(ABC):
         return sentences[start:end]
 
     def _post(self, session: requests.Session, batch: Sequence[str]) -> requests.Response:
-        # Not the session's own retries, which end once the headers are in and so miss a body that breaks off.
-        retry = RETRY
-        while True:
-            try:
-                # A redirect would send the text to a host that the user did not name.
-                response = session.post(
-                    self._secret_url, timeout=TIMEOUT_SECONDS, allow_redirects=False, **self._request(batch)
-                )
-            except requests.RequestException as error:
-                # A ValueError is a malformed address, so a retry is useless.
-                if not retry.total or isinstance(error, ValueError):
-                    cause = "the server did not answer in time" if "timed out" in str(error) else reason(error)
-                    # Not chained, since the client's own error holds the whole address.
-                    raise DownloadError(
-                        f"Could not translate with {self.url}: {masked(cause, self._secret_url)}. {_RESUME}"
-                    ) from None
-                reply = None
-            else:
-                if not retry.total or response.status_code not in _TRANSIENT_ERRORS or _is_too_much(response, batch):
-                    return response
-                reply = response.raw
-            retry = retry.increment()
-            try:
-                retry.sleep(reply)
-            except InvalidHeader:  # a Retry-After such as 1.5
-                retry.sleep()
+        request = partial(session.post, self._secret_url, **self._request(batch))
+        return self._sender.send(request, lambda response: is_transient(response) and not _is_too_much(response, batch))
 
     def _read(self, response: requests.Response, expected: int) -> list[Translation]:
-        if response.is_redirect:
-            location = masked(response.headers["Location"].partition("?")[0], self._secret_url)
-            raise DownloadError(
-                f"{self.url} answered HTTP {response.status_code} and points to {without_secrets(location)!r}. "
-                f"To send the text there, write {self.name}=ADDRESS."
-            )
         if response.status_code != 200:
-            advice = _RESUME if response.status_code in _TRANSIENT_ERRORS else "Check the address and the languages."
-            raise DownloadError(
-                f"{self.url} answered HTTP {response.status_code} when asked for {self.source} to {self.target}: "
-                f"{self._excerpt(response)}. {advice}"
+            raise self._sender.refusal(
+                response, f"Check the address and the languages ({self.source} to {self.target})."
             )
         try:
             lines = self._lines(response.json())
         except (ValueError, RecursionError):
             lines = None
         if lines is None:
-            raise DownloadError(f"{self.url} sent {self._excerpt(response)} instead of translations. {_RESUME}")
+            raise DownloadError(f"{self.url} sent {self._sender.excerpt(response)} instead of translations. {RESUME}")
         if len(lines) != expected:
-            raise DownloadError(f"{self.url} sent {len(lines)} translations for {expected} sentences. {_RESUME}")
+            raise DownloadError(f"{self.url} sent {len(lines)} translations for {expected} sentences. {RESUME}")
         return [Translation(line.strip()) for line in lines]
-
-    def _excerpt(self, response: requests.Response) -> str:
-        return repr(" ".join(masked(response.text, self._secret_url).split())[:200])
 
 
 class Lindat(Service):
@@ -215,13 +178,18 @@ def _is_texts(value: Json) -> TypeGuard[list[str]]:
     return isinstance(value, list) and all(isinstance(text, str) for text in value)
 
 
-def find_service(translator: str) -> tuple[type[Service], str] | None:
+def find_service(translator: str) -> tuple[type[Service | ChatTranslator], str] | None:
     """The service and address that `NAME` or `NAME=URL` means, or None if it is no service's name."""
     name, has_url, url = translator.partition("=")
+    if name.lower() == ChatTranslator.name and has_url:
+        check_address(url)
+        return ChatTranslator, url
     service = {"lindat": Lindat, "tartunlp": TartuNlp}.get(name.lower())
     if service is None:
         if "://" in translator:
-            raise InputError("A translator's address must follow its service's name: lindat=URL or tartunlp=URL.")
+            raise InputError(
+                "A translator's address must follow its service's name: lindat=URL, tartunlp=URL or server=URL."
+            )
         return None
     if not has_url and (Path(name) / "config.json").exists():
         raise InputError(

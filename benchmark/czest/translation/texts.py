@@ -23,7 +23,7 @@ _FLAWS = {
 def open_translator(
     name: File, source: str, target: str, runtime: RuntimeOptions, beams: int | None = None
 ) -> Translator:
-    """`lindat`, `tartunlp`, either with `=URL`, or a model. Nothing is sent and no weights are read yet."""
+    """`lindat`, `tartunlp`, either with `=URL`, `server=URL` or a model. Nothing is sent or loaded yet."""
     if check_code(source) == check_code(target):
         raise InputError(f"The text is in {target!r} already, so there is nothing to translate.")
     if found := find_service(str(name)):

@@ -21,7 +21,7 @@ def check_address(url: str) -> None:
         is_sound = False
     if not is_sound or "@" in parts.path + parts.fragment:
         raise InputError(
-            "The translator's address after = must begin with http:// or https:// and a host. "
+            "A server's address must begin with http:// or https:// and a host. "
             "In a password or path, write @ as %40; in a password also / as %2F, ? as %3F and # as %23."
         )
 
@@ -36,11 +36,11 @@ def without_keys(url: str) -> str:
     return _keeping(url, lambda name: not _LIKE_A_KEY.search(name))
 
 
-def masked(text: str, url: str) -> str:
-    """A server's or client's words, which may repeat the secrets of `url`."""
+def masked(text: str, url: str, key: str = "") -> str:
+    """A server's or client's words, which may repeat the key or the secrets of `url`."""
     parts = urlsplit(url)
     values = [pair.split("=", 1)[-1] for pair in parts.query.split("&") if pair.partition("=")[0] not in _SETTINGS]
-    written = [parts.username or "", parts.password or "", *values]
+    written = [key, parts.username or "", parts.password or "", *values]
     secrets = {*written, *map(unquote, written), *(v for k, v in parse_qsl(parts.query) if k not in _SETTINGS)}
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "…") if len(secret) >= _SHORTEST_SECRET else text
