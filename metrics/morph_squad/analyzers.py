@@ -6,7 +6,7 @@ from itertools import takewhile
 from .dictionaries import canonical, listed
 from .languages import language
 from .lemmas import Lemmatizer
-from .words import Word, fold, is_shouted, normalize, split_words
+from .words import Word, fold, is_shouted, spelling_of, split_words
 
 _LONGEST_WORD = 100
 _LONGEST_SURE_ACRONYM = 3  # BRNO may be a word
@@ -57,7 +57,7 @@ class LemmaAnalyzer(Analyzer):
         )
 
     def _read(self, text: str, form: str, spelled: frozenset[str], shouted: bool) -> tuple[str, frozenset[str]]:
-        spelling = normalize("NFC", text)
+        spelling = spelling_of(text)
         is_short = 1 < len(form) <= _LONGEST_SURE_ACRONYM
         if is_short and spelling.isupper() and not shouted and len(spelled) == 1:
             # An acronym's reading is in capitals, so no word's lemma meets it: DNA is dna, but not den.

@@ -57,6 +57,11 @@ def fold(word: str) -> str:
     return normalize("NFC", decomposed.casefold()).replace("⁄", "/")
 
 
+def spelling_of(word: str) -> str:
+    """Return a word as a dictionary spells it, keeping its case."""
+    return normalize("NFKC", re.sub(f"[{_INVISIBLE}]", "", word))
+
+
 def split_words(text: str, lang: str) -> list[Word]:
     """Return the words of `text` as the `surface` match sees them: no punctuation, and no English articles."""
     words = list(_scan(text, lang))
@@ -79,8 +84,8 @@ def _scan(text: str, lang: str) -> Iterator[Word]:
                 ends_range = number_end is not None and bool(_RANGE_GAP.fullmatch(text, number_end, first))
                 if prime := _PRIMES.get(mark := text[last : last + 1]):
                     readings = (*(() if mark == prime else readings), *(value + prime for value in readings))
-                yield Word(text[first:last], first, last, readings[0], frozenset(readings), ends_range)
-                number_end = last
+                number_end = last + (mark == prime)
+                yield Word(text[first:number_end], first, number_end, readings[0], frozenset(readings), ends_range)
         elif (found.lastgroup in ("word", "suffix") or _is_symbol(found[0])) and (form := fold(found[0])):
             gap = None if shouted or number_end is None or start - number_end > 1 else text[number_end:start]
             readings, cased = symbol_readings(form if shouted else found[0], form, gap)

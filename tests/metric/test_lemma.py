@@ -181,6 +181,8 @@ def test_treebank_pairs(shared, name, right, wrong):
         ("et", "NATO-le", "NATOga", True),
         ("et", "NATO", "NATO-liige", False),
         ("et", "USA", "USA-ta", False),
+        ("et", "raha", "raha\u00adta", False),
+        ("et", "kiri", "kir\u00adjas", True),
         ("et", "Robert", "Robertson", False),
         ("et", "Viktor", "Viktoria", False),
         ("fi", "EU", "EU:ssa", True),
