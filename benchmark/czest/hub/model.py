@@ -51,7 +51,7 @@ def pack_model(training: TrainingRun, runs: Sequence[Run], repo: str, remote: Re
         model_name=repo.partition("/")[2],
         base_model=training.base_model.hub_id,
         language=list(dict.fromkeys(data.lang for data in trained_on)),
-        license=strictest_licence(credits),
+        license=licence if isinstance(licence := strictest_licence(credits), str) else None,  # a model has only one
         library_name="transformers",
         pipeline_tag=task.pipeline_tag,
         tags=["czest"],
