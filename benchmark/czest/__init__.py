@@ -9,8 +9,9 @@ from .hub.options import ExportOptions, PushOptions
 from .options.record import keyword_function
 from .recipes.options import DemoOptions, RecipeOptions
 from .tasks.copa.options import CopaEvalOptions, CopaTrainOptions
+from .tasks.options import ScoreOptions
 from .tasks.pretraining.options import PretrainOptions
-from .tasks.qa.options import QaEvalOptions, QaTrainOptions, ScoreOptions
+from .tasks.qa.options import QaEvalOptions, QaTrainOptions
 from .tasks.table import load_data
 
 compare = keyword_function(CompareOptions)

@@ -234,8 +234,9 @@ def _grade(
 
 
 def _default_language(questions: Sequence[Question]) -> str:
-    texts = (text for each in questions for text in (*each.answers[:1], each.question, each.context) if text)
-    check_default_language(texts, DEFAULT_LANGUAGE, "the references", 'Pass lang="{lang}", or the right code.')
+    texts = (text for each in questions for text in (each.question, each.context) if text)
+    answers = (text for each in questions for text in each.answers[:1])
+    check_default_language(texts, answers, DEFAULT_LANGUAGE, "the references", 'Pass lang="{lang}", or the right code.')
     return DEFAULT_LANGUAGE
 
 

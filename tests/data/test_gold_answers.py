@@ -47,12 +47,43 @@ def test_many_blanks_and_empty_lists_are_unanswerable(score, gold, exact, option
 
 @pytest.mark.parametrize(
     ("first", "version"),
-    [({"answers": "", "is_impossible": True}, None), ({"answers": [{"text": ""}]}, None), ({"answers": ""}, "v2.0")],
+    [({"answers": "", "is_impossible": True}, None), ({"answers": {"text": []}}, None), ({"answers": ""}, "v2.0")],
 )
 def test_a_mark_or_a_version_settles_one_blank(score, first, version):
     rows = [{"id": "q0", **first}, *({"id": f"q{n}", "answers": "Brno"} for n in range(1, 40))]
     gold = json.dumps({"version": version, "data": rows}).encode()
     assert score(gold, name="gold.json").json["exact"] == 97.5
+
+
+@pytest.mark.parametrize("blank", [[""], {"text": [" "]}, {"text": None}, [{"text": ""}], [None], "[null]", '[""]'])
+def test_an_empty_text_is_a_blank_cell(blank):
+    rows = [{"id": n, "answers": "Brno" if n else blank} for n in range(40)]
+    with pytest.raises(czest.InputError, match="blank answer in 1 of 40"):
+        czest.load_data(rows, "qa")
+    assert not czest.load_data(rows[:1], "qa").has_gold
+
+
+def nested(tmp_path, count, version="1.1", **first):
+    document = json.loads(squad(*[(f"q{n}", "Cheb", 0) for n in range(count)], context="Cheb, Aš", version=version))
+    document["data"][0]["paragraphs"][0]["qas"][0] |= first
+    return write_tree(tmp_path, {"dev-v1.1.json": json.dumps(document).encode()}) / "dev-v1.1.json"
+
+
+@pytest.mark.parametrize("name", ["", "squad:v1.1=", "czech_squad:v1.1="])
+def test_an_empty_nested_text_is_a_blank_cell(tmp_path, name):
+    blank = [{"text": "", "answer_start": 0}]
+    with pytest.raises(czest.InputError, match="blank answer in 1 of 40"):
+        czest.load_data(f"{name}{nested(tmp_path, 40, answers=blank)}", "qa")
+    assert not czest.load_data(f"{name}{nested(tmp_path, 1, answers=blank)}", "qa").has_gold
+    assert czest.load_data(nested(tmp_path, 40, "v2.0", answers=blank), "qa").version == "2.0"
+
+
+def test_further_keys_of_a_nested_question_are_read_as_columns(tmp_path):
+    more = [{"text": "Aš", "answer_start": 6}]
+    first = czest.load_data(nested(tmp_path, 2, answers2=more, Level="easy"), "qa").table()[0]
+    assert (first["answers"], first["Level"]) == ({"text": ["Cheb", "Aš"], "answer_start": [0, 6]}, "easy")
+    with pytest.raises(czest.InputError, match="question q0: `answers_extra` may hold gold answers"):
+        czest.load_data(nested(tmp_path, 2, answers_extra=more), "qa")
 
 
 @pytest.mark.parametrize("gold", [table(3, 3), b"id,context,question\nq0,Brno je tu.,Kde?"], ids=["blank", "absent"])
@@ -89,7 +120,13 @@ def test_further_answers_are_read(score, column):
     assert score(f"id,answer,{column}\na,Aš,Cheb\nb,[],".encode(), predictions=PREDICTIONS).json["exact"] == 100
 
 
-@pytest.mark.parametrize("column", ["answer_b", "second answer", "aliases", "odpověď 2", "answer_text"])
+@pytest.mark.parametrize(
+    "column",
+    [
+        *("answer_b", "second answer", "aliases", "odpověď 2", "answer_text", "answer (alt)", "answerb", "answer_two"),
+        *("answer2_text", "answer_annotator2", "answers_extra", "ans2", "alt", "accepted", "variants"),
+    ],
+)
 def test_a_column_that_may_hold_answers_is_named(score, column):
     result = score(f"id,answer,{column}\na,Aš,Cheb".encode(), predictions=PREDICTIONS)
     assert result.code == 2 and f"`{column.split()[0]}" in result.err and "call it `answer2`" in result.err
@@ -98,6 +135,28 @@ def test_a_column_that_may_hold_answers_is_named(score, column):
 def test_columns_about_an_answer_are_no_answers(score):
     gold = b"id,answer,answer_type,plausible_answers,answer_text,has_answer\na,Most,Cheb,Cheb,Most,Cheb"
     assert score(gold, predictions=PREDICTIONS).json["exact"] == 0
+    about = dict.fromkeys(["answer_end", "answer2_id", "Answer category", "answerable", "answers_translated"], "x")
+    assert czest.load_data([{"id": 1, "answer": "Most", "accepted": "yes", **about}], "qa").has_gold
+
+
+@pytest.mark.parametrize(
+    ("cell", "context", "texts"),
+    [
+        ("[1918, 1920]", "", ["1918", "1920"]),
+        ("[1918]", "", ["1918"]),
+        ("[0, 1]", "Leží v [0, 1].", ["[0, 1]"]),
+        ("NaN", "Výsledkem je NaN.", ["NaN"]),
+        ("#metoo", "", ["#metoo"]),
+        *((cell, "Financial.", None) for cell in ("[“Aš”, “Cheb”]", "[Aš, Cheb]", "#N/A", "#HODNOTA!", "nan")),
+    ],
+)
+def test_a_list_or_an_error_in_a_cell_is_no_literal_answer(cell, context, texts):
+    rows = [{"id": 1, "context": context, "answer": cell}]
+    if texts:
+        assert czest.load_data(rows, "qa").rows[0]["answers"]["text"] == texts
+    else:
+        with pytest.raises(czest.InputError, match=r"not JSON|missing value"):
+            czest.load_data(rows, "qa")
 
 
 @pytest.mark.parametrize("cell", ["('Aš', 'Cheb')", "('Cheb',)", "()", "array(['Cheb'])", "['Cheb']"])
@@ -111,11 +170,21 @@ def test_an_answer_in_brackets_is_text(score, cell):
 
 
 @pytest.mark.parametrize(
-    "gold", [table(2, 0) + b"Dohromady,,,2,", table(2, 0) + b"Celkem,2,2,2,0", b"id,answer\na,Most\nb,Cheb\nTotal:,2"]
+    "gold",
+    [
+        table(2, 0) + b"Dohromady,,,2,",
+        table(2, 0) + b"Celkem,2,2,2,0",
+        *(f"id,answer\na,Most\nb,Cheb\n{name},2".encode() for name in ("Total:", "Celkem otázek")),
+    ],
 )
 def test_a_total_is_not_a_question(score, gold):
     result = score(gold)
     assert result.code == 2 and "line 4" in result.err and "Delete the row" in result.err
+
+
+@pytest.mark.parametrize("ids", [["count 1", "count 2"], ["a", "sum-2"], ["a", "summary"]])
+def test_an_id_that_starts_like_a_total_is_a_question(ids):
+    assert len(czest.load_data([{"id": key, "answer": "2"} for key in ids], "qa").rows) == 2
 
 
 @pytest.mark.parametrize("name", ["squad:v1.1", "czech_squad:v1.1"])

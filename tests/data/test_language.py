@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import czest
-from support.files import copa, jsonl, squad, write_tree
+from support.files import copa, jsonl, read_jsonl, squad, write_tree
 
 ENGLISH = (
     "The old bridge crosses the river near the market, where farmers sell their apples every morning. Many people "
@@ -96,3 +96,14 @@ def test_export_refuses_another_language(cli, tmp_path, dataset, name, content):
     write_tree(tmp_path / "copy", {name: content})
     result = cli("export", dataset, "out", "--source", "copy/de.json" if name == "de.json" else "copy")
     assert result.code == 2 and "no copy of this dataset" in result.err and not (tmp_path / "out").exists()
+
+
+def test_real_data_in_other_languages_is_not_taken_for_the_default(shared):
+    with pytest.raises(czest.InputError, match="looks Croatian"):
+        czest.load_data(shared / "copa_other/hr/test.jsonl", "copa")
+    latvian = [row | {"question": "cause"} for row in read_jsonl(shared / "copa_other/lv/mt-test.jsonl")]
+    with pytest.raises(czest.InputError, match="looks Latvian"):
+        czest.load_data(latvian, "copa")
+    english = czest.load_data(shared / "xquad/xquad.en.json", "qa", "en").rows
+    with pytest.raises(czest.InputError, match="looks English"):
+        czest.load_data(english + czest.load_data(shared / "czech_standin/gold.json", "qa").rows[:60], "qa")

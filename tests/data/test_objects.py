@@ -60,7 +60,7 @@ def test_each_form_is_the_file(form, task, rows):
 def test_the_metric_takes_each_form(form):
     predictions = [{"id": row["id"], "prediction_text": "Most"} for row in QUESTIONS]
     references = [row | {"title": None if row["id"] == "q0" else row["title"]} for row in QUESTIONS]
-    given = FORMS["frame" if form == "formatted" else form](predictions)
+    given = FORMS["frame" if form in ("formatted", "slice") else form](predictions)
     result = morph_squad.score(given, FORMS[form](references), "squad")
     assert result == morph_squad.score(predictions, references, "squad") and result["exact"] == pytest.approx(200 / 3)
 

@@ -1,4 +1,5 @@
 import json
+from unicodedata import normalize
 
 import pytest
 
@@ -70,6 +71,32 @@ def test_a_context_shows_the_language_of_names():
 @pytest.mark.parametrize("answers", [NAMES * 30, ENGLISH[:2], LOWER_CASED])
 def test_the_default_stands_for_names_and_for_little_text(answers):
     assert "lang:cs" in score(*rows(answers))["signature"]
+
+
+CROATIAN = (
+    "Djevojčica je pronašla kukca u žitaricama pa je izgubila tek. Žena je otišla u mirovinu jer je cijeli život "
+    "radila u tvornici. Htio sam uštedjeti struju, stoga sam ugasio svjetlo u praznoj sobi i zatvorio prozore."
+)
+CZECH = (
+    "Dívka našla ve vločkách brouka, a tak ztratila chuť k jídlu. Žena odešla do důchodu, protože celý život "
+    "pracovala v továrně. Chtěl jsem ušetřit proud, proto jsem zhasl světlo v prázdném pokoji a zavřel okna."
+)
+
+
+@pytest.mark.parametrize(
+    ("texts", "found"),
+    [([CROATIAN], "Croatian"), (map(str.capitalize, ENGLISH), "English"), (map(str.upper, ENGLISH), "English")],
+    ids=["no dictionary", "no full stops", "capitals"],
+)
+def test_questions_in_another_language_are_refused(texts, found):
+    references = [{"id": i, "answers": ["1"], "question": text} for i, text in enumerate(texts)]
+    with pytest.raises(InputError, match=f"looks {found}"):
+        score(dict.fromkeys(range(len(references)), "1"), references)
+
+
+@pytest.mark.parametrize("text", [CZECH, CZECH.upper(), normalize("NFD", CZECH).encode("ascii", "ignore").decode()])
+def test_czech_stands_however_it_is_typed(text):
+    assert "lang:cs" in score(*rows(["1"], context=text))["signature"]
 
 
 def test_a_given_language_is_trusted_and_squad_needs_none():

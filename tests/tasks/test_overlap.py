@@ -113,6 +113,37 @@ def test_translated_questions_are_known_by_a_unique_id_or_by_their_years(cli, ti
     assert [each.startswith(note) for each in overlap(scored)] == [True] * shared
 
 
+def renumbered(data, rows):
+    return replace(data, rows=[row | {"idx": idx} for idx, row in enumerate(rows)])
+
+
+@pytest.mark.parametrize(("before", "leaked", "after"), [(400, 500, 0), (0, 100, 300), (0, 300, 100), (77, 60, 300)])
+def test_the_translated_part_of_a_mix_is_counted(before, leaked, after):
+    scored, english, others = items("Tee", count=500), items("Road", count=500), items("Water", 1, 400).rows
+    mix = renumbered(english, others[:before] + english.rows[:leaked] + others[before : before + after])
+    random.Random(0).shuffle(mix.rows)
+    left = {row["idx"] for row in scored.without(mix).rows}
+    # The neighbours of a stretch may agree by chance.
+    assert left.isdisjoint(range(leaked)) and left.issuperset(range(leaked + 8, 500))
+
+
+def test_long_unrelated_sets_share_no_stretch():
+    for seed in range(10):
+        assert len(items("Tee", seed, 500).without(items("Vesi", seed + 100, 900)).rows) == 500
+
+
+@pytest.mark.parametrize("part", ["limit", "sample"])
+def test_a_short_part_is_judged_with_its_whole_set(model, part):
+    (note,) = overlap(czest.evaluate_copa(model, SAME["translated"], out=False, **{part: 3}))
+    assert note.startswith("The model was trained on 3 of the 3 ")
+
+
+@pytest.mark.parametrize("key", ["57a0c3e1b94d26f8001e4c7d", "3f2b8c1e-9a47-4d65-b0c3-7e1f5a2d9c84"])
+@pytest.mark.parametrize(("form", "left"), [("{}-de", 0), ("de_{}", 0), ("{}.cs", 0), ("{}-2", 1)])
+def test_a_tag_on_a_unique_id_marks_a_translation_and_a_number_does_not(key, form, left):
+    assert len(questions("Most", [form.format(key)]).without(questions("Bridge", [key], 1)).rows) == left
+
+
 def test_a_pushed_model_and_one_trained_from_it_remember(cli, model, monkeypatch, tmp_path):
     with only_hub(monkeypatch, tmp_path):
         czest.push(model, "you/model")

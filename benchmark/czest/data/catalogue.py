@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import czech_squad.release
 import estcopa.release
-from czech_squad.squad_format import check_offsets, flatten
+from czech_squad.squad_format import check_offsets
 from czest.base.notes import collecting_notes, warnings_as_notes
 from czest.base.types import Row
 from czest_io.archives import read_member
@@ -121,7 +121,7 @@ def _squad_rows(content: bytes, name: str, lang: str, source: Path | None) -> li
     match parse_json(decode(content, name), name):
         case [dict(document)]:
             _check_declared(declared_language([document.get("lang")]), lang, source)
-            return flatten(document, name)
+            return QA.from_nested(document, name).rows
     raise InputError(f"{name} is not in SQuAD's format, which is one JSON object.")
 
 

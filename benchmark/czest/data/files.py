@@ -37,6 +37,10 @@ _BLANK = re.compile(r"[\s\ufeff]*")
 Columns = Collection[tuple[str, ...]]
 
 
+class WrongKind(InputError):
+    """The data may be sound, but it is not of the kind that was asked for."""
+
+
 class Record(NamedTuple):
     """One row with lower-case column names, and where it stands, for messages."""
 
@@ -213,7 +217,7 @@ def as_records(rows: Iterable[object], origin: str, columns: Columns, first: int
             keys, names = tuple(row), _column_names(row, place)
             written = dict(zip(names, keys, strict=True))
             if lacking := _lacking(names, columns):
-                raise InputError(f"{place}: no {_listed(lacking)}; it has {', '.join(names):.200}.")
+                raise WrongKind(f"{place}: no {_listed(lacking)}; it has {', '.join(names):.200}.")
         records.append(Record(place, dict(zip(names, row.values(), strict=True)), written))
     return records
 
@@ -264,7 +268,7 @@ def _find_header(lines: list[str], path: Path, columns: Columns) -> tuple[int, s
             if not _lacking(map(_column_name, cells), columns):
                 return number, delimiter, cells
     start = next((line.strip() for line in lines if line.strip()), "")
-    raise InputError(f"{path} has no header row with {_listed(columns)}; it starts with {start!r:.100}.")
+    raise WrongKind(f"{path} has no header row with {_listed(columns)}; it starts with {start!r:.100}.")
 
 
 _JSON = json.JSONDecoder(object_pairs_hook=object_without_repeats)

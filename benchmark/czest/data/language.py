@@ -50,5 +50,6 @@ def with_language(rows: Iterable[Row], lang: str) -> list[Row]:
 def check_language(data: Data, lang: str, cure: str) -> None:
     """Refuse rows that are clearly not in `lang`. `{lang}` in `cure` stands for the language found."""
     if lang != UNDETERMINED:
-        texts = dict.fromkeys(text for row in data.rows for text in data.schema.sentences(row))
-        check_default_language(texts, lang, data.name, cure)
+        texts = (text for row in data.rows for text in data.schema.sentences(row))
+        answers = (text for _, text in data.schema.texts(data.rows, "answer"))
+        check_default_language(texts, answers, lang, data.name, cure)

@@ -21,15 +21,18 @@ from .dataset import Data, Schema, Translate
 from .files import Record, as_records, read_document
 from .language import declared_language
 from .overlap import words
+from .predictions import ORDER, PREDICTION, Outputs, by_id, read_outputs
 from .provenance import KEY, read_provenance
 
 MAX_CONTEXT_CHARACTERS = 1_000_000
-_PREDICTION = ("prediction_text", "prediction")
 _PROBABILITY = "no_answer_probability"
 _HAS_GOLD = "has_gold"  # false in a row whose answer is blank, and absent from all others
-_TOTAL = re.compile(r"((grand |sub)?totals?|sum|count|celkem|součet|počet|kokku|summa):?", re.IGNORECASE)
+_TOTAL = re.compile(
+    r"((grand |sub)?totals?|sum|count|average|celkem|dohromady|součet|počet|průměr|kokku|summa|keskmine)(?![\w-])",
+    re.IGNORECASE,
+)
+_NESTED = {"id", "question", "answers", "is_impossible", "plausible_answers"}
 _TOO_FEW_TO_BE_MEANT = 0.05
-ORDER = "Predictions come first and the gold data second; are they swapped?"
 
 
 class QaSchema(Schema):
@@ -49,7 +52,7 @@ class QaSchema(Schema):
     gold_cure = "Fill in the column `answer`, with [] for an unanswerable question."
 
     def from_records(self, records: list[Record], origin: str) -> Data:
-        _check_kind(records, ANSWERS, _PREDICTION, "predictions, not gold data")
+        _check_kind(records, ANSWERS, PREDICTION, "predictions, not gold data")
         lang = declared_language(record.first("lang") for record in records)
         provenance = read_provenance((record.first(KEY) for record in records), origin)
         rows = _question_rows(records, origin)
@@ -59,7 +62,7 @@ class QaSchema(Schema):
     def from_file(self, path: Path, *, answers_optional: bool = False) -> Data:
         """Of a table, or of SQuAD's JSON."""
         # Either kind's column is taken at first, so that swapped files can be told from broken ones.
-        document, origin = read_document(path, (("id",), (*ANSWERS, *_PREDICTION, "question"))), str(path)
+        document, origin = read_document(path, (("id",), (*ANSWERS, *PREDICTION, "question"))), str(path)
         if isinstance(document, list):
             return self.from_records(document, origin)
         if document and all(isinstance(value, str) for value in document.values()):
@@ -68,10 +71,24 @@ class QaSchema(Schema):
         if isinstance(flat, list) and flat and isinstance(flat[0], dict) and "answers" in flat[0]:
             data = self.from_records(as_records(flat, origin, self.columns), origin)
         else:
-            data = Data(origin, self, flatten(document, origin, answers_optional=answers_optional), "")
+            data = self.from_nested(document, origin, answers_optional=answers_optional)
         lang = declared_language([document.get("lang")]) or data.lang
         provenance = read_provenance([document.get(KEY)], origin) or data.provenance
         return replace(data, version=str(document.get("version")), lang=lang, provenance=provenance)
+
+    def from_nested(self, document: Row, origin: str, *, answers_optional: bool = False) -> Data:
+        """Of SQuAD's JSON. A question with further keys, or a blank answer, is read as a table's row is."""
+        rows, extra = flatten(document, origin, answers_optional=answers_optional), {}
+        entries = (entry for article in document["data"] for each in article["paragraphs"] for entry in each["qas"])
+        for row, entry in () if answers_optional else zip(rows, entries, strict=True):
+            if entry.keys() - _NESTED or (entry.get("answers") and not row["answers"]["text"]):
+                (record,) = as_records([entry | {"context": row["context"]}], origin, ())
+                record = record._replace(place=f"{origin}, question {row['id']}")
+                read, extra[row["id"]] = _question(record), _others(record)
+                further = len(read["answers"]["text"]) - len(row["answers"]["text"])
+                row |= {key: read[key] for key in ("answers", _HAS_GOLD) if key in read}
+                row["answers_translated"] += [""] * further
+        return Data(origin, self, rows, "", extra=extra)
 
     def finish(self, data: Data, abstain: bool | None) -> Data:
         return _settle_blanks(data, abstain)
@@ -85,7 +102,7 @@ class QaSchema(Schema):
         return ((row, text) for row in rows for text in row["answers"]["text"])
 
     def sentences(self, row: Row) -> list[str]:
-        return [row[key] for key in ("context", "question") if row[key].strip()] or row["answers"]["text"]
+        return [row["context"], row["question"]]
 
     def scored_part(self, row: Row) -> Json:
         return [row["id"], row["context"], row["question"], row["answers"]["text"]]
@@ -167,7 +184,7 @@ def _question_rows(records: list[Record], origin: str) -> list[Row]:
         raise records[rows.index(bare[0])].error(
             f"{bare[0]['id']!r:.40} has no context or question, unlike the rest. Delete the row, or fill it in"
         )
-    if len(rows) > 1 and _TOTAL.fullmatch(rows[-1]["id"]):
+    if len(rows) > 1 and _TOTAL.match(rows[-1]["id"]) and not _TOTAL.match(rows[0]["id"]):
         raise records[-1].error(f"{rows[-1]['id']!r} looks like a total, not a question. Delete the row")
     return rows
 
@@ -192,20 +209,15 @@ def _id(record: Record) -> str:
 
 
 def read_predictions(path: Path) -> list[Row]:
-    """Rows in the shape of `evaluate`'s squad metrics, from `{id: text}`, from rows, or from a run's folder."""
-    if path.is_dir():
-        path = path / "predictions.json"
-    document = read_document(path, (("id",), _PREDICTION + ANSWERS))
-    if isinstance(document, list):
-        _check_kind(document, _PREDICTION, ANSWERS, "gold data, not predictions")
-    else:
-        if isinstance(document.get("data"), list):
-            raise InputError(f"{path} looks like gold data, not predictions. {ORDER}")
-        document = _by_id(document, path, "prediction")
-    rows = [_prediction(record) for record in document]
-    if not rows:
-        raise InputError(f"{path} has no predictions.")
-    check_unique((row["id"] for row in rows), str(path))
+    """From a file, or from a run's folder."""
+    return prediction_rows(read_outputs(path / "predictions.json" if path.is_dir() else path, PREDICTION + ANSWERS))
+
+
+def prediction_rows(given: Outputs) -> list[Row]:
+    """Rows in the shape of `evaluate`'s squad metrics."""
+    _check_kind(given.records, PREDICTION, ANSWERS, "gold data, not predictions")
+    rows = [_prediction(record) for record in given.records]
+    check_unique((row["id"] for row in rows), given.origin)
     return rows
 
 
@@ -213,7 +225,7 @@ def with_no_answer_probabilities(rows: list[Row], path: Path) -> list[Row]:
     """Add the values of an `{id: number}` file, as the official 2.0 script takes, or of rows."""
     is_table = path.suffix.lower() in (".csv", ".tsv", ".parquet")  # the official script takes JSON under any name
     document = read_document(path, (("id",), (_PROBABILITY,)), None if is_table else ".json")
-    records = document if isinstance(document, list) else _by_id(document, path, _PROBABILITY)
+    records = document if isinstance(document, list) else by_id(document, path, _PROBABILITY)
     check_unique(map(_id, records), str(path))
     given = {_id(record): record for record in records if record.values[_PROBABILITY] not in (None, "")}
     if lacking := [row["id"] for row in rows if row["id"] not in given]:
@@ -221,12 +233,8 @@ def with_no_answer_probabilities(rows: list[Row], path: Path) -> list[Row]:
     return [{**row, _PROBABILITY: _probability(given[row["id"]])} for row in rows]
 
 
-def _by_id(values: Row, path: Path, column: str) -> list[Record]:
-    return [Record(f"{path}, id {key:.100}", {"id": key, column: value}) for key, value in values.items()]
-
-
 def _prediction(record: Record) -> Row:
-    row: Row = {"id": _id(record), "prediction_text": record.as_text(record.first(*_PREDICTION), _PREDICTION[0])}
+    row: Row = {"id": _id(record), "prediction_text": record.as_text(record.first(*PREDICTION), PREDICTION[0])}
     if len(row["prediction_text"]) > MAX_ANSWER_CHARS:
         raise record.error(f"the prediction is over the limit of {MAX_ANSWER_CHARS:,} characters")
     if record.values.get(_PROBABILITY) not in (None, ""):

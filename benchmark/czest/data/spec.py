@@ -12,7 +12,7 @@ from morph_squad import InputError
 
 from .catalogue import DATASETS, Dataset
 from .dataset import Schema, Split
-from .files import SUFFIXES
+from .files import SUFFIXES, WrongKind
 from .language import CODE, language_code
 from .manifest import read_manifest
 
@@ -97,7 +97,7 @@ class Spec:
 def check_task(name: str, task: str, wanted: Schema) -> None:
     if task != wanted.task:
         titles = {dataset.schema.task: dataset.schema.title for dataset in DATASETS.values()}
-        raise InputError(f"{name} is {titles.get(task, task)} data, but {wanted.title} data is needed here.")
+        raise WrongKind(f"{name} is {titles.get(task, task)} data, but {wanted.title} data is needed here.")
 
 
 def _path(name: File) -> Path:

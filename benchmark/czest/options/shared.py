@@ -27,7 +27,7 @@ class TokenizerInMemory(Protocol):
     def get_vocab(self) -> object: ...
 
 
-Precision = Literal["auto", "float32", "bf16"]
+Precision = Literal["auto", "float32", "bf16", "fp16"]
 Match = Literal["squad", "surface", "lemma", "root", "paper"]
 Count = Annotated[int, Ge(1)]
 Positive = Annotated[float, Gt(0), Lt(math.inf)]
@@ -52,7 +52,10 @@ OverwriteOption = Annotated[bool, Option("Replace earlier output.")]
 class RuntimeOptions(Options):
     """Where and how a model computes."""
 
-    precision: Annotated[Precision, Option("The arithmetic. auto is the fastest that keeps the answers.")] = "auto"
+    precision: Annotated[
+        Precision,
+        Option("The arithmetic. auto keeps float32's answers, unless a language model fits only in half precision."),
+    ] = "auto"
     device: Annotated[str | None, Option("Such as cpu, cuda:1 or mps. Default: a GPU if there is one.", "D")] = field(
         default=None, compare=False
     )

@@ -35,7 +35,8 @@ class Evaluation:
         self.backend = open_backend(options)
         note(*self.data.notes)
         seen = self.backend.trained_on()
-        if seen.marks and (shared := sum(seen.holds(self.data))):
+        # A translation shows in the whole set's order of examples, which a part may be too short for.
+        if seen.marks and (shared := sum(seen.holds(self.data, whole))):
             how = "" if shared == sum(seen.holds_text(self.data)) else ", counting translations and other wordings"
             note(f"The model was trained on {shared:,} of the {len(self.data.rows):,} scored examples{how}.")
 
@@ -90,7 +91,9 @@ class Evaluation:
             contents = {EXAMPLES: with_language(self.data.table(), self.data.lang), **files}
             return summary(record, write_run(out, self.options.overwrite, record, contents))
 
-        return self.backend.workers.on_main(write) | ({"per_question": rows} if self.options.per_question else {})
+        result = self.backend.workers.on_main(write)
+        self.backend.finish()
+        return result | ({"per_question": rows} if self.options.per_question else {})
 
     def _protect(self, data: Data) -> None:
         """Refuse a folder in which the run would replace a file of the data."""

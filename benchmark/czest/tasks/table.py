@@ -3,6 +3,8 @@
 from os import PathLike
 
 from czest.data.dataset import Data, DataSource
+from czest.data.files import WrongKind
+from czest.data.language import UNDETERMINED
 from morph_squad import InputError
 
 from .copa.task import Copa
@@ -31,20 +33,21 @@ def load_data(
     return load(spec, SCORED_TASKS[task].schema, lang, split=split, abstain=abstain)
 
 
-def load_any(source: DataSource, lang: str | None) -> Data:
-    """The data, as the first task whose columns it has. If nothing gives its language, that is `UNDETERMINED`."""
-    from czest.data.language import UNDETERMINED
+def load_any(
+    source: DataSource, lang: str | None, *, abstain: bool | None = None, default_lang: str | None = UNDETERMINED
+) -> Data:
+    """The data, as the first task whose columns it has. The other arguments are those of `load`."""
     from czest.data.loading import load
     from czest.data.spec import Spec
 
     if isinstance(source, Data):
         return source
     if isinstance(source, str | PathLike) and (builtin := Spec.parse(source).builtin):
-        return load(source, builtin.schema, lang)
+        return load(source, builtin.schema, lang, abstain=abstain)
     faults = {}
     for task in SCORED_TASKS.values():
         try:
-            return load(source, task.schema, lang, default_lang=UNDETERMINED)
-        except InputError as error:
+            return load(source, task.schema, lang, abstain=abstain, default_lang=default_lang)
+        except WrongKind as error:
             faults[str(error)] = task.schema.title
     raise InputError(" ".join(f"As {name}: {fault}" if len(faults) > 1 else fault for fault, name in faults.items()))
