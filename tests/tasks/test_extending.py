@@ -10,9 +10,9 @@ import czest
 from czest.models.backend import Backend, Reply
 from czest.models.backends import BACKENDS
 from czest.runs.record import Hardware, ModelRecord
-from czest.tasks.languages import LANGUAGES, Language, PromptWords
+from czest.tasks.languages import LANGUAGES, CopaWords, Language, PromptWords
 
-LANGUAGES["sk"] = Language(PromptWords("Cituj.", "", "{context} {question}", "nič"), connectives=("lebo", "preto"))
+LANGUAGES["sk"] = Language(PromptWords("Cituj.", "", "{context} {question}", "nič"), copa=CopaWords("lebo"))
 
 
 class Echo(Backend):

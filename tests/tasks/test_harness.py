@@ -38,6 +38,10 @@ def test_estcopa_task_makes_our_choices_under_every_normalisation(tiny, tmp_path
         czest.evaluate_copa(model, data, norm=norm, shots=2, out=tmp_path / norm)
         ours = [row["prediction"] == row["label"] for row in read_jsonl(tmp_path / norm / "predictions.jsonl")]
         assert [sample[f"acc_{norm}"] for sample in samples] == ours
+        log = next((tmp_path / "theirs").rglob("samples_*.jsonl"))
+        assert [
+            row["accuracy"] == 100 for row in czest.score(log, data, norm=norm, per_question=True)["per_question"]
+        ] == ours
 
 
 def test_czech_squad_task_gives_our_scores(tiny, tmp_path):
@@ -50,7 +54,9 @@ def test_czech_squad_task_gives_our_scores(tiny, tmp_path):
         row["answers"] = {"text": [answers[row["id"]]], "answer_start": [-1]}
     data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
     ours = czest.evaluate_qa(model, data, out=tmp_path / "ours")
-    theirs = czech_squad(data, {"pretrained": str(model), "dtype": "float32"})["results"]["czech_squad_v2"]
+    run = czech_squad(data, {"pretrained": str(model), "dtype": "float32"})
+    theirs, logged = run["results"]["czech_squad_v2"], czest.score(run["samples"]["czech_squad_v2"], data)
+    assert (logged["exact"], logged["f1"], logged["contains"]) == (ours["exact"], ours["f1"], ours["contains"])
     assert 0 < ours["exact"] < 100
     assert (round(theirs["exact,none"], 6), round(theirs["f1,none"], 6)) == (
         round(ours["exact"], 6),
@@ -73,3 +79,14 @@ def test_czech_squad_task_reads_past_thinking_and_counts_missing_replies(tmp_pat
     assert (results["exact,none"], results["missing,none"]) == scores
     assert run["samples"]["czech_squad_v2"][0]["arguments"][0][1]["max_gen_toks"] == 48 + 4_096
     assert run["configs"]["czech_squad_v2"]["metadata"]["reader"] == 1
+    logged = czest.score(run["samples"]["czech_squad_v2"], data)
+    assert (logged["exact"], logged["missing"]) == scores
+
+
+@pytest.mark.parametrize(
+    ("special", "arguments", "cure"), [(["[/THINK]"], {}, "think_end_token="), ([], {"max_length": 64}, "max_length")]
+)
+def test_what_the_harness_would_get_wrong_is_refused(tmp_path, special, arguments, cure):
+    model = save_parrot(tmp_path / "model", "[THINK]", "[/THINK]", "Písek", special=special, chat_template=template())
+    with pytest.raises(czest.InputError, match=cure):
+        czech_squad("sample_qa", {"pretrained": str(model), **arguments}, apply_chat_template=True, limit=1)

@@ -9,7 +9,7 @@ from czest.building.options import ExportSheetOptions, ImportSheetOptions, Locat
 from czest.hub.options import ExportOptions, PushOptions
 from czest.options.record import Command
 from czest.recipes.options import DemoOptions, RecipeOptions
-from czest.tasks.qa.options import ScoreOptions
+from czest.tasks.options import ScoreOptions
 from czest.tasks.table import TASK_COMMANDS
 
 from . import show_building, show_results, show_scores

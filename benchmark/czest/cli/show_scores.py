@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from czest.base.types import Result
-from czest.tasks.table import MEASURES
+from czest.tasks.table import SCORED_TASKS
 
 from .output import interval, show_notes, show_table
 
@@ -16,15 +16,20 @@ _REAL_RUNS = (
 )
 
 
+def _measures(scores: Result) -> dict[str, str]:
+    return {key: title for task in SCORED_TASKS.values() for key, title in task.measures_of(scores).items()}
+
+
 def evaluation(result: Result) -> None:
     """A QA or COPA result."""
     model = f"{result['model']} on " if "model" in result else ""
     print(f"{model}{result['data']} ({result['lang']}, {result['total']:,} examples)")
     rows = [
         [title, f"{result[key]:6.2f}", interval(result["ci"].get(key), result.get("ci_unit"))]
-        for key, title in MEASURES.items()
-        if key in result
+        for key, title in _measures(result).items()
     ]
+    if "reply_words" in result:
+        rows.append(["Words in a reply", f"{result['reply_words']:6.1f}", "on average"])
     if "NoAns_total" in result:
         for part, title in (("HasAns", "Answerable"), ("NoAns", "Unanswerable")):
             if f"{part}_total" in result:
@@ -37,20 +42,24 @@ def evaluation(result: Result) -> None:
         rows.append([f"F1 by {match}", f"{scores['f1']:6.2f}", f"exact {scores['exact']:.2f}"])
     if "accuracy" in result:
         rows.append(["Chance", f"{result['chance']:6.2f}", "baseline"])
+    if "unreadable" in result:
+        rows.append(["Unreadable", f"{result['unreadable']:6,}", "replies"])
     if result.get("missing"):
         rows.append(
-            ["Missing", f"{result['missing']:6,}", "predictions, each scored 0" if "f1" in result else "predictions"]
+            ["Missing", f"{result['missing']:6,}", "predictions, each scored 0" if "ci" in result else "predictions"]
         )
     show_table(rows)
     print(f"Signature: {result['signature']}")
     show_notes(result["notes"])
-    if "run" in result:
+    if result.get("run"):
         print(f"Saved in {result['run']}")
 
 
 def scoring(result: Result) -> None:
     for each in result.get("explanations", ()):
         print(f"{each['id']}: exact {each['exact']:.0f}, F1 {each['f1']:.1f}; {each['verdict']}")
+        if "contains" in each and not each["exact"]:
+            print(f"  contains {each['contains']:.0f}: {each['contains_reason']}")
         if each["exact"] and each["prediction"] == each["gold"]:
             continue  # nothing to explain
         rows = [[" ", repr(each["prediction"]), repr(each["gold"]), "(prediction, gold)"]]
@@ -61,9 +70,9 @@ def scoring(result: Result) -> None:
         show_table(rows)
         print()
     if questions := result.get("per_question"):
-        show_table(
-            [["id", "exact", "f1"], *([row["id"], f"{row['exact']:.0f}", f"{row['f1']:.2f}"] for row in questions)]
-        )
+        names = list(_measures(questions[0]))
+        rows = [[str(row["id"]), *(f"{row[name]:.{2 * (name == 'f1')}f}" for name in names)] for row in questions]
+        show_table([["id", *names], *rows])
     evaluation(result)
     if test := result.get("paired_test"):
         print("Against the baseline:")
@@ -75,12 +84,21 @@ def scoring(result: Result) -> None:
                     interval(test[key]["ci"]),
                     f"p = {test[key]['p_value']:.4f}",
                 ]
-                for key, title in (("exact", "Exact match"), ("f1", "F1"))
+                for key, title in _measures(test).items()
             ]
         )
 
 
 def training(result: Result) -> None:
+    if "runs" in result:  # several seeds
+        for each in result["runs"]:
+            training(each)
+            print()
+        for name, spread in result["spread"].items():
+            print(f"{name}, mean ± sd over {len(result['runs'])} seeds")
+            means, sds = spread["mean"], spread["sd"]
+            show_table([[title, f"{means[key]:.2f} ± {sds[key]:.2f}"] for key, title in _measures(means).items()])
+        return
     for scores in result["evaluations"].values():
         evaluation(scores)
         print()
@@ -123,3 +141,5 @@ def demo(result: Result) -> None:
     print("3. The real datasets, with models that know these languages\n")
     command = "czest" if shutil.which("czest") or Path(sys.argv[0]).stem != "czest" else sys.argv[0]
     show_table([[f"{command} {arguments}"] for arguments in _REAL_RUNS])
+    print("\n4. A report of the two runs, with every answer. Open it in a browser:\n")
+    print(f"  {Path(result['report']).resolve()}")

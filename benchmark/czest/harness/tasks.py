@@ -1,5 +1,6 @@
 """Our data, prompts and scores behind lm-evaluation-harness's task interface. The harness only runs the model."""
 
+import math
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
@@ -24,11 +25,12 @@ from czest.options.shared import DecodingOptions
 from czest.tasks.copa.accuracy import best_choice
 from czest.tasks.copa.options import Norm
 from czest.tasks.copa.prompts import preamble, sentences
+from czest.tasks.copa.wording import read_wording
 from czest.tasks.copa.zero_shot import normalised
 from czest.tasks.qa.options import ScorerOptions
 from czest.tasks.qa.prompts import QaPrompt, load_prompt
-from czest.tasks.qa.replies import READER_VERSION
 from czest.tasks.qa.scoring import check_scorer, scorer_options
+from czest.tasks.replies import READER_VERSION
 from morph_squad import InputError
 
 
@@ -82,6 +84,7 @@ class Copa(_Task):
             raise InputError(f"{self.data.name} has no labels, so it has no accuracy.")
         # The harness does not tell how many tokens it scored, so `token` needs the tokenizer here.
         self._tokenizer = self._load_tokenizer()
+        self._wording = read_wording(self.options.get("wording"), [self.data.lang])
         self._norms = [norm for norm in get_args(Norm) if norm != "token" or self._tokenizer is not None]
         return {f"acc_{norm}": "mean" for norm in self._norms}
 
@@ -96,17 +99,17 @@ class Copa(_Task):
     ) -> str:
         if system_instruction or apply_chat_template:
             raise InputError("The paper's COPA prompt is plain text; drop the chat template and system instruction.")
-        self._preamble = preamble(self.options.get("prefix", ""), self.shots(num_fewshot), "paper")
+        self._preamble = preamble(self.options.get("prefix", ""), self.shots(num_fewshot), "paper", self._wording)
         return self._preamble
 
     def construct_requests(self, doc: Row, ctx: str, metadata: object, **_: object) -> list[Instance]:
-        options = sentences(doc, self.data.lang)
+        options = sentences(doc, self.data.lang, wording=self._wording)
         pairs = [(ctx + each.context, each.continuation) for each in options]
         pairs += [(each.connective, each.continuation) for each in options]
         return [self._request(doc, pair, index, metadata) for index, pair in enumerate(pairs)]
 
     def process_results(self, doc: Row, results: list[tuple[float, bool]]) -> dict[str, float]:
-        options = sentences(doc, self.data.lang)
+        options = sentences(doc, self.data.lang, wording=self._wording)
         totals, priors = ([value for value, _ in part] for part in (results[: len(options)], results[len(options) :]))
         tokens = [0] * len(options)
         if self._tokenizer is not None:
@@ -157,19 +160,50 @@ class Qa(_Task):
         return "\n\n".join(filter(None, (system_instruction, prompt.text(doc))))
 
     @cached_property
-    def _has_thinking_marks(self) -> bool:
+    def _tokenizer(self) -> PreTrainedTokenizerBase | None:
         with suppress(InputError):  # the harness runs models that czest cannot load
-            if (tokenizer := self._load_tokenizer()) is not None:
-                return not tokenizer.get_added_vocab().keys().isdisjoint([*THINKING, "<|channel|>"])
-        return False
+            return self._load_tokenizer()
+        return None
+
+    @cached_property
+    def _has_thinking_marks(self) -> bool:
+        added = {} if self._tokenizer is None else self._tokenizer.added_tokens_decoder
+        for number, token in added.items():
+            if token.special and token.content in THINKING.values():
+                raise InputError(
+                    f"The harness drops {token.content}, so it would score the thinking as the answer. "
+                    f"Add think_end_token={number} to --model_args."
+                )
+        return any(token.content in (*THINKING, "<|channel|>") for token in added.values())
+
+    def _check_fits(self, doc: Row, prompt: object, reply: int) -> None:
+        """The harness would cut the prompt's start off. Its limit is known if it was given, or is the model's own."""
+        if self._tokenizer is not None and isinstance(prompt, str):
+            tokens = len(self._tokenizer(prompt, add_special_tokens=False, verbose=False)["input_ids"])
+            if tokens + reply > self._positions:
+                raise InputError(
+                    f"The prompt of {doc['id']} has {tokens:,} tokens and its reply up to {reply:,}, but the model "
+                    f"takes {self._positions:,}. Raise max_length, or lower --num_fewshot or max_thinking_tokens."
+                )
+
+    @cached_property
+    def _positions(self) -> float:
+        if given := self.options.get("max_length") or self.options.get("max_model_len"):
+            return int(given)
+        with suppress(InputError):
+            checkpoint = find_checkpoint(self.options.get("pretrained") or self.options["tokenizer"])
+            if self._tokenizer is not None and checkpoint.has_position_limit:
+                return checkpoint.max_tokens(self._tokenizer)
+        return math.inf
 
     def construct_requests(self, doc: Row, ctx: object, metadata: object, **_: object) -> Instance:
         # A chat API gets turns, not text. Given `think_end_token`, the harness cuts thinking off itself.
         comes_without = not isinstance(ctx, str) or self.options.get("think_end_token")
         self._opening = "" if comes_without else open_thinking(str(ctx))
-        thinks = comes_without or self._opening or (self._chat and self._has_thinking_marks)
+        thinks = comes_without or ((self._chat or self._opening) and self._has_thinking_marks) or self._opening
         thinking = self.options.get("max_thinking_tokens", DecodingOptions.max_thinking_tokens if thinks else 0)
         decoding = {"max_gen_toks": DecodingOptions.max_new_tokens + thinking, **self.config.generation_kwargs}
+        self._check_fits(doc, ctx, decoding["max_gen_toks"])
         return self._request(doc, (ctx, decoding), 0, metadata)
 
     def process_results(self, doc: Row, results: list[str]) -> dict[str, float]:

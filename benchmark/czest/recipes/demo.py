@@ -5,7 +5,8 @@ from pathlib import Path
 from czest.base.types import Result
 from czest.data.catalogue import SAMPLE
 from czest.tasks.copa.options import CopaEvalOptions
-from czest.tasks.qa.options import QaEvalOptions, ScoreOptions
+from czest.tasks.options import ScoreOptions
+from czest.tasks.qa.options import QaEvalOptions
 
 from .options import DemoOptions
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from czest.base.types import File, Result, Row
-from czest.data.dataset import Schema
+from czest.data.dataset import Data, Schema
 from czest.options.record import Command
 from czest.options.shared import Match
 from morph_squad import InputError
@@ -16,7 +16,10 @@ if TYPE_CHECKING:
     from czest.runs.record import EvalRecord
     from czest.runs.run import EvalRun
 
+    from .options import ScoreOptions
+
 Id = str | int
+OUTSIDE = "run elsewhere"
 PICKED_ON_TEST = "picked on the test set"
 
 
@@ -26,13 +29,22 @@ class Grades:
 
     run: "EvalRun"
     examples: Mapping[Id, Row]
-    predictions: Mapping[Id, Id]
+    predictions: Mapping[Id, Id | None]
     by_example: Mapping[Id, Mapping[str, float]]
     scores: Result
     scorer: Mapping[str, str]  # the settings under which scores are comparable; empty if there are none
     notes: list[str]
     signature: str  # of `by_example`
     tagger: File | None = None
+
+
+class Scored(NamedTuple):
+    """Predictions from elsewhere, scored: the parts of a run, and `details` that are only returned."""
+
+    scores: Result
+    settings: Mapping[str, object]
+    files: Mapping[str, object]
+    details: Result
 
 
 class Method(NamedTuple):
@@ -68,8 +80,16 @@ class ScoredTask(Task, ABC):
 
     schema: ClassVar[Schema]
     measures: ClassVar[Mapping[str, str]]  # titles by key
+    extra_measures: ClassVar[Mapping[str, str]] = {}  # that only some runs have
     published_digits: ClassVar[int]  # the decimals of its paper's figures
     gold_kind_name: ClassVar[str]
+
+    def measures_of(self, scores: Result) -> dict[str, str]:
+        """The titles of the measures that a result has."""
+        return {key: title for key, title in {**self.measures, **self.extra_measures}.items() if key in scores}
+
+    def score(self, options: "ScoreOptions", data: Data) -> Scored:
+        raise InputError(f"Predictions for {self.title} cannot be scored on their own.")
 
     @abstractmethod
     def gold_kind(self, row: Row) -> Hashable:
@@ -125,7 +145,7 @@ class ScoredTask(Task, ABC):
             raise InputError(
                 f"{run.folder} was scored as {record.signature}, but the scorer here is {grades.signature}.{advice}"
             )
-        for measure in self.measures:
+        for measure in self.measures_of(grades.scores):
             saved, found = record.scores.get(measure, math.nan), grades.scores[measure]
             if math.isclose(saved, found, abs_tol=1e-9):
                 continue
@@ -134,9 +154,3 @@ class ScoredTask(Task, ABC):
                 raise InputError(f"{run.folder} {differs}.{advice}")
             grades.notes.append(f"{run.name} {differs} under morph_squad {now['morph_squad']}.{advice}")
         return replace(grades, scores=record.scores, scorer=then) if is_other_version else grades
-
-
-def distinct_answers(given: Sequence[Hashable]) -> Result:
-    """For the error browser: an example's distinct `answers`, and in `by` which of them each system gave."""
-    answers = list(dict.fromkeys(given))
-    return {"answers": answers, "by": [answers.index(each) for each in given]}

@@ -66,7 +66,7 @@ def test_near_ties_in_bf16_are_settled_in_float32(tiny, tmp_path, monkeypatch):
         return logits if exact else [(values * 32).round() / 32 for values in logits]
 
     czest.evaluate_qa(tiny("bert", "qa"), "sample_qa", out=tmp_path / "float32", precision="float32")
-    monkeypatch.setattr("czest.models.transformers_backend.evaluates_in_bf16", lambda *_: True)
+    monkeypatch.setattr("czest.models.precision.has_bf16", lambda *_: True)
     monkeypatch.setattr(TransformersBackend, "span_logits", coarse)
     for precision in ("auto", "bf16"):
         czest.evaluate_qa(tiny("bert", "qa"), "sample_qa", out=tmp_path / precision, precision=precision)

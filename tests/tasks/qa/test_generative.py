@@ -84,10 +84,10 @@ CHANNELS = ["<|channel|>", "analysis", "<|message|>", "Most?\n", "<|channel|>fin
         (CHANNELS, {"special": CHANNELS[::2]}),
     ],
 )
-def test_decoding_goes_past_thinking_and_labels_and_stops_at_the_answer(ask, tmp_path, before, options):
-    result = ask(save_parrot(tmp_path / "model", *before, "Písku\n", "Dál už nic.", **options))
+def test_decoding_goes_past_thinking_and_labels_and_stops_at_another_example(ask, tmp_path, before, options):
+    result = ask(save_parrot(tmp_path / "model", *before, "Písku\n", "Text:", "Dál už nic.", **options))
     assert (result["answer"], result["HasAns_exact"], result["NoAns_exact"]) == ("Písku", 100, 0)
-    assert (result["raw"], result["notes"]) == ("".join(before) + "Písku\n", "")
+    assert (result["raw"], result["notes"]) == ("".join(before) + "Písku\nText:", "")
 
 
 @pytest.mark.parametrize(

@@ -41,6 +41,22 @@ STYLES = [
     "Sure, the answer is {}",
     "Based on the provided text, the final answer is: $\\boxed{{{}}}$",
     "Otázka: Co tu teče?\nOdpověď: {}",
+    "Otázka: Co tu teče? Odpověď: {}",
+    "Text: Brnem teče Svratka.\nOtázka: Co tu teče?\nOdpověď: {}\n\nText: Teče Labe.\nOdpověď: Labe",
+    "Co tu teče?\n{}",
+    "Jasně!\n{}",
+    "### Řeka v Brně\n{}",
+    "Úvaha: text zmiňuje řeku.\nOdpověď: {}",
+    "Let me think step by step.\nThe text names it.\nFinal answer: {}",
+    "✅ **Přesná odpověď (úryvek z textu)\u00a0:** {}",
+    "Výsledek\uff1a{}",
+    "Podle textu je odpověď {}",
+    '```json\n{{"answer": "{}"}}\n```',
+    "The final answer is $\\boxed{{{}}}$. I hope it is correct.",
+    "<THINK>Labe?\n</THINK>{}",
+    "Vastus: {}",
+    "Muidugi! Õige vastus on {}",
+    "Teksti põhjal on vastus {}",
     "<answer>{}</answer>",
     "<think>\nOdpověď: Labe\nnelze odpovědět\n</think>\n\n**Odpověď:** {}",
     "<think></think><think>Labe?</think>{}",
@@ -82,6 +98,14 @@ def test_style_changes_neither_an_answer_nor_an_abstention(style):
         "Svratka, ale text neuvádí kudy",
         "Labe. Text neuvádí nic dalšího.",
         "protože nemohl odpovědět",
+        "V Brně, přesnější místo text neuvádí.",
+        "It is Labe, though the text does not say why.",
+        "protože nelze určit jeho polohu",
+        "because they cannot determine its position",
+        "Není možné najít lék",
+        "Tartus, täpsemat kohta tekst ei maini.",
+        "sest raha ei ole",
+        "Svratka: řeka",
     ],
 )
 def test_an_answer_that_only_looks_like_something_else_stays(reply):
@@ -104,6 +128,20 @@ def test_an_answer_that_only_looks_like_something_else_stays(reply):
         "The text doesn't mention the founder.",
         "It cannot be determined from the passage.",
         "The answer is not in the text.",
+        "The answer is not provided.",
+        "There is no mention of Norway.",
+        "N/A",
+        "Informace není uvedena.",
+        "Na tuto otázku text nedává odpověď.",
+        "Kdo město založil, článek neuvádí.",
+        "Není známo.",
+        "Nelze odpovedet",
+        "Brnem teče Svratka. Na otázku nelze odpovědět.",
+        "Sellele küsimusele ei saa teksti põhjal vastata.",
+        "Tekstis pole seda mainitud.",
+        "Kahjuks tekst ei sisalda seda teavet.",
+        "Vastus puudub.",
+        "Ma ei tea.",
     ],
 )
 def test_an_abstention_may_be_a_sentence(reply):
@@ -114,6 +152,11 @@ def test_an_abstention_may_be_a_sentence(reply):
 @pytest.mark.parametrize("reply", ["", " \n \n", "Odpověď:\n", "**", "...", "<think>\nSvratka\n", "<think>a</think>\n"])
 def test_a_reply_that_says_nothing_has_no_answer(reply):
     assert answer_of(reply, ROW) is None
+
+
+@pytest.mark.parametrize("label", ["A:", "Závěr:", "1)", "Z textu vyplývá, že odpověď je", "Úryvek, který to říká:"])
+def test_any_label_goes_before_a_quote(label):
+    assert answer_of(f"{label} Svratka", ROW) == "Svratka"
 
 
 def test_a_list_or_an_explanation_does_not_hide_the_answer():

@@ -3,13 +3,14 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
-from czest.base.types import Result
+from czest.base.types import File, Result
 from czest.data.dataset import DataSource
 from czest.options.record import Option, Options
-from czest.options.shared import Count, EvalOptions, FineTuneOptions
+from czest.options.shared import Count, DecodingOptions, EvalOptions, FineTuneOptions
 
 Norm = Literal["token", "sum", "char", "pmi"]
 PromptStyle = Literal["paper", "harness"]
+WordingOption = Annotated[File | None, Option("TOML with another language's connective and prompt.", "FILE")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,14 +27,19 @@ class LikelihoodOptions(Options):
 
 
 @dataclass(frozen=True, kw_only=True)
-class CopaEvalOptions(LikelihoodOptions, EvalOptions):
-    """Evaluate a causal language model or a fine-tuned encoder on COPA.
+class CopaEvalOptions(LikelihoodOptions, DecodingOptions, EvalOptions):
+    """Evaluate a language model, a chat model or a fine-tuned encoder on COPA.
 
     Returns `accuracy`, `ci`, `total`, `chance` and `signature`, with `model`, `data`, `lang`, `notes` and the run's
-    folder as `run`.
+    folder as `run`. The mode `generate` adds `consistent` and `unreadable`.
     """
 
     examples = ("facebook/xglm-564M estcopa:human:test", "tartuNLP/gpt-for-est-base xcopa:et:test --sweep-tags")
+    mode: Annotated[
+        Literal["likelihood", "generate"] | None,
+        Option("Compare the choices' likelihoods, or ask for a letter. Default: likelihood where it is sure to work."),
+    ] = None
+    wording: WordingOption = None
     prompt: Annotated[PromptStyle, Option("The EstCOPA paper's, or lm-evaluation-harness's.")] = "paper"
     premise_free: Annotated[bool, Option("A baseline that sees only the choices.")] = False
 
@@ -51,6 +57,7 @@ class CopaTrainOptions(FineTuneOptions):
     """
 
     examples = ("FacebookAI/xlm-roberta-base --train estcopa:mtee copa --validation estcopa:mtee --out runs/copa",)
+    wording: WordingOption = None
     protocol: Annotated[bool, Option("The paper's grid, ten seeds and ensemble.")] = False
     seeds: Annotated[Count | None, Option("How many seeds to train. Default: 1, or 10 with --protocol.")] = None
     ensemble: Annotated[Count, Option("How many of the best seeds form the model.")] = 5

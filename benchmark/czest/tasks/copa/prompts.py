@@ -10,12 +10,12 @@ from simplemma.strategies.dictionaries.dictionary_factory import SUPPORTED_LANGU
 from czest.base.types import Row
 from czest.data.copa import ANSWER, choices
 from czest.data.dataset import Data
-from czest.tasks.languages import LANGUAGES
+from czest.tasks.languages import LANGUAGES, Language
 from morph_squad import InputError
 
 from .options import PromptStyle
+from .wording import Wording, word
 
-_CONNECTIVES = {code: language.connectives for code, language in LANGUAGES.items() if language.connectives}
 _NAMES = {name for language in LANGUAGES.values() for name in language.names}  # translations keep them
 _DICTIONARIES = StreamDictionaryFactory()  # for few look-ups: Estonian opens in half the time, and 230 MB smaller
 
@@ -30,7 +30,7 @@ class Sentence(NamedTuple):
         return self.context + self.continuation
 
 
-def sentences(item: Row, lang: str, prompt: PromptStyle = "paper") -> list[Sentence]:
+def sentences(item: Row, lang: str, prompt: PromptStyle = "paper", wording: Wording | None = None) -> list[Sentence]:
     """The paper's `p, sest c` for a cause and `c, sest p` for an effect, or lm-evaluation-harness's prompt."""
     premise, question = item["premise"].strip(), item["question"]
     options = [choice.strip() for choice in choices(item)]
@@ -38,17 +38,14 @@ def sentences(item: Row, lang: str, prompt: PromptStyle = "paper") -> list[Sente
         return [Sentence(premise, f" {option}") for option in options]
     if question not in ("cause", "effect"):
         raise InputError(f"Item {item.get('idx')} has the question {question!r}, not cause or effect.")
-    if lang not in _CONNECTIVES:
-        raise InputError(f"COPA has no connective for the language {lang!r}; choose from {', '.join(_CONNECTIVES)}.")
-    because, therefore = _CONNECTIVES[lang]
+    connective = word("therefore" if (prompt, question) == ("harness", "effect") else "because", lang, wording)
     if prompt == "harness":
         # As the harness does it: the last character goes whatever it is, and names lose their capital.
-        word = because if question == "cause" else therefore
-        return [Sentence(f"{premise[:-1]} {word}", f" {_lower_first(option)}", word) for option in options]
+        return [Sentence(f"{premise[:-1]} {connective}", f" {_lower_first(option)}", connective) for option in options]
 
     def join(effect: str, cause: str) -> Sentence:
         cause = cause if starts_with_name(cause, lang, [premise, *options]) else _lower_first(cause)
-        return Sentence(f"{_without_final_punctuation(effect)}, {because}", f" {cause}", because)
+        return Sentence(f"{_without_final_punctuation(effect)}, {connective}", f" {cause}", connective)
 
     return [join(premise, option) if question == "cause" else join(option, premise) for option in options]
 
@@ -58,9 +55,9 @@ def choices_alone(item: Row) -> list[Sentence]:
     return [Sentence("", choice.strip()) for choice in choices(item)]
 
 
-def preamble(prefix: str, shots: Data | None, prompt: PromptStyle) -> str:
+def preamble(prefix: str, shots: Data | None, prompt: PromptStyle, wording: Wording | None = None) -> str:
     """What stands before every item: a prefix such as a domain tag, then solved examples."""
-    solved = [sentences(item, shots.lang, prompt)[item["label"]].text for item in shots.rows] if shots else []
+    solved = [sentences(item, shots.lang, prompt, wording)[item["label"]].text for item in shots.rows] if shots else []
     return (f"{prefix.rstrip()} " if prefix.strip() else "") + "".join(f"{text}\n\n" for text in solved)
 
 
@@ -69,13 +66,13 @@ def starts_with_name(text: str, lang: str, nearby: Iterable[str]) -> bool:
     opening = re.match(r"(\w+)(?:\W+(\w))?", text)
     if not opening:
         return False
-    word, next_letter = opening[1], opening[2] or ""
-    if word in _NAMES or word[1:] != word[1:].lower() or word in LANGUAGES[lang].capitalised:
+    first, next_letter = opening[1], opening[2] or ""
+    if first in _NAMES or first[1:] != first[1:].lower() or first in LANGUAGES.get(lang, Language()).capitalised:
         return True
-    if any(re.search(rf"\w,? {re.escape(word)}\b", sentence) for sentence in nearby):
+    if any(re.search(rf"\w,? {re.escape(first)}\b", sentence) for sentence in nearby):
         return True
     dictionary = _DICTIONARIES.get_dictionary(lang) if lang in SUPPORTED_LANGUAGES else {}
-    if lemma := dictionary.get(word.lower()) or dictionary.get(word):
+    if lemma := dictionary.get(first.lower()) or dictionary.get(first):
         return lemma[0].isupper()
     # Most unknown words are compounds. One that a capital follows is more likely a first name.
     return next_letter.isupper()

@@ -27,6 +27,7 @@ from czest.training.schedule import Schedule
 from .accuracy import accuracy_scores, best_choice
 from .prompts import sentences
 from .selection import best_epoch
+from .wording import Wording
 
 _DONE = "done.json"
 
@@ -54,9 +55,11 @@ class ChoiceObjective:
 class Sweep:
     """Tokenizes once, and trains each schedule at most once however often it is asked for."""
 
-    def __init__(self, run: Training, train: Sequence[Data], watched: dict[str, Data], *, is_single_run: bool) -> None:
+    def __init__(
+        self, run: Training, train: Sequence[Data], watched: dict[str, Data], wording: Wording, *, is_single_run: bool
+    ) -> None:
         self._run, self._watched, self._is_single_run = run, watched, is_single_run
-        self._tokenizer = run.base.tokenizer()
+        self._tokenizer, self._wording = run.base.tokenizer(), wording
         self._inputs = {name: self._encode(data) for name, data in watched.items()}
         self.objective = ChoiceObjective(
             [item for data in train for item in self._encode(data)],
@@ -64,7 +67,9 @@ class Sweep:
         )
 
     def _encode(self, data: Data) -> list[Choices]:
-        texts = [[sentence.text for sentence in sentences(item, data.lang)] for item in data.rows]
+        texts = [
+            [sentence.text for sentence in sentences(item, data.lang, wording=self._wording)] for item in data.rows
+        ]
         return encode_items(self._run.base, self._tokenizer, texts)
 
     def folder(self, schedule: Schedule) -> Path:

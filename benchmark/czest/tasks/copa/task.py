@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, ClassVar
 from czest.base.notes import note
 from czest.base.types import File, Result, Row
 from czest.data.copa import COPA
+from czest.data.dataset import Data
 from czest.options.record import Command
 from czest.options.shared import Match
 from czest.runs.signature import signature_fields
-from czest.tasks.task import PICKED_ON_TEST, Grades, Method, PairedTest, ScoredTask, distinct_answers
+from czest.tasks.task import OUTSIDE, PICKED_ON_TEST, Grades, Method, PairedTest, Scored, ScoredTask
 from morph_squad import InputError
 
 from .options import CopaEvalOptions, CopaTrainOptions
@@ -17,6 +18,7 @@ from .options import CopaEvalOptions, CopaTrainOptions
 if TYPE_CHECKING:
     from czest.runs.record import EvalRecord
     from czest.runs.run import EvalRun
+    from czest.tasks.options import ScoreOptions
 
 
 class Copa(ScoredTask):
@@ -27,26 +29,34 @@ class Copa(ScoredTask):
     auto_class = "AutoModelForMultipleChoice"
     schema = COPA
     measures: ClassVar = {"accuracy": "Accuracy"}
+    extra_measures: ClassVar = {"consistent": "Consistent"}
     published_digits = 1
     gold_kind_name = "label"
 
     def gold_kind(self, row: Row) -> Hashable:
         return int(row["label"])
 
+    def score(self, options: "ScoreOptions", data: Data) -> Scored:
+        from .outside import score
+
+        return score(options, data)
+
     def grade(self, run: "EvalRun", match: Match | None, tagger: File | None) -> Grades:
-        from .accuracy import accuracy_scores
+        from .accuracy import PREDICTIONS, score_picks
 
         data, signature = run.examples(COPA), run.record.signature
         if not data.has_gold:
             raise InputError(f"{run.folder} has no accuracy, because its data has no labels.")
         items = {item["idx"]: item for item in data.rows}
         try:
-            predictions = {row["idx"]: row["prediction"] for row in run.rows("predictions.jsonl")}
-            chosen = [predictions[key] for key in items]
-        except (KeyError, TypeError):
-            raise InputError(f"{run.folder / 'predictions.jsonl'} lacks a prediction for some item.") from None
-        by_example = {key: {"accuracy": 100.0 * (predictions[key] == item["label"])} for key, item in items.items()}
-        scores = {**accuracy_scores(chosen, data.rows), "signature": signature}
+            picks = {row["idx"]: row.get("by_order") or [row["prediction"]] for row in run.rows(PREDICTIONS)}
+            scores = score_picks([picks[key] for key in items], data.rows)
+        except (AttributeError, KeyError, TypeError):
+            raise InputError(f"{run.folder / PREDICTIONS} lacks a prediction for some item.") from None
+        rows = scores.pop("per_question")
+        predictions = {row["id"]: row["prediction"] for row in rows}
+        by_example = {row["id"]: {name: row[name] for name in self.measures_of(row)} for row in rows}
+        scores = run.record.scores | scores
         return self.as_recorded(Grades(run, items, predictions, by_example, scores, {}, [], signature))
 
     def check_comparable(self, a: "EvalRun", b: "EvalRun", *, rescored: bool) -> None:
@@ -56,9 +66,11 @@ class Copa(ScoredTask):
             note(f"The runs also differ in {', '.join(differing)}; their choices were compared.")
 
     def method(self, record: "EvalRecord") -> Method:
+        if record.model.origin == "outside":
+            return Method([OUTSIDE], is_papers=False)
         settings = record.settings
         shots, prefix = int(str(settings.get("shots") or 0)), settings.get("prefix")
-        labels = [f"{shots or 'zero'}-shot"] if settings.get("scorer") == "causal" else []
+        labels = [f"{shots or 'zero'}-shot"] if settings.get("scorer") in ("causal", "generate") else []
         if translator := settings.get("translator"):
             labels.append(f"translated by {translator}")
         unusual = [
@@ -66,7 +78,12 @@ class Copa(ScoredTask):
             for name, papers in (("prompt", "paper"), ("norm", "token"))
             if settings.get(name) not in (None, papers)
         ]
+        unusual += ["by replies"] * (settings.get("scorer") == "generate") + ["own wording"] * bool(
+            settings.get("wording")
+        )
         labels += unusual
+        if (think := settings.get("think")) is not None:
+            labels.append("thinking" if think else "no thinking")
         if prefix:
             labels.append(f"prefix {prefix}")
         if on_test := settings.get("picked_on") == "test":
@@ -78,19 +95,24 @@ class Copa(ScoredTask):
         return "Chance", scores["chance"]
 
     def paired_test(self, differences: Sequence[float], rows: Sequence[Row]) -> PairedTest:
-        """McNemar's exact test, with Bonett and Price's interval, which holds up when few items differ."""
+        """McNemar's exact test where items are right or wrong, and else the permutation test that generalises it."""
         from morph_squad.intervals import difference_interval
+        from morph_squad.resampling import DEFAULT_SEED, sign_flip_p_value
 
+        items = range(len(differences))
+        ci = difference_interval(differences, items)
+        if not set(differences) <= {-100, 0, 100}:
+            return PairedTest("permutation by item", sign_flip_p_value(differences, items, DEFAULT_SEED), ci)
         gains, losses = differences.count(100), differences.count(-100)
         changed, ways, tail = gains + losses, 1, 0
         for count in range(min(gains, losses) + 1):
             tail += ways
             ways = ways * (changed - count) // (count + 1)
-        ci = difference_interval(sorted(differences, reverse=True), range(len(differences)))
         return PairedTest("exact McNemar", min(1.0, 2 * tail / 2**changed), ci)
 
     def browser_examples(self, graded: Sequence[Grades]) -> Result:
         from czest.data.copa import choices
+        from czest.tasks.browser import distinct_answers, shown_replies
 
         examples = [
             {
@@ -99,16 +121,19 @@ class Copa(ScoredTask):
                 "question": item["premise"],
                 "choices": choices(item),
                 "label": item["label"],
-                **distinct_answers([(g.predictions[key], int(g.by_example[key]["accuracy"] > 0)) for g in graded]),
+                **distinct_answers([(g.predictions[key], round(g.by_example[key]["accuracy"])) for g in graded]),
             }
             for key, item in graded[0].examples.items()
         ]
-        return {"lang": graded[0].run.record.data.lang, "morphology": False, "paragraphs": [], "examples": examples}
+        replies = [shown_replies(each, "idx") for each in graded]
+        return {"lang": graded[0].run.record.data.lang, "paragraphs": [], "examples": examples, "replies": replies}
 
     def smoke(self, options: Command) -> tuple[str, str, dict[str, object]]:
         if isinstance(options, CopaTrainOptions):
             several = options.protocol or (options.seeds or 1) > 1
             return "bert", "base", {"seeds": 2, "ensemble": min(2, options.ensemble)} if several else {}
         assert isinstance(options, CopaEvalOptions)
+        if options.mode == "generate":
+            return "gpt2", "causal", {"chat": None, "max_new_tokens": 2}
         picks = options.sweep_tags and options.pick_on == "validation"
         return "gpt2", "causal", {"validation": "sample_copa"} if picks else {}

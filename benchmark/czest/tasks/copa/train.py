@@ -2,10 +2,12 @@
 
 from dataclasses import replace
 from statistics import fmean, stdev
+from typing import Any
 
 from czest.base.notes import note
-from czest.base.types import Result
+from czest.base.types import File, Result
 from czest.data.copa import COPA
+from czest.data.dataset import Data
 from czest.data.loading import Roles, load_roles
 from czest.models.workers import current_workers
 from czest.training.run import BEST_WEIGHTS, Training, find_encoder, open_training, scored_sets
@@ -17,6 +19,7 @@ from .accuracy import is_at_chance
 from .options import CopaEvalOptions, CopaTrainOptions
 from .prompts import sentences
 from .sweep import Sweep
+from .wording import Wording, read_wording
 
 # The paper does not say which point of its grid won; this is the middle rate with the smaller batch.
 DEFAULT_SCHEDULE = Schedule(learning_rate=1e-5, batch_size=8, epochs=10, warmup=0.15, weight_decay=0.1, seed=1)
@@ -31,33 +34,42 @@ def train(options: CopaTrainOptions) -> Result:
         raise InputError("Choosing among settings or seeds needs --validation; test sets are never used for that.")
     for each in data["validation"]:
         each.require_gold()
-    for sets in data.values():
-        for each in sets:
-            sentences(each.rows[0], each.lang)  # refuses a language without a connective
+    sets = [each for role in data.values() for each in role]
+    wording = read_wording(options.wording, (each.lang for each in sets))
+    for each in sets:
+        sentences(each.rows[0], each.lang, wording=wording)  # refuses a language without a connective
     base, workers = find_encoder(options), current_workers(options)
     schedule = DEFAULT_SCHEDULE.overridden(options, workers, base.config.model_type)
     rates = selection.LEARNING_RATES if protocol and options.learning_rate is None else [schedule.learning_rate]
     sizes = selection.BATCH_SIZES if protocol and options.batch_size is None else [schedule.batch_size]
     grid = [replace(schedule, learning_rate=rate, batch_size=size) for rate in rates for size in sizes]
-    settings = {"learning_rate": list(rates), "batch_size": list(sizes), "seeds": seeds, "ensemble": ensemble}
+    settings: Result = {"learning_rate": list(rates), "batch_size": list(sizes), "seeds": seeds, "ensemble": ensemble}
+    if wording:
+        settings["wording"] = wording  # by its content, in place of its file
 
     # The grid and the seeds stand for --protocol in the run's identity.
     with open_training(
         replace(options, protocol=False), COPA.task, base, data, workers, schedule, settings
     ) as training:
         if not training.is_trained:
-            training.finish(selection=_sweep(training, data, grid, seeds, ensemble))
-        training.evaluate(scored_sets(data), CopaEvalOptions)
+            training.finish(selection=_sweep(training, data, wording, grid, seeds, ensemble))
+
+        def evaluation(model: File, scored: Data, **others: Any) -> CopaEvalOptions:
+            return CopaEvalOptions(model, scored, wording=options.wording if scored.lang in wording else None, **others)
+
+        training.evaluate(scored_sets(data), evaluation)
         return training.result()
 
 
-def _sweep(training: Training, data: Roles, grid: list[Schedule], seeds: int, ensemble: int) -> Result:
+def _sweep(
+    training: Training, data: Roles, wording: Wording, grid: list[Schedule], seeds: int, ensemble: int
+) -> Result:
     """Train, choose and save. Returns the record of what was chosen, and how the seeds spread."""
     # Test sets are predicted each epoch only to report the spread over seeds.
     watched = {
         name: each for name, each in scored_sets(data).items() if name == "validation" or (seeds > 1 and each.has_gold)
     }
-    sweep = Sweep(training, data["train"], watched, is_single_run=len(grid) == seeds == 1)
+    sweep = Sweep(training, data["train"], watched, wording, is_single_run=len(grid) == seeds == 1)
     record: Result = {}
     chosen = grid[0]
     if len(grid) > 1:

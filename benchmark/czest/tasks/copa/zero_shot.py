@@ -1,7 +1,9 @@
 """A causal language model's score for each choice."""
 
+import math
 from collections.abc import Sequence
 
+from czest.base.notes import note
 from czest.models.backend import Backend
 
 from .options import Norm
@@ -26,4 +28,21 @@ def likelihood_scores(
         normalised(norm, sentence, own.total, own.tokens, prior.total)
         for sentence, own, prior in zip(flat, found, priors, strict=True)
     )
-    return [[next(values) for _ in item] for item in items]
+    scores = [[next(values) for _ in item] for item in items]
+    if error := backend.rounding_error:
+        # With pmi, the prior's error adds to the continuation's own.
+        errors = (
+            normalised(norm, sentence, error * math.sqrt(own.tokens * (1 + (norm == "pmi"))), own.tokens, 0.0)
+            for sentence, own in zip(flat, found, strict=True)
+        )
+        if close := sum(_is_close(item, max(next(errors) for _ in item)) for item in scores):
+            note(
+                f"The best choices of {close:,} of {len(scores):,} items are so close that half precision may have "
+                "flipped them. --precision float32 would settle them."
+            )
+    return scores
+
+
+def _is_close(scores: Sequence[float], error: float) -> bool:
+    *_, second, best = sorted(scores)
+    return best - second < error

@@ -3,21 +3,22 @@
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 
-import morph_squad
 from czest.base.notes import collecting_notes, note, warnings_as_notes
-from czest.base.types import File, Result
+from czest.base.types import File, Result, Row
 from czest.data.loading import load
 from czest.data.qa import QA
 from czest.options.shared import FewShotOptions
+from czest.runs.signature import make_signature
 from czest.tasks.evaluation import Evaluation
+from czest.tasks.replies import OUTPUTS, reader_fields
 from czest.translation import pivot
 from morph_squad import InputError
 
 from .extractive import answer_questions, best_thresholds
-from .generative import read_replies, reader_signature
+from .generative import read_replies
 from .options import ExtractiveOptions, GenerativeOptions, QaEvalOptions
 from .prompts import load_prompt
-from .scoring import check_scorer, scorer_options
+from .scoring import check_scorer, replies_in, score_answers, scorer_options
 from .windows import check_readable
 
 
@@ -30,6 +31,7 @@ class _Answers:
     files: dict[str, object]
     scores: Result = field(default_factory=dict)
     signature: str = ""
+    outputs: list[Row] = field(default_factory=list)  # raw replies, or the answers before translation
 
 
 def evaluate(options: QaEvalOptions) -> Result:
@@ -52,19 +54,23 @@ def evaluate(options: QaEvalOptions) -> Result:
         else:
             total = len(run.data.rows)
             scores = {"total": total, "missing": total - len(answers.predictions), "signature": f"lang:{whole.lang}"}
+            ids = [row["id"] for row in run.data.rows]
+            scores["per_question"] = [{"id": key, "prediction": answers.predictions.get(key)} for key in ids]
             note("There is no score because the data has no gold answers. Predictions were saved.")
         scores["signature"] += answers.signature
         run.clock.lap("score")
-        return run.finish(scores, answers.settings, {"predictions.json": answers.predictions, **answers.files}, notes)
+        files = {"predictions.json": answers.predictions, **answers.files}
+        files |= {OUTPUTS: answers.outputs} if answers.outputs else {}
+        return run.finish(scores, answers.settings, files, notes)
 
 
 def _refuse_unused(options: QaEvalOptions, is_generator: bool, may_abstain: bool) -> None:
     if is_generator:
-        options.refuse(f"{options.model} is a generative model", ExtractiveOptions)
+        options.refuse("the model is a generative model", ExtractiveOptions)
     else:
         # --no-chat and --no-think are true of an extractive model.
         asked = replace(options, chat=options.chat or None, think=options.think or None)
-        asked.refuse(f"{options.model} is extractive", GenerativeOptions, FewShotOptions)
+        asked.refuse("the model is extractive", GenerativeOptions, FewShotOptions)
     if not may_abstain:
         options.refuse("the model always answers; add --abstain", "null_threshold")
     if not options.translator:
@@ -105,12 +111,8 @@ def _generate(run: Evaluation, options: QaEvalOptions, may_abstain: bool) -> _An
         {"id": key, "output": reply.text, **({"opening": reply.opening} if reply.opening else {})}
         for key, reply in replies.items()
     ]
-    return _Answers(
-        read_replies(replies, rows, prompt, options),
-        settings,
-        {"outputs.jsonl": outputs},
-        signature=reader_signature(bool(settings["chat"]), options.think),
-    )
+    signature = "|" + make_signature(reader_fields(bool(settings["chat"]), options.think))
+    return _Answers(read_replies(outputs, rows, prompt, options), settings, {}, signature=signature, outputs=outputs)
 
 
 def _back_translator(options: QaEvalOptions, lang: str) -> File | None:
@@ -125,22 +127,27 @@ def _back_translator(options: QaEvalOptions, lang: str) -> File | None:
 def _translate_back(run: Evaluation, answers: _Answers, translator: File, back_translator: File) -> None:
     """Spans of the English text mean nothing in the original, so only the English answers are kept beside it."""
     english = answers.predictions
+    replies = [reply.strip() for reply in replies_in(answers.outputs).values()]
+    sources = list(dict.fromkeys([*english.values(), *replies]))
     texts = run.backend.workers.on_main(
-        lambda: pivot.from_english(list(english.values()), back_translator, run.data.lang, run.options)
+        lambda: pivot.from_english(sources, back_translator, run.data.lang, run.options)
     )
-    answers.predictions = dict(zip(english, texts, strict=True))
+    translated = dict(zip(sources, texts, strict=True))
+    answers.predictions = {key: translated[text] for key, text in english.items()}
+    for output, reply in zip(answers.outputs, replies, strict=True):
+        output["reply"] = translated[reply]
     answers.settings |= {"translator": pivot.describe(translator), "back_translator": pivot.describe(back_translator)}
     answers.files.pop("nbest.json", None)
-    answers.files.setdefault("outputs.jsonl", [{"id": key, "output": text} for key, text in english.items()])
+    answers.outputs = answers.outputs or [{"id": key, "output": text} for key, text in english.items()]
 
 
 def _score(run: Evaluation, options: QaEvalOptions, answers: _Answers) -> Result:
-    def score(match: str, tagger: File | None) -> Result:
-        scorer = scorer_options(run.data, match, tagger)
-        return morph_squad.score(answers.predictions, run.data.rows, allow_empty=True, **scorer)
+    def score(match: str, tagger: File | None, replies: dict[str, str] | None = None) -> Result:
+        return score_answers(answers.predictions, run.data, scorer_options(run.data, match, tagger), replies)
 
     with warnings_as_notes():
-        scores = score(options.match, options.tagger) | answers.scores
+        replies = replies_in(answers.outputs) if run.backend.is_generator else None
+        scores = score(options.match, options.tagger, replies) | answers.scores
         if run.backend.is_generator:
             scores["by_match"] = {}
             for match, tagger in (("surface", None), ("lemma", options.tagger)):

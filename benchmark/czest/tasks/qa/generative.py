@@ -1,39 +1,32 @@
-"""A generative model's answers."""
+"""A generative model's replies, read as answers."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from czest.base.notes import note
 from czest.base.types import Row
-from czest.models.backend import Reply
-from czest.models.thinking import after_thinking
 from czest.options.shared import DecodingOptions
+from czest.tasks.replies import past_thinking
 from morph_squad.errors import some_of
 
 from .prompts import QaPrompt
-from .replies import READER_VERSION
 
 
 def read_replies(
-    replies: Mapping[str, Reply], rows: Sequence[Row], prompt: QaPrompt, options: DecodingOptions
+    outputs: Sequence[Row], rows: Sequence[Row], prompt: QaPrompt, options: DecodingOptions | None = None
 ) -> dict[str, str]:
-    """The answers by id. A reply that holds none is left out, with a note."""
-    said = {key: after_thinking(reply.opening + reply.text) for key, reply in replies.items()}
-    answers = {row["id"]: prompt.answer(text, row) for row in rows if (text := said.get(row["id"])) is not None}
-    if stuck := [key for key in said if key not in answers]:
-        note(
-            f"{len(stuck):,} replies never left their thinking, and count as missing: {some_of(stuck)}. "
-            f"--max-thinking-tokens is {options.max_thinking_tokens:,}."
-        )
-    if blank := [key for key, answer in answers.items() if answer is None]:
+    """The answers by id. A reply that holds none is left out, with a note.
+
+    An output gains `reply` if only that part of it is the model's word on the question.
+    """
+    questions, answers, blank = {row["id"]: row for row in rows}, {}, []
+    for output, said in zip(outputs, past_thinking(outputs, options), strict=True):
+        row = questions.get(output["id"], {"context": ""})
+        if (reply := prompt.reply(said or "", row)) != output["output"]:
+            output["reply"] = reply
+        if (answer := prompt.answer(reply, row)) is not None:
+            answers[output["id"]] = answer
+        elif said is not None:
+            blank.append(output["id"])
+    if blank:
         note(f"{len(blank):,} replies are blank or only a label, and count as missing: {some_of(blank)}.")
-    thinking = sum(said[key] != reply.text for key, reply in replies.items())
-    if options.think is not None and options.think != bool(thinking):
-        asked = "--think" if options.think else "--no-think"
-        note(f"The model did not follow {asked}: {thinking:,} of {len(replies):,} replies hold thinking.")
-    return {key: answer for key, answer in answers.items() if answer is not None}
-
-
-def reader_signature(chat: bool, think: bool | None) -> str:
-    """The end of a generator's signature."""
-    words = {None: "auto", True: "yes", False: "no"}
-    return f"|reader:{READER_VERSION}|chat:{words[chat]}|think:{words[think]}"
+    return answers

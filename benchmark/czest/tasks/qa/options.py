@@ -1,21 +1,19 @@
 """The options of `eval qa`, `train qa` and `score`."""
 
 import math
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Lt
 
 from czest.base.types import File, Result
-from czest.data.dataset import DataSource
-from czest.options.record import Argument, Command, Option, Options
+from czest.data.objects import Table
+from czest.options.record import Option, Options
 from czest.options.shared import (
-    DATA_HELP,
     Count,
     DecodingOptions,
     EvalOptions,
     FineTuneOptions,
-    LangOption,
     Match,
     TaggerOption,
 )
@@ -78,13 +76,15 @@ class QaEvalOptions(GenerativeOptions, ExtractiveOptions, ScorerOptions, EvalOpt
 class QaTrainOptions(WindowOptions, ScorerOptions, FineTuneOptions):
     """Fine-tune an encoder for extractive QA, by default with the Czech paper's settings.
 
-    The same call resumes a killed run. Returns the run's record, with the scores under `evaluations`.
+    The same call resumes a killed run. Returns the run's record, with the scores under `evaluations`. With several
+    seeds it returns each one's record under `runs`, and their mean and sd under `spread`.
     """
 
     examples = (
         "FacebookAI/xlm-roberta-base --train squad:v2.0 --test czech_squad:v2.0 --out runs/qa",
         "FacebookAI/xlm-roberta-base --train sample_qa --max-steps 2 --out runs/trial",
     )
+    seeds: Annotated[Count, Option("Train N models, from --seed upwards, in DIR/seed-1 and so on.", "N")] = 1
 
     def run(self) -> Result:
         from .train import train
@@ -92,23 +92,12 @@ class QaTrainOptions(WindowOptions, ScorerOptions, FineTuneOptions):
         return train(self)
 
 
-@dataclass(frozen=True)
-class ScoreOptions(ScorerOptions, Command):
-    """Score QA predictions against gold answers.
+@dataclass(frozen=True, kw_only=True)
+class QaScoreOptions(ScorerOptions):
+    """The options that `score` has for QA alone."""
 
-    Returns the keys of `morph_squad.score`, with `data`, `lang` and `notes`.
-    """
-
-    examples = (
-        "predictions.json czech_squad:v2.0:validation",
-        "predictions.csv gold.json --explain --against baseline.csv",
-    )
-    predictions: Annotated[
-        File, Argument("{id: text} JSON, rows with id and prediction_text, or a run's folder.", "PREDICTIONS")
-    ]
-    gold: Annotated[DataSource, Argument(DATA_HELP, "GOLD")]
-    _: KW_ONLY
-    lang: LangOption = None
+    contains: Annotated[bool, Option("Also judge whether a prediction gives the answer, as for replies.")] = False
+    no_answer_text: Annotated[str | None, Option("The reply that means no answer.")] = None
     derinet: Annotated[File | None, Option("A DeriNet 2.x TSV to replace the tagger's derivations.", "FILE")] = None
     version: Annotated[
         Literal["1.1", "2.0"] | None, Option("The official script to follow.", flags=("--squad-version",))
@@ -117,12 +106,6 @@ class ScoreOptions(ScorerOptions, Command):
         None
     )
     no_answer_threshold: Annotated[float, Option("Abstain above this no_answer_probability.")] = 1.0
-    per_question: Annotated[bool, Option("Give each question's scores.")] = False
     explain: Annotated[bool, Option("Show why each answer matched or not, word by word.")] = False
-    against: Annotated[File | None, Option("A baseline's predictions, for a paired test.", "FILE")] = None
+    against: Annotated[File | Table | None, Option("A baseline's predictions, for a paired test.", "FILE")] = None
     seed: Annotated[int | None, Option("Seeds the paired test.")] = None
-
-    def run(self) -> Result:
-        from .scoring import score
-
-        return score(self)

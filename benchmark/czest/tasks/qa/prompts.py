@@ -1,19 +1,19 @@
 """What a generative model is asked, and how its reply becomes an answer."""
 
-import re
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 from czest.base.types import File, Row
 from czest.data.files import read_text
 from czest.models.backend import Message, Prompt
 from czest.tasks.languages import LANGUAGES
+from czest.tasks.replies import as_text, fill, labels_of, own_part
 from morph_squad import InputError
 
-from .replies import answer_in, has_answer, words
+from .replies import LABELS, answer_in, has_answer, words
 
-_BUILT_IN = {code: language.prompt for code, language in LANGUAGES.items() if language.prompt}
+BUILT_IN = {code: language.prompt for code, language in LANGUAGES.items() if language.prompt}
 
 
 @dataclass(frozen=True)
@@ -38,33 +38,37 @@ class QaPrompt:
 
     def text(self, row: Row) -> str:
         """The same for a model without a chat template."""
-        return "".join(
-            turn["content"] if turn["role"] == "user" else f" {turn['content']}\n\n" for turn in self.messages(row)
-        )
+        return as_text(self.messages(row))
 
     def request(self, row: Row) -> Prompt:
-        is_answered = partial(has_answer, no_answer=self.no_answer, label=self._label, context=row["context"])
-        return Prompt(row["id"], self.messages(row), self.text(row), is_answered)
+        return Prompt(row["id"], self.messages(row), self.text(row), lambda said: self.reply(said, row) != said)
+
+    def reply(self, said: str, row: Row) -> str:
+        """What a model said after any thinking, less the further examples that it invented."""
+        return own_part(said, self._labels, partial(has_answer, label=self._label, context=row["context"]))
 
     def answer(self, said: str, row: Row) -> str | None:
         """The answer in what a model said after any thinking: "" if it abstains, and None if there is none."""
-        return answer_in(said, self.no_answer, label=self._label, context=row["context"])
+        return answer_in(self.reply(said, row), self.no_answer, self._label, row["context"])
 
     @property
     def _label(self) -> str:
         return self.template.rpartition("\n")[2]
 
+    @cached_property
+    def _labels(self) -> tuple[str, ...]:
+        return (*labels_of(self.template), *LABELS)
+
     def _filled(self, row: Row) -> str:
-        # One pass, so that braces in the data stay text.
-        values = {"context": row["context"].strip(), "question": row["question"].strip(), "no_answer": self.no_answer}
-        return re.sub(r"\{(context|question|no_answer)\}", lambda slot: values[slot[1]] or "", self.template)
+        values = {"context": row["context"].strip(), "question": row["question"].strip()}
+        return fill(self.template, {**values, "no_answer": self.no_answer or ""})
 
 
 def load_prompt(name: File, abstain: bool, no_answer: str | None = None, shots: list[Row] | None = None) -> QaPrompt:
     """A language's built-in prompt, or a text file's template with `{context}` and `{question}`."""
     if no_answer is not None and not (abstain and words(no_answer)):
         raise InputError("--no-answer-text needs a word, and a run in which the model may abstain.")
-    if language := _BUILT_IN.get(str(name)):
+    if language := BUILT_IN.get(str(name)):
         instruction, template, phrase = language.instruction, language.template, no_answer or language.no_answer
         if abstain:
             instruction += " " + language.may_abstain.replace("{no_answer}", phrase)
@@ -74,7 +78,7 @@ def load_prompt(name: File, abstain: bool, no_answer: str | None = None, shots: 
         if lacking := [slot for slot in ("{context}", "{question}") if slot not in template]:
             raise InputError(f"The prompt in {name} lacks {lacking[0]}.")
     else:
-        choices = ", ".join(f"--prompt {code}" for code in _BUILT_IN)
+        choices = ", ".join(f"--prompt {code}" for code in BUILT_IN)
         raise InputError(f"There is no prompt for {name!r}. Pass {choices} or a template's file.")
     if not abstain and any(not shot["answers"]["text"] for shot in shots or ()):
         raise InputError("A few-shot example is unanswerable, but the model must answer. Take them from 1.1 data.")

@@ -1,118 +1,155 @@
-"""The answer in a model's reply. This reads text alone, so it serves replies from anywhere."""
+"""The answer in a model's reply to a question."""
 
 import re
+from collections.abc import Iterator, Sequence
+from enum import IntEnum
 
 from czest.tasks.languages import LANGUAGES
+from czest.tasks.replies import any_of, labels_of, lines_of, plain
 from morph_squad.words import normalize
 
-READER_VERSION = 1
+_PROMPTS = [language.prompt for language in LANGUAGES.values() if language.prompt]
+LABELS = tuple(dict.fromkeys(label for prompt in _PROMPTS for label in labels_of(prompt.template)))
 
-_REPLY_WORDS = [language.replies for language in LANGUAGES.values() if language.replies]
-_NO_ANSWERS = [language.prompt.no_answer for language in LANGUAGES.values() if language.prompt]
-
-
-def _any(field: str) -> str:
-    return "(?:" + "|".join(getattr(language, field) for language in _REPLY_WORDS) + r")\b"
-
-
-_ANSWER, _COPULA, _SOURCE, _COURTESY = map(_any, ("answer", "copula", "source", "courtesy"))
+_ANSWER, _COPULA, _SOURCE, _COURTESY = map(any_of, ("answer", "copula", "source", "courtesy"))
 _ASKED = r'[„“"][^„“”"]{1,300}\?[“”"]'
-_WORD = f"(?:{_any('filler')}|{_COPULA}|{_SOURCE}|{_COURTESY}|{_ASKED})"
-_BEFORE, _AFTER = rf"(?:{_WORD}[ ,.!]+){{0,10}}", rf"(?:,? {_WORD}){{0,10}}"
+_WORD = f"(?:{any_of('filler')}|{_COPULA}|{_SOURCE}|{_COURTESY}|{_ASKED})"
+_BEFORE, _AFTER = rf"(?:{_WORD}[ ,.!]+){{0,10}}", rf"(?:,? {_WORD}| \([^()]{{1,40}}\)){{0,10}}"
 _LEAD_IN = re.compile(
-    rf"{_BEFORE}{_ANSWER}{_AFTER} ?(?::|[-\u2013—] |[.!]?$)"
+    rf"(?P<label>{_BEFORE}{_ANSWER}{_AFTER} ?(?::|[-\u2013—] |[.!]?$)|.{{0,300}}?[.?!] {_BEFORE}{_ANSWER}:)"
     rf"|{_BEFORE}{_ANSWER}{_AFTER}? {_COPULA} "
+    rf"|{_BEFORE}{_COPULA} {_BEFORE}{_ANSWER} "
     rf"|[^:]{{0,200}} {_COPULA}:(?= )"
-    rf"|{_SOURCE}(?:[,:]| {_COPULA} to )"
+    rf"|{_SOURCE}(?:[,:]| {_COPULA} (?:to|see) )"
     rf"|{_COURTESY}(?:[,.!]+(?: |$)|:)",
     re.IGNORECASE,
 )
+# These lead in only to a quote. Before anything else, `1. ` may be a date or a rank, and a colon part of a title.
+_BEFORE_QUOTE = re.compile(rf"1[.)] (?=[^a-zà-ž])|(?i:.{{0,200}}\b{_ANSWER} {_COPULA} )|(?P<prefix>[^:]{{1,200}}): ")
 _SENTENCE_END = re.compile(r"(?<=[^\W\d]{3})[.!] ")
-_ECHO = re.compile(f"{_any('question')}:", re.IGNORECASE)
-_ABSTENTION = re.compile(
-    "|".join(
-        r"\b" + pattern.replace(" ", r"(?:\s\w+){0,6}\s") + r"\b"
-        for language in _REPLY_WORDS
-        for pattern in language.abstentions
-    )
-)
 _PUNCTUATION = " .,:;!?…\"'„“”()[]{}-\u2013—"
 _MOST_WRAPPINGS = 10
-_TAGS = re.compile(r"</?(?:answer|final_answer|response)>|<\|\w+\|>", re.IGNORECASE)
-_MARKDOWN = [
-    (re.compile(pattern), kept)
-    for pattern, kept in (
-        (r"^(?:```\w*|[-*_=#>$ ]+|\\[\[\]])$", ""),  # a fence or a rule
-        (r"^(?:(?:#+|[-*•>]) )+", ""),  # a heading, bullet or block quote
-        (r"\[([^\[\]]+)\]\(http[^() ]+\)", r"\1"),
-        (r"\$?\$?\\boxed\{(?:\\text\{)?([^{}]*)\}+\$*", r"\1"),
-        (r"(?<!\w)\*\*|\*\*(?!\w)|`|</?(?:b|i|strong|em)>", ""),
-        (r"(?<!\w)(\*|__?)(?! )([^*_]+)\1(?!\w)", r"\2"),
-    )
-]
 
 
-def answer_in(text: str, no_answer: str | None, *, label: str = "", context: str = "") -> str | None:
-    """The first line that says something, less its label, lead-in and Markdown. "" abstains; None is no answer at all.
+def _without_accents(text: str) -> str:
+    return re.sub("[\u0300-\u036f]", "", normalize("NFD", text))
+
+
+def _over_words(field: str) -> str:
+    """The pattern for what `words` gives. A class such as `[áý]` stays one."""
+    return r"\b" + _without_accents(any_of(field)).replace("~", r"(?: \w+){0,6} ")
+
+
+_TOPIC, _UNSAID, _ABSTENTION = (re.compile(_over_words(field)) for field in ("topic", "unsaid", "abstention"))
+_SMALL_WORD = "|".join(map(_over_words, ("filler", "copula", "courtesy")))
+_ONLY_UNSAID = re.compile(rf"(?:(?:{_SMALL_WORD}) ){{0,10}}{_UNSAID.pattern}(?: (?:{_SMALL_WORD})){{0,10}}")
+
+
+class _Kind(IntEnum):
+    """A reply's answer is its first line of the highest kind."""
+
+    INTRODUCTION = 0  # such as a heading or a greeting
+    PLAIN = 1
+    LABELLED = 2
+
+
+def answer_in(text: str, no_answer: str | None, label: str = "", context: str = "") -> str | None:
+    """The line that answers, less its label, lead-in and Markdown. "" abstains; None is no answer at all.
 
     `no_answer` is the phrase by which the model was told to abstain, or None if it must answer. `label` is the prompt's
     own, which a model may repeat. What quotes the `context` is taken as it stands.
     """
-    introduction = None
-    for raw in _TAGS.sub("\n", text).splitlines():
-        line = _bare(raw.strip(), label, context)
-        if not line.strip(_PUNCTUATION) or _ECHO.match(line):
-            continue
-        if no_answer is not None and _abstains(line, no_answer, context):
-            return ""
-        if not _introduces(line):
-            return line
-        introduction = introduction or line
-    return introduction
+    best: dict[_Kind, str] = {}
+    for kind, line, whole in _candidates(lines_of(text), label, context):
+        if no_answer is not None and kind not in best and _abstains(line, whole, no_answer, context):
+            kind, line = max(kind, _Kind.PLAIN), ""
+        best.setdefault(kind, line)
+        if kind is _Kind.LABELLED:
+            break
+    if not best and (said := words(text)) and f" {said} " in f" {words(context)} " and ":" not in text:
+        return " ".join(text.split())  # a quote in another case, which looks like a courtesy or a label
+    return best[max(best)] if best else None
 
 
-def has_answer(text: str, no_answer: str | None, *, label: str = "", context: str = "") -> bool:
-    """Whether more text could no longer change `answer_in`."""
-    answer = answer_in(text.rpartition("\n")[0], no_answer, label=label, context=context)
-    return answer is not None and not _introduces(answer)
+def has_answer(text: str, label: str = "", context: str = "") -> bool:
+    return any(kind for kind, _, _ in _candidates(lines_of(text), label, context))
 
 
 def words(text: str) -> str:
-    """A text's words in one case, with a space between them."""
-    return " ".join(re.findall(r"\w+", normalize("NFC", text).casefold()))
+    """A text's words in one case and without accents, with a space between them."""
+    return " ".join(re.findall(r"\w+", _without_accents(text).casefold()))
 
 
-def _introduces(line: str) -> bool:
-    return line.endswith(":") and not _SENTENCE_END.search(line)
-
-
-def _bare(line: str, label: str, context: str) -> str:
-    for _ in range(_MOST_WRAPPINGS):
-        before = line
-        if words(line) and not line.endswith(":") and line.removesuffix(".") in context:
-            break
-        for pattern, kept in _MARKDOWN:
-            line = pattern.sub(kept, line).strip()
-        if line != before:
+def _candidates(lines: Sequence[str], label: str, context: str) -> Iterator[tuple[_Kind, str, str]]:
+    """Each line that says something: its kind, and its text without and with its lead-in."""
+    follows_label, is_first = False, True
+    for raw in lines:
+        line, has_label = _bare(raw, label, context)
+        has_label, is_quote = has_label or follows_label, _quotes(line, context)
+        follows_label = has_label and (not line.strip(_PUNCTUATION) or line.endswith(":"))
+        is_echo = not has_label and not _quotes(raw, context) and plain(raw).startswith(LABELS)
+        if not line.strip(_PUNCTUATION) or (is_echo and not is_quote):
             continue
-        if lead_in := _LEAD_IN.match(line):
-            line = line[lead_in.end() :].strip()
-        elif line.startswith("1. ") and line[3].isupper() and line[3:].removesuffix(".") in context:
-            line = line[3:]  # a list's item; any other `1. ` may be a date or a rank
-        elif (line := line.removeprefix(label).strip()) == before:
+        if is_echo or (line.endswith(":") and not _SENTENCE_END.search(line)):
+            kind = _Kind.INTRODUCTION
+        elif has_label or (is_first and is_quote and not line.endswith(".")):
+            kind = _Kind.LABELLED
+        else:
+            introduces = not is_quote and (raw.startswith("#") or line.endswith(("?", "!", ",")))
+            kind = _Kind.INTRODUCTION if introduces else _Kind.PLAIN
+        is_first = is_first and not kind
+        yield kind, line, plain(raw)
+
+
+def _quotes(line: str, context: str) -> bool:
+    return bool(re.search(r"\w", line)) and not line.endswith(":") and line.rstrip(".!") in context
+
+
+def _bare(line: str, label: str, context: str) -> tuple[str, bool]:
+    """The line's answer, and whether it had a label."""
+    has_label = False
+    for _ in range(_MOST_WRAPPINGS):
+        if not line or _quotes(line, context):
             break
-    return line
+        if (simple := plain(line)) != line:
+            line = simple
+        elif label and line.startswith(label):
+            line, has_label = line.removeprefix(label).strip(), True
+        elif lead_in := _LEAD_IN.match(line) or _before_quote(line, context):
+            line = line[lead_in.end() :].strip()
+            has_label |= lead_in.lastgroup == "label" or (
+                bool(re.search(f"(?i){_ANSWER}", lead_in[0])) and _quotes(line, context)
+            )
+        else:
+            break
+    return line, has_label
 
 
-def _abstains(line: str, no_answer: str, context: str) -> bool:
-    said, phrases = f" {words(line)} ", list(map(words, _NO_ANSWERS))
-    if said.strip() in (own := words(no_answer), *phrases):
+def _before_quote(line: str, context: str) -> re.Match[str] | None:
+    if not (found := _BEFORE_QUOTE.match(line)) or not _quotes(rest := line[found.end() :].strip('„“”"'), context):
+        return None
+    prefix = found["prefix"] or ""
+    is_part = prefix and (f": {rest.rstrip('.!')}" in context or (len(prefix) > 1 and prefix in context))
+    return None if is_part else found
+
+
+def _abstains(line: str, whole: str, no_answer: str, context: str) -> bool:
+    own = words(no_answer)
+    phrases = {words(prompt.no_answer) for prompt in _PROMPTS}
+    sentences = [words(each) for each in _SENTENCE_END.split(line.partition(" (")[0])]
+    if not {own, *phrases}.isdisjoint(sentences):
         return True
     # A quote is an answer, whatever words it holds and whatever doubt follows it.
     clause = words(re.split(r"[,;(]|[.\u2013—-] ", line, maxsplit=1)[0])
-    if clause and clause not in (own, *phrases) and f" {clause} " in f" {words(context)} ":
-        return False
+    is_quote = bool(clause) and clause not in (own, *phrases) and f" {clause} " in f" {words(context)} "
     # One word of the user's choice, such as "none", may well stand inside an answer.
-    if said.startswith(f" {own} ") or any(f" {phrase} " in said for phrase in (*phrases, *[own] * (" " in own))):
+    unquoted = " ".join(["", *sentences[is_quote:], ""])
+    if any(f" {phrase} " in unquoted for phrase in (*phrases, *[own] * (" " in own))):
         return True
-    return bool(_ABSTENTION.search(words(_SENTENCE_END.split(line)[0].partition("(")[0])))
+    if is_quote:
+        return False
+    # After a clause that answers, "the text does not say why" is only a caveat.
+    said = " ".join(sentences[:2]) if _TOPIC.search(clause) or not clause else clause
+    has_topic = _TOPIC.search(said) or (whole != line and _UNSAID.match(said))
+    is_unsaid = _UNSAID.search(said) if has_topic else _ONLY_UNSAID.fullmatch(said)
+    return bool(unquoted.startswith(f" {own} ") or is_unsaid or _ABSTENTION.search(said))

@@ -1,23 +1,17 @@
-"""Scoring a file of predictions. Nothing here imports a model library, so the command starts at once."""
+"""Scoring answers, and the replies that they were read from."""
 
 import warnings
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
-from pathlib import Path
+from statistics import fmean
 from typing import TypedDict
 
 import morph_squad
-from czest.base.gc import gc_paused
-from czest.base.notes import collecting_notes, note, warnings_as_notes
 from czest.base.types import File, Result, Row
 from czest.data.dataset import Data
-from czest.data.loading import load
-from czest.data.qa import ORDER, QA, read_predictions, with_no_answer_probabilities
-from czest.data.spec import Spec
-from czest.runs.folder import is_finished
-from morph_squad import InputError
-from morph_squad.resampling import DEFAULT_SEED
+from czest.runs.signature import signature_fields
 
-from .options import ScoreOptions, ScorerOptions
+from .options import ScorerOptions
 
 
 class Scorer(TypedDict):
@@ -49,33 +43,34 @@ def check_scorer(data: Data, options: ScorerOptions) -> None:
         morph_squad.score({first["id"]: "a"}, [first], **scorer_options(data, options.match, options.tagger))
 
 
-@gc_paused()
-def score(options: ScoreOptions) -> Result:
-    spec = Spec.parse(options.predictions)
-    if spec.builtin and not spec.path.exists():
-        raise InputError(f"{options.predictions} names gold data, not predictions. {ORDER}")
-    rows = _predictions(options.predictions)
-    if options.no_answer_probabilities is not None:
-        if options.against is not None:
-            raise InputError("For a paired test, give each file its probabilities in a no_answer_probability column.")
-        rows = with_no_answer_probabilities(rows, Path(options.no_answer_probabilities))
-    data = load(options.gold, QA, options.lang, abstain=options.abstain).require_gold()
-    scorer = scorer_options(data, options.match, options.tagger, options.derinet, options.version)
-    threshold, seed = options.no_answer_threshold, DEFAULT_SEED if options.seed is None else options.seed
-    with collecting_notes() as notes, warnings_as_notes():
-        note(*data.notes)
-        result = morph_squad.score(
-            rows, data.rows, per_question=options.per_question, no_answer_threshold=threshold, seed=seed, **scorer
-        )
-        if options.explain:
-            result["explanations"] = morph_squad.explain(rows, data.rows, no_answer_threshold=threshold, **scorer)
-        if options.against is not None:
-            result["paired_test"] = morph_squad.paired_test(
-                _predictions(options.against), rows, data.rows, no_answer_threshold=threshold, seed=seed, **scorer
-            )
-    return {**result, "data": data.name, "lang": data.lang, "notes": notes}
+def replies_in(outputs: Sequence[Row]) -> dict[str, str]:
+    return {row["id"]: row.get("reply", row["output"]) for row in outputs}
 
 
-def _predictions(path: File) -> list[Row]:
-    is_finished(Path(path))  # completes a run that a kill caught while it replaced another
-    return read_predictions(Path(path))
+def judged_texts(questions: Sequence[Row], data: Data, replies: Mapping[str, str]) -> dict[str, str]:
+    """What `contains` reads: the whole reply, unless exact match settles the question, given its scored row."""
+    return {
+        row["id"]: scored["prediction"]
+        if scored["exact"] or not row["answers"]["text"]
+        else replies.get(row["id"], scored["prediction"])
+        for row, scored in zip(data.rows, questions, strict=True)
+        if scored["prediction"] is not None
+    }
+
+
+def score_answers(answers: Mapping[str, str], data: Data, scorer: Scorer, replies: Mapping[str, str] | None) -> Result:
+    """The scores, with `per_question`. Given `replies`, also `contains` and their mean length."""
+    scores = morph_squad.score(answers, data.rows, per_question=True, allow_empty=True, **scorer)
+    questions = scores["per_question"]
+    for row in questions:
+        row["prediction"] = answers.get(row["id"])
+    if replies is not None:
+        texts = judged_texts(questions, data, replies)
+        judged = morph_squad.score(texts, data.rows, contains=True, per_question=True, allow_empty=True, **scorer)
+        for row, verdict in zip(questions, judged["per_question"], strict=True):
+            row["contains"] = verdict["contains"]
+        scores |= {key: value for key, value in judged.items() if key.endswith("contains")}
+        scores["signature"] += f"|contains:{signature_fields(judged['signature'])['contains']}"
+        scores["ci"] |= {key: bounds for key, bounds in judged["ci"].items() if key == "contains"}
+        scores["reply_words"] = fmean([len(replies.get(key, answers[key]).split()) for key in texts] or [0])
+    return scores

@@ -4,10 +4,11 @@ from collections.abc import Hashable, Mapping, Sequence
 from typing import TYPE_CHECKING, ClassVar
 
 from czest.base.types import File, Result, Row
+from czest.data.dataset import Data
 from czest.data.qa import QA
 from czest.options.record import Command
 from czest.options.shared import FewShotOptions, Match
-from czest.tasks.task import Grades, Method, PairedTest, ScoredTask
+from czest.tasks.task import OUTSIDE, Grades, Method, PairedTest, Scored, ScoredTask
 from morph_squad import InputError
 
 from .options import GenerativeOptions, QaEvalOptions, QaTrainOptions
@@ -15,6 +16,7 @@ from .options import GenerativeOptions, QaEvalOptions, QaTrainOptions
 if TYPE_CHECKING:
     from czest.runs.record import EvalRecord
     from czest.runs.run import EvalRun
+    from czest.tasks.options import ScoreOptions
 
 # The parts of a signature that the user chose. The rest give the scorer's version, or how replies were read.
 _CHOSEN = ("match", "lang", "analyzer", "script", "threshold")
@@ -28,11 +30,17 @@ class Qa(ScoredTask):
     auto_class = "AutoModelForQuestionAnswering"
     schema = QA
     measures: ClassVar = {"exact": "Exact match", "f1": "F1"}
+    extra_measures: ClassVar = {"contains": "Contains"}
     published_digits = 2
     gold_kind_name = "answerability"
 
     def gold_kind(self, row: Row) -> Hashable:
         return bool(row["answers"]["text"])
+
+    def score(self, options: "ScoreOptions", data: Data) -> Scored:
+        from .outside import score
+
+        return score(options, data)
 
     def grade(self, run: "EvalRun", match: Match | None, tagger: File | None) -> Grades:
         from .grading import grade
@@ -67,6 +75,8 @@ class Qa(ScoredTask):
         return "paper" if lang == "cs" else "squad"
 
     def method(self, record: "EvalRecord") -> Method:
+        if record.model.origin == "outside":
+            return Method([OUTSIDE], is_papers=False)
         settings, labels = record.settings, []
         prompt, shots, threshold = settings.get("prompt"), settings.get("shots"), settings.get("null_threshold", 0)
         if shots is not None:

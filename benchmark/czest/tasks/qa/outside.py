@@ -1,0 +1,124 @@
+"""`czest score` for reading comprehension."""
+
+from os import PathLike
+from pathlib import Path
+
+import morph_squad
+from czest.base.types import File, Result, Row
+from czest.data.answers import ANSWERS
+from czest.data.dataset import Data
+from czest.data.objects import Table
+from czest.data.predictions import PREDICTION, REPLY, check_log, read_outputs
+from czest.data.qa import prediction_rows, with_no_answer_probabilities
+from czest.runs.signature import make_signature
+from czest.tasks.options import ScoreOptions
+from czest.tasks.replies import OUTPUTS, raw_replies, reader_fields
+from czest.tasks.task import Scored
+from czest_io.reading import check_unique
+from morph_squad import InputError
+from morph_squad.resampling import DEFAULT_SEED
+
+from .scoring import Scorer, judged_texts, replies_in, score_answers, scorer_options
+
+_PROBABILITY = "no_answer_probability"
+
+
+def score(options: ScoreOptions, data: Data) -> Scored:
+    options.refuse(f"{data.name} is no COPA data", "norm")
+    rows, outputs = _read(options.predictions, options, data.require_gold())
+    if outputs is None:
+        options.refuse("there is no --replies", "no_answer_text")
+    else:
+        options.refuse("replies have no probabilities", "no_answer_probabilities", "no_answer_threshold")
+    if options.no_answer_probabilities is not None:
+        if options.against is not None:
+            raise InputError("For a paired test, give each file its probabilities in a no_answer_probability column.")
+        rows = with_no_answer_probabilities(rows, Path(options.no_answer_probabilities))
+    scorer = scorer_options(data, options.match, options.tagger, options.derinet, options.version)
+    threshold = options.no_answer_threshold
+    answers = _answers(rows, threshold)
+    replies = replies_in(outputs) if outputs else {} if options.contains else None
+    has_probabilities = threshold != 1.0 or any(_PROBABILITY in row for row in rows)
+    if has_probabilities:
+        scores = morph_squad.score(
+            rows, data.rows, no_answer_threshold=threshold, contains=options.contains, per_question=True, **scorer
+        )
+    if options.saves or not has_probabilities:  # a run keeps only the answers
+        scores = score_answers(answers, data, scorer, replies)
+    questions = [row | {"prediction": answers.get(row["id"])} for row in scores.pop("per_question")]
+    details: Result = {"per_question": questions} if options.per_question else {}
+
+    # With replies, `contains` reads other texts than the two other measures.
+    texts = judged_texts(questions, data, replies) if replies else None
+    if options.explain:
+        details["explanations"] = _explanations(rows, texts, options, data, scorer)
+    if options.against is not None:
+        details["paired_test"] = _paired_test(options.against, rows, texts, options, data, scorer)
+
+    files: dict[str, object] = {"predictions.json": answers}
+    if outputs:
+        files[OUTPUTS] = outputs
+        scores["signature"] += "|" + make_signature(reader_fields())
+    settings = options.settings("match", "tagger", "derinet", "version", "abstain", "no_answer_text", "limit")
+    return Scored(scores, {**settings, **({"null_threshold": threshold} if has_probabilities else {})}, files, details)
+
+
+def _read(source: File | Table, options: ScoreOptions, data: Data) -> tuple[list[Row], list[Row] | None]:
+    """The predictions, and the raw replies if they were read from such."""
+    if isinstance(source, str | PathLike) and Path(source).is_dir():
+        source = Path(source, OUTPUTS if options.replies else "predictions.json")
+    given = read_outputs(source, REPLY if options.replies else PREDICTION + ANSWERS)
+    if not (options.replies or given.is_log):
+        return prediction_rows(given), None
+    from .generative import read_replies  # compiling the reader takes a moment
+    from .prompts import BUILT_IN, load_prompt
+
+    if given.is_log:
+        check_log(given, data)
+    may_abstain = data.version == "2.0" if options.abstain is None else options.abstain
+    prompt = load_prompt(data.lang if data.lang in BUILT_IN else "en", may_abstain, options.no_answer_text)
+    outputs = raw_replies(given)
+    check_unique((row["id"] for row in outputs), given.origin)
+    answers = read_replies(outputs, data.rows, prompt)
+    return [{"id": key, "prediction_text": text} for key, text in answers.items()], outputs
+
+
+def _answers(rows: list[Row], threshold: float) -> dict[str, str]:
+    return {row["id"]: "" if row.get(_PROBABILITY, threshold) > threshold else row["prediction_text"] for row in rows}
+
+
+def _explanations(
+    rows: list[Row], texts: dict[str, str] | None, options: ScoreOptions, data: Data, scorer: Scorer
+) -> list[Row]:
+    threshold, contains = options.no_answer_threshold, options.contains and texts is None
+    found = morph_squad.explain(
+        rows, data.rows, no_answer_threshold=threshold, contains=contains, allow_empty=True, **scorer
+    )
+    if texts is not None:
+        judged = morph_squad.explain(texts, data.rows, contains=True, allow_empty=True, **scorer)
+        for each, verdict in zip(found, judged, strict=True):
+            each |= {key: verdict[key] for key in ("contains", "contains_reason")}
+    return found
+
+
+def _paired_test(
+    against: File | Table,
+    rows: list[Row],
+    texts: dict[str, str] | None,
+    options: ScoreOptions,
+    data: Data,
+    scorer: Scorer,
+) -> Result:
+    baseline, outputs = _read(against, options, data)
+    threshold, seed = options.no_answer_threshold, DEFAULT_SEED if options.seed is None else options.seed
+    test = morph_squad.paired_test(
+        baseline, rows, data.rows, no_answer_threshold=threshold, contains=options.contains, seed=seed, **scorer
+    )
+    if texts is not None or outputs:
+        questions = score_answers(_answers(baseline, threshold), data, scorer, None)["per_question"]
+        theirs = judged_texts(questions, data, replies_in(outputs or ()))
+        ours = texts or _answers(rows, threshold)
+        test["contains"] = morph_squad.paired_test(theirs, ours, data.rows, contains=True, seed=seed, **scorer)[
+            "contains"
+        ]
+    return test
