@@ -1,10 +1,12 @@
 import json
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import pytest
 
 from czest.recipes.tiny_models import save_tiny_translator
 from docs import pages, stand_ins
+from support.chat_server import completion, serve_chat
 from support.files import write_tree
 from support.hub import only_hub
 
@@ -21,7 +23,7 @@ def models(tiny, tmp_path_factory):
 
 @pytest.fixture
 def reader(models, server, monkeypatch, tmp_path):
-    """Work in a reader's folder, with the stand-ins for the Hub, the downloads and TartuNLP. Gives the Hub."""
+    """Work in a reader's folder, with the stand-ins for the Hub, the downloads and the servers. Gives the Hub."""
 
     def download(address, *_, **__):
         (ending,) = (ending for ending in stand_ins.DOWNLOADS if address.endswith(ending))
@@ -33,6 +35,9 @@ def reader(models, server, monkeypatch, tmp_path):
 
     server.routes["/"] = translate
     monkeypatch.setattr("czest.translation.services.TartuNlp.default_url", server.url)
+    serve_chat(server, lambda body: completion("A", model=body["model"]))
+    # Whatever server a page names, the request goes to this one.
+    monkeypatch.setattr("czest.models.server_client.urlsplit", lambda _: urlsplit(server.base))
     monkeypatch.setattr("pooch.retrieve", download)
     monkeypatch.setattr("morph_squad.lindat.fetch_item", lambda handle, **_: [download(handle)])
     monkeypatch.chdir(write_tree(tmp_path / "work", stand_ins.FILES))

@@ -83,7 +83,7 @@ def test_a_run_records_what_ran_and_its_tokens(chat, cli):
         "completion_tokens": 16,
     }
     assert {(body["model"], body["temperature"], body["max_tokens"]) for body in chat.bodies} == {("big", 0, 48)}
-    assert cli("report", "run", "--out", "report").code == 0
+    assert cli("report", "run", "--out", "report.html").code == 0
 
 
 def test_a_base_model_gets_plain_text_and_a_server_needs_no_list(chat):
@@ -247,7 +247,9 @@ def test_thinking_gets_room_and_is_never_the_answer(chat, style, think):
     chat.reply = thinker(style, lambda body: 10_000 if town(body) == "Obec3" else 100)
     result = evaluate(chat, think=think)
     assert json.loads(Path("run/predictions.json").read_bytes()) == {f"q{n}": f"Obec{n}" for n in range(8) if n != 3}
-    assert noted(result, "1 replies never left their thinking") and len(chat.bodies) == 8 + (not think)
+    assert noted(result, "1 replies never left their thinking") and len(chat.bodies) == 8 + (not think) * (
+        1 + (style == "opened")
+    )
     assert chat.bodies[0]["chat_template_kwargs"]["enable_thinking"] == bool(think)
 
 
@@ -339,7 +341,7 @@ ITEM = {
     "premise": "Sadas vihma.",
     "choice1": "Maa sai märjaks.",
     "choice2": "Oli kuiv.",
-    "question": "effect",
+    "question": "cause",
     "label": 0,
 }
 

@@ -51,6 +51,18 @@ def test_secrets_reach_the_server_and_nothing_else(service, cli, tiny, tmp_path)
         assert request.path.startswith("/api?api_key=K3Y-1&x=opaque")
 
 
+@pytest.mark.parametrize("path", ["/K3Y-1/v2", "/v2;key=K3Y-1", "/v2&api_key=K3Y-1"])
+def test_a_key_in_the_path_is_not_published(service, translate, tmp_path, path):
+    service.routes[path] = service.routes["/api"]
+    name = service.name.replace("/api", path)
+    result = czest.translate(tmp_path / "in.jsonl", tmp_path / "out.jsonl", name, "en", "cs")
+    assert is_clean(str(result) + (tmp_path / "out.jsonl").read_text(encoding="utf-8"))
+    service.fault = lambda _: (404, {}, f"No {path}".encode())
+    with pytest.raises(czest.DownloadError) as caught:
+        translate(name, target="de")
+    assert is_clean(str(caught.value))
+
+
 @pytest.mark.parametrize("fault", ["refusal", "page", "redirect", "cut"])
 def test_an_error_repeats_no_secret(service, translate, fault):
     address = with_secrets(service.name)

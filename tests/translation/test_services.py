@@ -57,6 +57,7 @@ def test_each_distinct_sentence_is_sent_once(service):
         ("en", ["He was 20.", "Then he left."]),
         ("cs", ["Hudbu složil B. Martinů v Paříži.", "Knihu napsal Ch. Dickens.", "Bylo 20 °C.", "Četl Š. Nováka."]),
         ("cs", ["Létal u 312. Stíhací perutě.", "Padl roku 935.", "Viděl XXI. Olympijské hry."]),
+        ("cs", ["Psal to Fr. Palacký.", "Přeložil to Jos. Jungmann."]),
         ("et", ["Selle kirjutas Ü. Õun.", "See on hea."]),
         ("en", ["It was painted by É. Manet.", "He took vitamin C.", "Then he left."]),
     ],

@@ -6,10 +6,16 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from morph_squad import InputError
 
+from .hashing import digest
+
 _ADDRESS = re.compile(r"(.*?://)(?:[^/?#]*@)?([^?#]*)\??([^#]*).*", re.DOTALL)
 _SETTINGS = ("model", "domain", "engine", "version")
 _LIKE_A_KEY = re.compile(r"key|token|secret|pass|pw|auth|sig|cred|access|code|session|jwt|user|login", re.IGNORECASE)
 _SHORTEST_SECRET = 4
+# Any other part of a path could be a key. The last kind is the hash that stands for one.
+_KNOWN_PART = re.compile(
+    r".{0,3}|v\d\w{0,5}|services|translat(?:e|ion)|languages|models|openai|(?:doc-)?[a-z]{2}-[a-z]{2}|~[0-9a-f]{6}"
+)
 
 
 def check_address(url: str) -> None:
@@ -27,8 +33,11 @@ def check_address(url: str) -> None:
 
 
 def without_secrets(text: str) -> str:
-    """An address, or `NAME=ADDRESS`, fit to be shown. Any parameter that is not a known setting could be a key."""
-    return _keeping(text, lambda name: name in _SETTINGS)
+    """An address, or `NAME=ADDRESS`, fit to be shown. Any parameter or part that is not known could be a key."""
+    shown = _keeping(text, lambda name: name in _SETTINGS)
+    for part in _unknown_parts(text):
+        shown = re.sub(f"(?<!/)/{re.escape(part)}(?=[/?]|$)", f"/~{digest(part):.6}", shown)
+    return shown
 
 
 def without_keys(url: str) -> str:
@@ -40,11 +49,16 @@ def masked(text: str, url: str, key: str = "") -> str:
     """A server's or client's words, which may repeat the key or the secrets of `url`."""
     parts = urlsplit(url)
     values = [pair.split("=", 1)[-1] for pair in parts.query.split("&") if pair.partition("=")[0] not in _SETTINGS]
-    written = [key, parts.username or "", parts.password or "", *values]
+    written = [key, parts.username or "", parts.password or "", *values, *_unknown_parts(url)]
     secrets = {*written, *map(unquote, written), *(v for k, v in parse_qsl(parts.query) if k not in _SETTINGS)}
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "…") if len(secret) >= _SHORTEST_SECRET else text
     return text
+
+
+def _unknown_parts(text: str) -> list[str]:
+    path = found[2].split("/")[1:] if (found := _ADDRESS.fullmatch(text)) else []
+    return [part for part in path if not _KNOWN_PART.fullmatch(part)]
 
 
 def _keeping(text: str, is_kept: Callable[[str], bool]) -> str:

@@ -94,7 +94,7 @@ class Backend(ABC):
 
     @property
     def rounding_error(self) -> float:
-        """A span that leads by less than this in `span_logits` should be checked with `exact`."""
+        """How far rounding may move a span's lead (check it with `exact`), or one token's `loglikelihood`."""
         return 0.0
 
     def _cannot(self, work: str) -> NoReturn:

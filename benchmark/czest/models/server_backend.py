@@ -39,7 +39,9 @@ class ServerBackend(Backend):
     is_generator = True
 
     def __init__(self, options: EvalOptions) -> None:
-        options.refuse("the server decides that", "precision", *([] if options.translator else ["device", "fast"]))
+        options.refuse(
+            "the server decides that", "precision", "tokenizer", *([] if options.translator else ["device", "fast"])
+        )
         if not isinstance(options.model, str | Path):
             raise InputError("With --server, MODEL is the name by which the server knows the model.")
         self.name = str(options.model)

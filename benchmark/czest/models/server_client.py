@@ -27,6 +27,7 @@ Body = dict[str, object]
 KEY = "CZEST_API_KEY"
 # Parameters that some servers or models refuse by name, and that a request can do without.
 _OPTIONAL = ("chat_template_kwargs", "reasoning_effort", "max_tokens", "temperature")
+_PROBE_TOKENS = 1_024  # a small model may repeat itself for all of them
 _TOO_LONG = re.compile(r"context.(length|size|window)|maximum model length|prompt is too long", re.IGNORECASE)
 _MARKS = re.compile("|".join(map(re.escape, [*THINKING, *THINKING.values()])))
 
@@ -180,16 +181,17 @@ class Client:
                     self._thinks = True
                 # If the chat template opens the thinking, only its end shows it. So one cut reply may go on.
                 elif self._thinks is None and "messages" in request:
-                    with suppress(TooLong):
-                        if (long := self.complete(request, tokens + thinking_tokens)).has_thinking:
-                            self._thinks = True
-                            return long
-                    self._thinks = False
+                    self._thinks = self._probe(request, tokens + min(thinking_tokens, _PROBE_TOKENS))
             if not self._thinks:
                 return short
         long = self.complete(request, tokens + thinking_tokens)
         long.began_thinking = long.is_cut and not long.has_thinking
         return long
+
+    def _probe(self, request: Body, tokens: int) -> bool:
+        with suppress(TooLong):
+            return self.complete(request, tokens).has_thinking
+        return False
 
     def complete(self, request: Body, tokens: int) -> Completion:
         is_chat = "messages" in request

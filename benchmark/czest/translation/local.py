@@ -11,7 +11,7 @@ from czest.base.types import File, Json
 from czest.models.batching import TokenBudget, padded_inputs
 from czest.models.checkpoint import find_checkpoint, quietly
 from czest.models.fast.search import custom_search
-from czest.models.precision import inference, uses_bf16
+from czest.models.precision import inference, mixed_precision
 from czest.models.workers import current_workers
 from czest.options.shared import RuntimeOptions
 
@@ -26,7 +26,7 @@ class LocalModel:
     def __init__(self, name: File, source: str, target: str, runtime: RuntimeOptions, beams: int | None) -> None:
         self.source, self.target, self._beams = source, target, beams
         self._workers = current_workers(runtime)
-        self._bf16 = uses_bf16(runtime.precision, self._workers)
+        self._precision = mixed_precision(runtime.precision, self._workers)
         self._checkpoint = find_checkpoint(name)
         self._tokenizer = self._checkpoint.tokenizer()
         self._direction = find_direction(self._checkpoint, self._tokenizer, source, target)
@@ -44,7 +44,7 @@ class LocalModel:
             "revision": model.revision,
             **({"settings": digest(files)} if files else {}),
             "beams": self._beams or "default",
-            "precision": "bf16" if self._bf16 else "float32",
+            "precision": self._precision,
             **({} if self._workers.fast else {"fast": False}),  # or --no-fast would get the fast path's cache
         }
 
@@ -100,7 +100,7 @@ class LocalModel:
     def _generate(self, batch: list[list[int]], max_tokens: int, beams: int, **options: int) -> list[list[int]]:
         if self._direction.first_token:
             options["forced_bos_token_id"] = self._tokenizer.convert_tokens_to_ids(self._direction.first_token)
-        with inference(self._workers, self._bf16), quietly():
+        with inference(self._workers, self._precision), quietly():
             outputs = self._model.generate(
                 **padded_inputs(batch, self._tokenizer.pad_token_id, self._workers.device),
                 max_new_tokens=min(max_tokens, self._positions - 1),

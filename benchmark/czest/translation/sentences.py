@@ -9,7 +9,7 @@ import sentencex
 _SPACED = re.compile(r"([\s\ufeff]*)(.*[^\s\ufeff]|)([\s\ufeff]*)", re.DOTALL)
 _PLACES_TO_CUT = (re.compile(r"[,;:]\s"), re.compile(r"\s"))
 _BREAK_IN_SENTENCE = regex.compile(r"(?<=[\w,]) ?\r?\n(?=[\p{Ll}\d])")
-_INITIAL = regex.compile(r"(?<![\w°/'’])(?:\p{Lu}\p{M}*|[CPT]h|Dž)\.$")
+_INITIAL = regex.compile(r"(?<![\w°/'’])(?:\p{Lu}\p{M}*|[CPT]h|Dž|Frant|Fr|Jos|Ant|Vl|Zd|Jar|Boh)\.$")
 # A number that looks like a year more likely ends its sentence.
 _ORDINAL = re.compile(r"(?<![\w.,])(?<!ro(?:ce|ku)\s)(?!(?:1\d|20)\d\d\.)(?:\d{1,4}|[IVXL]+)\.$")
 # The splitter's time grows with the square of a text's length if quotes are left open, so it reads windows.
