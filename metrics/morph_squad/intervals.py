@@ -62,11 +62,25 @@ def difference_interval(differences: Sequence[float], units: Sequence[Hashable])
     """Return Bonett and Price's interval for paired differences, at their effective sample size; None for one."""
     if len(differences) < 2:
         return None
-    mean, variance, size = _moments(tally(differences, units))
+    centre, error = _difference(tally(differences, units))
+    return [100 * max(centre - Z * error, -1.0), 100 * min(centre + Z * error, 1.0)]
+
+
+def difference_p_value(differences: Sequence[float], units: Sequence[Hashable]) -> float:
+    """Return a p that is below 0.05 just when that interval excludes zero, with Student's tails for so many units."""
+    from scipy.special import stdtr, stdtrit
+
+    tallied = tally(differences, units)
+    (centre, error), degrees = _difference(tallied), max(1, len(tallied) - 1)
+    return float(2 * stdtr(degrees, abs(centre) / (Z * error) * stdtrit(degrees, 0.025)))
+
+
+def _difference(units: list[Unit]) -> tuple[float, float]:
+    """Return the interval's centre and standard error, on a scale of 1."""
+    mean, variance, size = _moments(units)
     # One imagined win and one loss keep the interval open when few questions differ.
     centre, square = size * mean / (size + 2), (size * (variance + mean**2) + 2) / (size + 2)
-    reach = Z * math.sqrt((square - centre**2) / (size + 2))
-    return [100 * max(centre - reach, -1.0), 100 * min(centre + reach, 1.0)]
+    return centre, math.sqrt((square - centre**2) / (size + 2))
 
 
 def _moments(units: list[Unit]) -> tuple[float, float, float]:

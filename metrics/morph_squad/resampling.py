@@ -3,13 +3,29 @@
 import math
 from collections.abc import Hashable, Sequence
 
-from .intervals import tally
+from .intervals import difference_p_value, tally
 
 DEFAULT_SEED = 12345
 PERMUTATIONS = 10_000
 
+_FEWEST_UNITS = 6  # swapping n units gives no p below 2 / 2**n
 _CELLS_AT_ONCE = 1 << 21
 _ROUNDING = 1e-6
+
+
+def is_permuted(units: Sequence[Hashable]) -> bool:
+    return len(set(units)) >= min(_FEWEST_UNITS, len(units))
+
+
+def paired_p_value(differences: Sequence[float], units: Sequence[Hashable], seed: int) -> float:
+    """Return the permutation test's p, or the interval's own where there are too few articles to swap."""
+    if not is_permuted(units):
+        return difference_p_value(differences, units)
+    totals = [unit.total for unit in tally(differences, units)]
+    p_value = sign_flip_p_value(differences, units, seed)
+    if len(totals) < len(units) and (min(totals) > _ROUNDING or max(totals) < -_ROUNDING):  # swapping can tell no more
+        return min(p_value, difference_p_value(differences, units))
+    return p_value
 
 
 def sign_flip_p_value(differences: Sequence[float], units: Sequence[Hashable], seed: int) -> float:

@@ -13,7 +13,7 @@ from .language_check import check_default_language
 from .loading import DEFAULT_LANGUAGE, OFFICIAL_MATCHES, Source, load_judge
 from .matchers import Matcher, load_matcher
 from .no_answer import best_threshold
-from .resampling import DEFAULT_SEED, sign_flip_p_value
+from .resampling import DEFAULT_SEED, paired_p_value
 from .rows import Predictions, Question, Rows, read_number, read_predictions, read_references
 from .version import __version__
 
@@ -176,7 +176,7 @@ def paired_test(
             "b": _mean(second),
             "difference": _mean(differences),
             "ci": difference_interval(differences, units),
-            "p_value": sign_flip_p_value(differences, units, seed),
+            "p_value": paired_p_value(differences, units, seed),
         }
     return result | {
         "total": len(a),

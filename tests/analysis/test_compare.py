@@ -25,7 +25,7 @@ def test_qa_differences_are_the_scorers(made, articles):
     assert (exact["a"]["score"], exact["b"]["score"], exact["difference"]) == (50, 87.5, 37.5)
     for found in (exact, f1):
         assert (found["ci"], found["p_value"]) == (expected[found["measure"]]["ci"], expected["f1"]["p_value"])
-        assert found["p_adjusted"] == 2 * found["p_value"]
+        assert found["p_adjusted"] == min(1, 2 * found["p_value"])
 
 
 def test_copa_runs_are_tested_against_the_first_or_in_all_pairs(made, cli):
@@ -118,12 +118,11 @@ def test_a_test_set_with_hidden_labels_does_not_stop_the_others(made, tmp_path):
     assert "no labels" in result["notes"][0]
 
 
-@pytest.mark.parametrize(("articles", "significant"), [(4, False), (6, False), (7, True)])
-def test_too_few_articles_for_any_verdict_are_noted(made, articles, significant):
+@pytest.mark.parametrize("articles", [2, 4, 6, 7])
+def test_all_right_beats_all_wrong_on_few_articles(made, articles):
     data = made.questions(["Praze"] * 400, articles=articles)
     result = czest.compare([made.evaluation(text, data, [text] * 400) for text in ("x", "Praze")])
-    assert result["comparisons"][0]["significant"] == significant
-    assert any(f"only {articles} articles" in note for note in result["notes"]) != significant
+    assert result["comparisons"][0]["significant"]
 
 
 @pytest.mark.parametrize(

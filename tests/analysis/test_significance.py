@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from czest.analysis.comparison import holm
+from czest.analysis.significance import Points, holm, system_test
 from czest.tasks.table import SCORED_TASKS
+from morph_squad.intervals import difference_interval
 
 
 @cache
@@ -68,3 +69,44 @@ def test_articles_keep_the_error_rate_that_questions_lose():
 def test_holm_keeps_the_error_rate_of_a_family():
     families = np.random.default_rng(2).uniform(size=(4_000, 6))
     assert np.mean([min(holm(family.tolist())) < 0.05 for family in families]) == pytest.approx(0.05, abs=0.01)
+
+
+def rejected(seeds, seed_sds, lead=0.0, trials=300, articles=24, size=20, article_sd=3):
+    """The share of trials in which two systems are told apart, and in which a test of the seeds' means alone does so.
+
+    Questions are right or wrong, about 65% right, and as hard for both systems. Each system suits some articles, and
+    each seed shifts its run. `lead` and the standard deviations are in points.
+    """
+    rng, task, found = np.random.default_rng(3), SCORED_TASKS["qa"], []
+    rows = [{"title": f"article {n // size}"} for n in range(articles * size)]
+    for _ in range(trials):
+        ease, sides = rng.uniform(35, 95, len(rows)), []
+        for count, seed_sd, shift in zip(seeds, seed_sds, (0, lead), strict=True):
+            suits = np.repeat(rng.normal(0, article_sd, articles), size)
+            chance = ease + suits + shift + rng.normal(0, seed_sd, (count, 1))
+            right = 100.0 * (rng.uniform(0, 100, chance.shape) < chance)
+            sides.append(Points(right.mean(axis=1).tolist(), right.mean(axis=0).tolist()))
+        test = system_test(task, *sides, rows)
+        assert (test.p_value < 0.05) == (not test.ci[0] <= 0 <= test.ci[1])
+        low, high = difference_interval(np.subtract(*(each.by_example for each in sides)).tolist(), task.units(rows)[1])
+        found.append((test.p_value < 0.05, not low <= 0 <= high))
+    return np.mean(found, axis=0)
+
+
+@pytest.mark.parametrize("seeds", [(2, 2), (3, 3), (5, 5), (2, 5), (1, 3)])
+def test_the_test_of_systems_keeps_the_error_rate_that_seeds_would_break(seeds):
+    with_seeds, without = rejected(seeds, (5, 5), trials=200)
+    assert with_seeds <= 0.05 < 0.25 < without
+
+
+def test_the_test_of_systems_allows_for_articles_and_finds_a_lead():
+    assert rejected((5, 5), (0, 0), article_sd=10, trials=200)[0] <= 0.06
+    assert rejected((3, 3), (1, 1), lead=10, trials=100)[0] > 0.8
+
+
+def test_with_examples_beyond_doubt_the_test_of_systems_is_welchs():
+    a, b, size = [60.0, 62.5, 61.0], [64.0, 69.0, 65.5, 63.0], 20_000
+    sides = [Points(scores, [np.mean(scores)] * size) for scores in (a, b)]
+    found, welch = system_test(SCORED_TASKS["copa"], *sides, [{}] * size), stats.ttest_ind(b, a, equal_var=False)
+    assert found.p_value == pytest.approx(welch.pvalue, rel=0.01)
+    assert found.ci == pytest.approx(welch.confidence_interval(), abs=0.01)

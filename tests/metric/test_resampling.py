@@ -6,7 +6,7 @@ from scipy import stats
 
 from morph_squad import paired_test, score
 from morph_squad.intervals import difference_interval, score_interval
-from morph_squad.resampling import sign_flip_p_value
+from morph_squad.resampling import paired_p_value, sign_flip_p_value
 
 
 def simulated(rng, articles, rate):
@@ -120,7 +120,22 @@ def test_the_paired_test_is_the_sign_test_on_independent_questions():
 def test_wins_within_one_article_are_one_observation():
     worse, better = right_on((), 100), right_on(range(20), 100)
     assert paired_test(worse, better, gold(100), "surface")["f1"]["p_value"] < 0.001
-    assert paired_test(worse, better, gold(100, 20), "surface")["f1"]["p_value"] == 1
+    assert paired_test(worse, better, gold(100, 20), "surface")["f1"]["p_value"] > 0.5
+
+
+@pytest.mark.parametrize("articles", [2, 3, 4, 5])
+def test_with_too_few_articles_to_swap_p_agrees_with_the_interval_and_keeps_its_level(articles):
+    rng, alarms = np.random.default_rng(2), []
+    for lead in [0.5] * 400 + [0.8] * 50:
+        changed, units = simulated(rng, articles, 0.5)
+        wins = rng.random(len(units)) < rng.beta(9 * lead, 9 * (1 - lead), articles)[units]
+        differences = (changed * np.where(wins, 100.0, -100.0)).tolist()
+        low, high = difference_interval(differences, units)
+        alarms.append(paired_p_value(differences, units, 0) < 0.05)
+        assert alarms[-1] == (not low <= 0 <= high)
+    assert np.mean(alarms[:400]) <= 0.05
+    whole = paired_test(right_on((), 500), right_on(range(500), 500), gold(500, 500 // articles + 1), "surface")
+    assert whole["exact"]["p_value"] < 0.01
 
 
 def test_equal_systems_are_rarely_told_apart():

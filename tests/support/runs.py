@@ -54,7 +54,7 @@ def made(tmp_path):
         rows = [{**texts, "label": label, "idx": idx} for idx, label in enumerate(labels)]
         return Data(name, COPA, rows, "et", **_named(name))
 
-    def evaluation(folder, data, predicted, match="lemma", model="owner/model", notes=(), files=None, **settings):
+    def evaluation(folder, data, predicted, match="lemma", model="owner/model", notes=(), files=None, name=None, **settings):
         if data.task == "qa":
             given = {row["id"]: text for row, text in zip(data.rows, predicted, strict=True)}
             scores = morph_squad.score(given, data.rows, **scorer_options(data, match, settings.get("tagger")))
@@ -64,13 +64,14 @@ def made(tmp_path):
             rows = [{"idx": row["idx"], "prediction": each} for row, each in zip(data.rows, predicted, strict=True)]
             files = {"predictions.jsonl": rows}
         about = {"data": data.describe(), "scores": scores, "signature": scores["signature"]}
-        record = EvalRecord(task=data.task, **about, **_common(model, settings, notes))
+        record = EvalRecord(task=data.task, name=name, **about, **_common(model, settings, notes))
         return write_run(tmp_path / folder, True, record, {EXAMPLES: data.rows, **files})
 
-    def training(folder, model, *sets, task="copa"):
+    def training(folder, model, *sets, task="copa", name=None, **settings):
         """Each set is a name and a size."""
         train = [DataRecord(name, "et", total=total, **_named(name)) for name, total in sets]
-        record = TrainingRecord(task=task, data={"train": train, "validation": [], "test": []}, **_common(model))
+        data = {"train": train, "validation": [], "test": []}
+        record = TrainingRecord(task=task, name=name, data=data, **_common(model, settings))
         write_identity(tmp_path / folder, record.identity)
         write_record(tmp_path / folder, record)
         return tmp_path / folder

@@ -1,10 +1,9 @@
 """`czest compare`."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, stdev
 
 from czest.base.gc import gc_paused
 from czest.base.notes import collecting_notes, note
@@ -14,70 +13,81 @@ from czest.tasks.table import SCORED_TASKS
 from czest.tasks.task import Grades, Id, ScoredTask
 from morph_squad import InputError
 
-from .labels import note_mixed_revisions
+from .breakdown import group_examples
+from .labels import distinct_names, grouped
 from .options import CompareOptions
 from .sections import check_applied, has_scores
+from .significance import Points, adjust, system_test
+from .systems import System, find_systems
 
-LEVEL = 0.05
+Graded = Mapping[System, Sequence[Grades]]
 
 
 @gc_paused()
 def compare(options: CompareOptions) -> Result:
     """A training, or any folder of runs, stands for the evaluations in it, which are compared dataset by dataset."""
-    comparisons: list[Result] = []
-    all_grades, unit_counts = [], []
+    systems, comparisons, breakdown = [], [], []
     with collecting_notes() as notes:
-        for group in _groups(options, notes):
-            task = _common_task(group, rescored=bool(options.match))
-            graded = [task.grade(run, options.match, options.tagger) for run in group]
-            all_grades += graded
-            examples = _shared_examples(task, graded)
-            unit_name, units = task.units(list(examples.values()))
-            if len(set(units)) < len(units):
-                unit_counts.append((group[0].record.data.name, len(set(units)), unit_name))
-            for a, b in combinations(graded, 2) if options.all_pairs else [(graded[0], each) for each in graded[1:]]:
-                comparisons += _differences(task, a, b, examples)
-            note(*(text for each in graded for text in each.notes))
+        groups = _groups(options, notes)
+        tasks = [_common_task(group, rescored=bool(options.match)) for group in groups]
+        parts = group_examples(groups, options.by) if options.by else [{} for _ in groups]
+        found = find_systems([runs for group in groups for runs in _by_hash(group)])
+        members = [[each for own in found for each in own if each.runs[0] in group] for group in groups]
+        is_one_system = all(len(own) == 1 for own in members)
+        grades: dict[EvalRun, Grades] = {}
+        for group, task, own, ids_by_value in zip(groups, tasks, members, parts, strict=True):
+            grades |= {run: task.grade(run, options.match, options.tagger) for run in group}
+            examples = _shared_examples(task, [grades[run] for run in group])
+            singles = [System(name, [run]) for name, run in zip(distinct_names(group), group, strict=True)]
+            graded, tested = (
+                {system: [grades[run] for run in system.runs] for system in each}
+                for each in (own, singles if is_one_system else own)
+            )
+            systems += _summaries(task, graded, examples)
+            comparisons += _differences(task, tested, examples, options.all_pairs)
+            for value, ids in ids_by_value.items():
+                if part := {key: examples[key] for key in ids if key in examples}:
+                    about = {"data": group[0].record.data.name, "by": options.by, "value": value, "total": len(part)}
+                    tests = list(_differences(task, tested, part, options.all_pairs))
+                    breakdown.append(about | {"systems": list(_summaries(task, graded, part)), "comparisons": tests})
+            note(*(text for run in group for text in grades[run].notes))
             note(*(f"{run.folder}: {text}" for run in group for text in run.record.notes))
-        check_applied(all_grades, options.match, options.tagger)
-        tests = len(comparisons)
-        for name, count, unit_name in unit_counts:
-            if tests * 2 * 0.5**count >= LEVEL:  # n units give p >= 2 / 2**n
-                note(f"{name} has only {count} {unit_name}s, too few for any of {tests:,} tests to be significant.")
-    for comparison, adjusted in zip(comparisons, holm([each["p_value"] for each in comparisons]), strict=True):
-        comparison |= {"p_adjusted": adjusted, "significant": adjusted < LEVEL}
-    return {"comparisons": comparisons, "correction": "holm", "notes": notes}
-
-
-def holm(p_values: Sequence[float]) -> list[float]:
-    """Holm's adjusted p-values, in the order given."""
-    adjusted, highest = [0.0] * len(p_values), 0.0
-    for rank, position in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        adjusted[position] = highest = max(highest, min(1.0, (len(p_values) - rank) * p_values[position]))
-    return adjusted
+        check_applied(list(grades.values()), options.match, options.tagger)
+        if is_one_system:
+            note("All the runs on a dataset belong to one system, so they were tested one by one.")
+    adjust(comparisons)
+    adjust([each for part in breakdown for each in part["comparisons"]])
+    return {
+        "systems": systems,
+        "comparisons": comparisons,
+        "breakdown": breakdown,
+        "correction": "holm",
+        "notes": notes,
+    }
 
 
 def _groups(options: CompareOptions, notes: Sequence[str]) -> list[list[EvalRun]]:
     """The evaluations to compare with each other. One that cannot take part is an error only if it was named."""
     named = {folder.resolve() for folder in listed(options.runs)}
     evaluations = []
-    for run in (run for run in find_runs(options.runs) if isinstance(run, EvalRun)):
+    for run in (run for run in find_runs(options.runs, options.data) if isinstance(run, EvalRun)):
         if has_scores(run) or run.folder.resolve() in named:
             evaluations.append(run)
         else:
             note(f"{run.folder} was left out: its data has no labels.")
     if len(evaluations) < 2:
         raise InputError(" ".join([f"Comparing needs two different evaluations; found {len(evaluations)}.", *notes]))
-    note_mixed_revisions(evaluations)
     return [evaluations] if options.shared else _by_data(evaluations, named)
 
 
+def _by_hash(evaluations: list[EvalRun]) -> list[list[EvalRun]]:
+    return grouped(evaluations, lambda run: run.record.data.hash)
+
+
 def _by_data(evaluations: list[EvalRun], named: set[Path]) -> list[list[EvalRun]]:
-    groups = defaultdict(list)
-    for run in evaluations:
-        groups[run.record.data.hash].append(run)
-    paired = [group for group in groups.values() if len(group) > 1]
-    for (run,) in (group for group in groups.values() if len(group) == 1):
+    groups = _by_hash(evaluations)
+    paired = [group for group in groups if len(group) > 1]
+    for (run,) in (group for group in groups if len(group) == 1):
         if not paired or run.folder.resolve() in named:
             other = next(each for each in evaluations if each is not run)
             raise InputError(
@@ -125,23 +135,47 @@ def _shared_examples(task: ScoredTask, graded: list[Grades]) -> dict[Id, Row]:
     return examples
 
 
-def _differences(task: ScoredTask, a: Grades, b: Grades, examples: Mapping[Id, Row]) -> Iterator[Result]:
-    for measure in task.measures:
-        first, second = ([each.by_example[key][measure] for key in examples] for each in (a, b))
-        differences = [after - before for before, after in zip(first, second, strict=True)]
-        test = task.paired_test(differences, list(examples.values()))
+def _measures(task: ScoredTask, graded: Sequence[Grades]) -> list[str]:
+    """Those that all the runs have."""
+    return [key for key in task.measures_of(graded[0].scores) if all(key in each.scores for each in graded)]
+
+
+def _summaries(task: ScoredTask, graded: Graded, examples: Mapping[Id, Row]) -> Iterator[Result]:
+    for system, own in graded.items():
+        scores = {measure: Points.of(own, examples, measure).by_run for measure in _measures(task, own)}
         yield {
-            "a": _side(a, first),
-            "b": _side(b, second),
-            "measure": measure,
-            "total": len(examples),
-            "difference": fmean(differences),
-            "ci": test.ci,
-            "p_value": test.p_value,
-            "test": test.name,
+            "name": system.name,
+            "data": system.runs[0].record.data.name,
+            "runs": [str(run.folder) for run in system.runs],
+            "mean": {measure: fmean(values) for measure, values in scores.items()},
+            "sd": {measure: stdev(values) if len(values) > 1 else None for measure, values in scores.items()},
         }
 
 
-def _side(grades: Grades, points: list[float]) -> Result:
-    run = grades.run
-    return {"run": str(run.folder), "data": run.record.data.name, "score": fmean(points), "signature": grades.signature}
+def _differences(task: ScoredTask, graded: Graded, examples: Mapping[Id, Row], all_pairs: bool) -> Iterator[Result]:
+    first, *others = graded
+    for a, b in combinations(graded, 2) if all_pairs else [(first, each) for each in others]:
+        if len(a.runs) == len(b.runs) == 1:
+            note("A test between two single runs covers the choice of examples, but not of seeds.")
+        for single, other in ((a, b), (b, a)):
+            if len(single.runs) == 1 < len(other.runs):
+                note(f"{single.name} has one run, and is taken to vary over seeds as much as the other system.")
+        for measure in _measures(task, [*graded[a], *graded[b]]):
+            before, after = (Points.of(graded[each], examples, measure) for each in (a, b))
+            test = system_test(task, before, after, list(examples.values()))
+            yield {
+                "a": _side(a, graded[a], before),
+                "b": _side(b, graded[b], after),
+                "measure": measure,
+                "total": len(examples),
+                "difference": fmean(y - x for x, y in zip(before.by_example, after.by_example, strict=True)),
+                "ci": test.ci,
+                "p_value": test.p_value,
+                "test": test.name,
+            }
+
+
+def _side(system: System, graded: Sequence[Grades], points: Points) -> Result:
+    folders = [str(run.folder) for run in system.runs]
+    about = {"system": system.name, "run": folders[0], "runs": folders, "data": system.runs[0].record.data.name}
+    return about | {"score": fmean(points.by_run), "signature": graded[0].signature}

@@ -4,6 +4,7 @@ import io
 import math
 import textwrap
 from collections import defaultdict
+from functools import partial
 from itertools import accumulate
 from statistics import fmean
 from typing import Any, NamedTuple
@@ -23,12 +24,12 @@ from morph_squad import InputError
 
 from .labels import model_label, setting_label
 from .options import FigureName
-from .sections import Entry, Section
+from .sections import Section, SystemRow
 
 _INK, _MUTED, _GRID = "#1c2430", "#5d6877", "#e3e7ec"
 # Okabe and Ito's colours, which stay apart under colour blindness.
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9")
-_WIDTH, _ROW = 10.0, 0.27  # inches
+_WIDTH, _NARROW, _ROW = 10.0, 4.4, 0.27  # inches
 _CURVE_POINTS = 100
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a dollar in a name is a dollar
@@ -59,12 +60,13 @@ def picture(name: FigureName, sections: list[Section], trainings: list[TrainingR
 
 
 def draw(name: str, sections: list[Section], trainings: list[TrainingRun], suffix: str) -> bytes | None:
-    """A figure as an .svg, .pdf or .png, or None if the runs hold nothing for it. `narrow_scores` suits a phone."""
+    """A figure as an .svg, .pdf or .png, or None if the runs hold nothing for it. `narrow_NAME` suits a phone."""
     with matplotlib.rc_context(_STYLE):
-        if name.endswith("scores"):
-            figure = _scores(sections, narrow=name == "narrow_scores")
+        narrow, name = name.startswith("narrow_"), name.removeprefix("narrow_")
+        if name == "scores":
+            figure = _scores(sections, narrow=narrow)
         else:
-            figure = {"curves": _curves, "seeds": _seeds}[name](trainings)
+            figure = {"curves": _curves, "seeds": _seeds}[name](trainings, narrow=narrow)
         if figure is None:
             return None
         file = io.BytesIO()
@@ -74,12 +76,12 @@ def draw(name: str, sections: list[Section], trainings: list[TrainingRun], suffi
 
 
 class _Row(NamedTuple):
-    """A line of the scores figure: a model's name, a run, or both in one."""
+    """A line of the scores figure: a model's name, a system, or both in one."""
 
     label: str
     is_model: bool
     section: Section
-    entry: Entry | None
+    system: SystemRow | None
 
     @property
     def height(self) -> float:
@@ -100,7 +102,7 @@ def _scores(sections: list[Section], *, narrow: bool) -> Figure | None:
         return None
     heights = [sum(row.height for row in rows) + 0.4 for _, rows, _ in bands]
     size = (
-        4.4 if narrow else _WIDTH,
+        _NARROW if narrow else _WIDTH,
         _ROW * sum(heights) + (0.9 if narrow else 0.65) * len(bands) + 0.4 + 0.3 * narrow,
     )
     figure = Figure(size, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
@@ -112,29 +114,32 @@ def _scores(sections: list[Section], *, narrow: bool) -> Figure | None:
             axes.set_title(_wrapped(heading, 32 if narrow else 56), loc="left", pad=8)
             _score_panel(axes, rows, measure, named=column == 0)
     key = [Line2D([], [], color=_COLOURS[0], marker="o", label="measured, with its 95% interval")]
-    if any(entry.paper for section in sections for entry in section.entries):
+    if any(len(system.entries) > 1 for section in sections for system in section.systems):
+        key.append(Line2D([], [], color=_COLOURS[0], marker="|", linestyle="", label="each run of a mean"))
+    if any(system.paper for section in sections for system in section.systems):
         key.append(Line2D([], [], color=_INK, marker="D", fillstyle="none", linestyle="", label="as published"))
     if baselines := dict.fromkeys(section.baseline[0].lower() for section in sections if section.baseline):
         key.append(Line2D([], [], color=_MUTED, linestyle=":", label=" or ".join(baselines)))
-    figure.legend(handles=key, loc="outside lower right", ncols=1 if narrow else 3)
+    figure.legend(handles=key, loc="outside lower right", ncols=1 if narrow else 4)
     return figure
 
 
 def _rows(sections: list[Section], width: int) -> list[_Row]:
     by_model = defaultdict(list)
     for section in sections:
-        for entry in section.entries:
+        for system in section.systems:
+            (model, setting), method = system.names, system.entries[0].method
             # The paper's name for a setting is shorter, and says what the data is too.
-            if entry.paper and sum(each.paper is entry.paper for each in section.entries) == 1:
-                parts = [entry.paper.setting, PICKED_ON_TEST if entry.method.is_picked_on_test else ""]
+            if system.paper and sum(each.paper is system.paper for each in section.systems) == 1:
+                parts = [system.paper.setting, PICKED_ON_TEST if method.is_picked_on_test else ""]
             else:
-                parts = [entry.setting, f"on {_about(section)}" if len(sections) > 1 else ""]
+                parts = [setting, f"on {_about(section)}" if len(sections) > 1 else ""]
             label = "\n".join(_wrapped(part, width) for part in parts if part)
-            by_model[entry.model].append(_Row(label, False, section, entry))
+            by_model[model].append(_Row(label, False, section, system))
     rows = []
     for model, own in by_model.items():
         name = own[0]._replace(label=_wrapped(model, width - 4), is_model=True)
-        rows += [name] if len(own) == 1 and not own[0].label else [name._replace(entry=None), *own]
+        rows += [name] if len(own) == 1 and not own[0].label else [name._replace(system=None), *own]
     return rows
 
 
@@ -144,17 +149,21 @@ def _about(section: Section) -> str:
 
 def _score_panel(axes: Axes, rows: list[_Row], measure: str, *, named: bool) -> None:
     edges = [0, *accumulate(row.height for row in rows)]
-    middles = [top + row.height / 2 + (0 if row.entry else 0.15) for top, row in zip(edges, rows, strict=False)]
+    middles = [top + row.height / 2 + (0 if row.system else 0.15) for top, row in zip(edges, rows, strict=False)]
     settings = list(dict.fromkeys(row.label for row in rows if not row.is_model))
     for row, middle in zip(rows, middles, strict=True):
         if baseline := row.section.baseline:
             axes.vlines(baseline[1], middle - row.height / 2, middle + row.height / 2, color=_MUTED, linestyle=":")
-        if not row.entry:
+        if not row.system:
             continue
-        score, paper = row.entry.scores[measure], row.entry.paper
+        values, paper = row.system.values(measure), row.system.paper
+        score = fmean(values)
         colour = _COLOURS[0 if row.is_model else settings.index(row.label) % len(_COLOURS)]
-        low, high = row.entry.scores["ci"].get(measure) or (score, score)
-        axes.plot([low, high], [middle, middle], color=colour, linewidth=2, alpha=0.55, solid_capstyle="butt")
+        if len(values) > 1:
+            axes.plot(values, [middle] * len(values), "|", color=colour, markersize=8)
+        else:
+            low, high = row.system.entries[0].scores["ci"].get(measure) or (score, score)
+            axes.plot([low, high], [middle, middle], color=colour, linewidth=2, alpha=0.55, solid_capstyle="butt")
         axes.plot(score, middle, "o", color=colour, markersize=6)
         if paper:
             axes.plot(paper.scores[measure], middle, "D", color=_INK, fillstyle="none", markersize=5)
@@ -174,7 +183,7 @@ def _wrapped(text: str, width: int) -> str:
     return textwrap.fill(text, width, max_lines=4, placeholder="…")
 
 
-def _curves(trainings: list[TrainingRun]) -> Figure | None:
+def _curves(trainings: list[TrainingRun], *, narrow: bool) -> Figure | None:
     """Each training's loss and, where it was watched, its validation accuracy; a line for each seed."""
     panels = []
     for run in trainings:
@@ -189,11 +198,12 @@ def _curves(trainings: list[TrainingRun]) -> Figure | None:
             )
     if not panels:
         return None
-    columns = len(panels) if len(panels) == 3 else 2 if len(panels) < 3 else 4
+    columns = 1 if narrow else len(panels) if len(panels) == 3 else 2 if len(panels) < 3 else 4
     rows = math.ceil(len(panels) / columns)
-    figure = Figure((_WIDTH, 2.3 * rows))
+    width = _NARROW if narrow else _WIDTH
+    figure = Figure((width, 2.3 * rows))
     # Fixed margins: working out a layout for dozens of panels takes longer than everything else.
-    figure.subplots_adjust(0.06, 0.21 / rows, 0.98, 1 - 0.19 / rows, wspace=0.11 * columns, hspace=0.75)
+    figure.subplots_adjust(0.7 / width, 0.21 / rows, 0.98, 1 - 0.19 / rows, wspace=0.11 * columns, hspace=0.75)
     for number, (run, measure, unit, lines) in enumerate(panels, 1):
         axes = figure.add_subplot(rows, columns, number)
         for line in lines:
@@ -202,7 +212,7 @@ def _curves(trainings: list[TrainingRun]) -> Figure | None:
             axes.plot(*zip(*line, strict=True), marker=marker, markersize=3, linewidth=1.3, color=colour, alpha=alpha)
         if unit == "epoch":
             axes.axvline(run.record.details["selection"]["epoch"], color=_MUTED, linestyle=":")
-        title = "\n".join(_short(text, 120 // columns) for text in (model_label(run), f"run {run.name}"))
+        title = "\n".join(_short(text, int(12 * width / columns)) for text in (model_label(run), f"run {run.name}"))
         axes.set_title(title, loc="left", fontsize=8.5, y=1)
         axes.set(xlabel="epoch (dotted: the chosen one)" if unit == "epoch" else unit, ylabel=measure)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True, min_n_ticks=1))
@@ -217,7 +227,7 @@ def _smoothed(history: list[Row]) -> list[tuple[float, float]]:
     return [(part[-1]["step"], fmean(step["loss"] for step in part)) for part in parts]
 
 
-def _seeds(trainings: list[TrainingRun]) -> Figure | None:
+def _seeds(trainings: list[TrainingRun], *, narrow: bool) -> Figure | None:
     """Every seed's accuracy, with their mean and the score of the model that was kept."""
     rows = [
         (run, spread, run.public()["evaluations"].get(name, {"data": name}))
@@ -226,7 +236,8 @@ def _seeds(trainings: list[TrainingRun]) -> Figure | None:
     ]
     if not rows:
         return None
-    figure = Figure((_WIDTH, 1.7 * _ROW * len(rows) + 1), layout="constrained")
+    width, lines = (_NARROW, 3) if narrow else (_WIDTH, 1.7)
+    figure = Figure((width, lines * _ROW * len(rows) + 1), layout="constrained")
     axes = figure.add_subplot()
     for row, (_, spread, kept) in enumerate(rows):
         values = list(spread["by_seed"].values())
@@ -237,17 +248,17 @@ def _seeds(trainings: list[TrainingRun]) -> Figure | None:
         if "accuracy" in kept:
             axes.plot(kept["accuracy"], row, "*", color=_COLOURS[1], markersize=9, label="the saved model")
             axes.plot([kept["chance"]] * 2, [row - 0.5, row + 0.5], ":", color=_MUTED, label="chance")
+    fit = partial(_wrapped, width=26) if narrow else partial(_short, width=64)
     labels = [
-        f"{_short(f'{model_label(run)}, {setting_label(run)}', 64)}\non {_short(kept['data'], 60)}"
+        "\n".join(map(fit, (f"{model_label(run)}, {setting_label(run)}", f"on {kept['data']}")))
         for run, _, kept in rows
     ]
     axes.set_yticks(range(len(rows)), labels)
     axes.set(ylim=(len(rows) - 0.5, -0.5), xlabel="accuracy")
     axes.tick_params(length=0)
     axes.grid(axis="x")
-    figure.legend(
-        handles=list({line.get_label(): line for line in axes.lines}.values()), loc="outside lower right", ncols=4
-    )
+    key = list({line.get_label(): line for line in axes.lines}.values())
+    figure.legend(handles=key, loc="outside lower right", ncols=2 if narrow else 4)
     return figure
 
 

@@ -1,13 +1,23 @@
 """What tables and figures call a run: its model and its setting."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import TypeVar
 
 from czest.base.notes import note
 from czest.runs.record import base_name
 from czest.runs.run import EvalRun, Run
 from czest.tasks.table import SCORED_TASKS
 from morph_squad.errors import some_of
+
+Item = TypeVar("Item")
+
+
+def grouped(items: Iterable[Item], key: Callable[[Item], Hashable]) -> list[list[Item]]:
+    groups = defaultdict(list)
+    for item in items:
+        groups[key(item)].append(item)
+    return list(groups.values())
 
 
 def model_label(run: Run) -> str:
@@ -28,6 +38,12 @@ def setting_label(run: Run) -> str:
     return ", ".join(parts)
 
 
+def model_labels(runs: Sequence[EvalRun]) -> dict[EvalRun, str]:
+    """With the commit, where one name stands for several."""
+    mixed, labels = note_mixed_revisions(runs), {run: model_label(run) for run in runs}
+    return {run: f"{label}@{run.base_model.revision:.7}" if label in mixed else label for run, label in labels.items()}
+
+
 def note_mixed_revisions(runs: Sequence[EvalRun]) -> set[str]:
     """Note and return the `model_label`s that stand for more than one Hub commit among the runs."""
     users: dict[str, dict[str, list[str]]] = defaultdict(dict)
@@ -43,8 +59,13 @@ def note_mixed_revisions(runs: Sequence[EvalRun]) -> set[str]:
 
 def distinct_names(runs: Sequence[EvalRun]) -> list[str]:
     """The runs' names, or as many of their folders' last parts as tell them apart."""
-    names, depth = [run.name for run in runs], 1
-    while len(set(names)) < len(names):
+    return distinct_endings([run.name for run in runs], [run.folder.resolve().parts for run in runs])
+
+
+def distinct_endings(names: list[str], paths: Sequence[tuple[str, ...]]) -> list[str]:
+    """The names, or as many of their paths' last parts as tell the paths apart."""
+    depth = 1
+    while len(set(names)) < len(set(paths)):
         depth += 1
-        names = ["/".join(run.folder.resolve().parts[-depth:]) for run in runs]
+        names = ["/".join(parts[-depth:]) for parts in paths]
     return names

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Annotated, Literal
 
 from czest.base.types import File, Result
+from czest.data.dataset import DataSource
 from czest.options.record import Argument, Command, Option
 from czest.options.shared import Match, TaggerOption
 
@@ -17,18 +18,25 @@ class AnalysisOptions(Command):
     _: KW_ONLY
     match: Annotated[Match | None, Option("Score the saved QA predictions anew under this match.")] = None
     tagger: TaggerOption = None
+    by: Annotated[str | None, Option("Also give the scores for each value of this column of the data.", "COLUMN")] = (
+        None
+    )
+    data: Annotated[
+        DataSource | Sequence[DataSource],
+        Option("The examples of pushed runs, unless they are built in or another RUN has them.", "DATA"),
+    ] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class CompareOptions(AnalysisOptions):
-    """Test whether runs differ, with intervals and paired tests.
+    """Test whether systems differ, with intervals and paired tests.
 
-    Returns `comparisons`, one for each pair and measure, and `notes`.
+    Returns `systems`, `comparisons` (one for each pair and measure), `breakdown` and `notes`.
     """
 
     examples = ("runs/baseline runs/mine",)
     shared: Annotated[bool, Option("Compare runs on different data by their shared ids.")] = False
-    all_pairs: Annotated[bool, Option("Test every pair, not each run against the first.")] = False
+    all_pairs: Annotated[bool, Option("Test every pair, not each system against the first.")] = False
 
     def run(self) -> Result:
         from .comparison import compare
@@ -38,7 +46,7 @@ class CompareOptions(AnalysisOptions):
 
 @dataclass(frozen=True)
 class ReportOptions(AnalysisOptions):
-    """Write tables, figures, or a page with an error browser.
+    """Write a leaderboard with tables, figures, or a page with an error browser.
 
     Returns `out`, the `runs` read, the tables' `rows` and `notes`.
     """

@@ -26,6 +26,8 @@ _LATEX = {
     '"': r"\textquotedbl{}",
     "`": r"\textasciigrave{}",
     "–": "--",
+    "±": r"$\pm$",
+    "†": r"$\dagger$",
     "→": r"$\rightarrow$",
 }
 _KNOWN_TO_PDFLATEX = "ßæÆøØłŁđĐ„“”‘’—…"
@@ -50,8 +52,10 @@ def render(template: Path, **values: object) -> str:
 def render_csv(rows: list[Row]) -> str:
     """With a byte order mark, which makes Excel read UTF-8."""
     text = io.StringIO()
-    cells = ([spreadsheet(cell) if isinstance(cell, str) else cell for cell in row.values()] for row in rows)
-    csv.writer(text).writerows([list(rows[0]), *cells])
+    writer = csv.DictWriter(text, list({name: None for row in rows for name in row}))
+    writer.writeheader()
+    for row in rows:
+        writer.writerow({name: spreadsheet(cell) if isinstance(cell, str) else cell for name, cell in row.items()})
     return f"\N{BYTE ORDER MARK}{text.getvalue()}"
 
 

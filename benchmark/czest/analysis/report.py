@@ -9,10 +9,12 @@ from czest.base.types import Result
 from czest.runs.run import TrainingRun, find_runs
 from morph_squad import InputError
 
+from .breakdown import group_examples
+from .leaderboard import leaderboards
 from .options import ReportOptions
 from .rendering import TEMPLATES, render, render_csv
 from .sections import Section, make_sections
-from .tables import TABLES, flat_rows
+from .tables import TABLES, breakdown, flat_rows
 
 DOCUMENTS = (".html", ".md", ".tex", ".csv")
 PICTURES = (".pdf", ".svg", ".png")
@@ -24,11 +26,20 @@ def report(options: ReportOptions) -> Result:
     kind = path.suffix.lower()
     if kind not in PICTURES:
         options.refuse(f"it is for {', '.join(PICTURES)} files", "figure")
+    else:
+        options.refuse(f"it is for {', '.join(DOCUMENTS)} files", "by")
     with collecting_notes() as notes:
-        runs = find_runs(options.runs)
+        runs = find_runs(options.runs, options.data)
         sections = make_sections(runs, options.match, options.tagger, graded=kind == ".html")
+        boards = leaderboards(sections) if kind in DOCUMENTS and kind != ".csv" else []
+        rows, breakdowns = [row for section in sections for row in flat_rows(section)], {}
+        if options.by:
+            found = group_examples([[entry.run for entry in section.entries] for section in sections], options.by)
+            for section, groups in zip(sections, found, strict=True):
+                if groups:
+                    breakdowns[section], own = breakdown(section, options.by, groups)
+                    rows += own
     trainings = list({each.folder.resolve(): each for run in runs for each in run.trainings}.values())
-    rows = [row for section in sections for row in flat_rows(section)]
     if kind in PICTURES:
         from .figures import picture
 
@@ -39,6 +50,7 @@ def report(options: ReportOptions) -> Result:
         content = render_csv(rows).encode()
     else:
         values = {"title": options.title, "sections": sections, "notes": notes, **TABLES}
+        values |= {"leaderboards": boards, "breakdowns": breakdowns}
         page = _page_parts(sections, trainings) if kind == ".html" else {}
         content = render(TEMPLATES / f"report{kind}", **values, **page).encode()
     with replacing(path) as temporary:
@@ -50,7 +62,8 @@ def _page_parts(sections: list[Section], trainings: list[TrainingRun]) -> dict[s
     """The page's figures, and the data of its error browser."""
     from .figures import draw
 
-    drawn = {name: draw(name, sections, trainings, ".svg") for name in ("scores", "narrow_scores", "curves", "seeds")}
+    names = [prefix + name for name in ("scores", "curves", "seeds") for prefix in ("", "narrow_")]
+    drawn = {name: draw(name, sections, trainings, ".svg") for name in names}
     examples = [
         {
             "systems": [entry.label for entry in section.entries],

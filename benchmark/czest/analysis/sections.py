@@ -1,8 +1,10 @@
 """What every kind of report shows: evaluations, grouped so that the scores in a group are comparable."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import PureWindowsPath
 
 from czest.base.notes import note
 from czest.base.types import File, Result
@@ -14,13 +16,14 @@ from czest.tasks.table import MEASURES, SCORED_TASKS
 from czest.tasks.task import Grades, Method, ScoredTask
 from morph_squad import InputError
 
-from .labels import distinct_names, model_label, note_mixed_revisions, setting_label
+from .labels import distinct_endings, distinct_names, grouped, model_labels, setting_label
 from .papers import Published, is_authors_tagger, published_on
+from .systems import find_systems
 
 
-@dataclass
+@dataclass(eq=False)
 class Entry:
-    """A row of a table: one evaluation, and the paper's row that it repeats."""
+    """One evaluation, and the paper's row that it repeats."""
 
     run: EvalRun
     grades: Grades | None
@@ -28,6 +31,8 @@ class Entry:
     model: str
     setting: str
     paper: Published | None = None
+    system: str = ""
+    label: str = ""  # its system's name, and its own where that has several runs
 
     @property
     def scores(self) -> Result:
@@ -38,8 +43,11 @@ class Entry:
         return SCORED_TASKS[self.run.record.task].method(self.run.record)
 
     @property
-    def label(self) -> str:
-        return ", ".join(filter(None, (self.model, self.setting)))
+    def precision(self) -> str:
+        settings = self.run.record.settings
+        settled = settings.get("settled_in_float32") and "close cases in float32"
+        parts = settings.get("precision"), settled, settings.get("quantisation")
+        return ", ".join(str(part) for part in parts if part and part != "auto")
 
     @property
     def notes(self) -> list[str]:
@@ -53,26 +61,63 @@ class Entry:
 
 
 @dataclass
+class SystemRow:
+    """A row of a table: a system's evaluations on one dataset."""
+
+    name: str
+    entries: list[Entry]
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """Its model and setting; or the name that it was given, and those two."""
+        model, setting = self.entries[0].model, setting_label(self.entries[0].run)
+        if self.name.startswith(", ".join(filter(None, (model, setting)))):
+            return model, self.name.removeprefix(model).lstrip(", ")
+        return self.name, ", ".join(filter(None, (model if model != self.name else "", setting)))
+
+    @property
+    def paper(self) -> Published | None:
+        first, *others = (entry.paper for entry in self.entries)
+        return first if all(each is first for each in others) else None
+
+    @cached_property
+    def grades(self) -> list[Grades]:
+        return [each.grades or SCORED_TASKS[each.run.record.task].grade(each.run, None, None) for each in self.entries]
+
+    def values(self, score: str) -> list[float]:
+        """Each run's; none unless all have it."""
+        values = [entry.scores[score] for entry in self.entries if entry.scores.get(score) is not None]
+        return values if len(values) == len(self.entries) else []
+
+
+@dataclass(eq=False)
 class Section:
     """Evaluations on the same examples under the same scoring, with the papers' figures for those."""
 
     task: ScoredTask
     data: DataRecord
     match: str | None
+    name: str  # of its data, with the folders that tell it from another file of that name
+    title: str = ""  # with whatever else tells it from the other sections
     entries: list[Entry] = field(default_factory=list)
+    systems: list[SystemRow] = field(default_factory=list)
     published: list[Published] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
     @property
-    def title(self) -> str:
-        """The data's name. A part or an imitation of a built-in dataset never passes for it."""
-        is_partial = self.data.builtin and not is_release(self.data)
-        return f"{self.data.label}, not the full release" if is_partial else self.data.label
+    def heading(self) -> str:
+        return f"{self.title} – {self.task.title}"
 
     @property
     def description(self) -> str:
         match = f", {self.match} match" if self.match else ""
-        return f"{self.data.total:,} examples, language {self.data.lang}{match}"
+        return f"{self.data.total:,} example{'s' * (self.data.total != 1)}, language {self.data.lang}{match}"
+
+    @property
+    def titles(self) -> dict[str, str]:
+        """Of the measures that any of its systems has."""
+        every = {**self.task.measures, **self.task.extra_measures}
+        return {key: title for key, title in every.items() if any(system.values(key) for system in self.systems)}
 
     @property
     def measures(self) -> list[str]:
@@ -88,7 +133,7 @@ class Section:
 
     @property
     def not_repeated(self) -> list[Published]:
-        return [row for row in self.published if all(entry.paper is not row for entry in self.entries)]
+        return [row for row in self.published if all(system.paper is not row for system in self.systems)]
 
     @property
     def remarks(self) -> list[str]:
@@ -109,7 +154,7 @@ def make_sections(
         if isinstance(run, TrainingRun) and run.folder.resolve() not in used:
             note(f"The training {run.name} has no evaluation here.")
     evaluations = [run for run in runs if isinstance(run, EvalRun)]
-    mixed = note_mixed_revisions(evaluations)
+    models = model_labels(evaluations)
     sections: dict[object, Section] = {}
     for run in evaluations:
         if not has_scores(run):
@@ -118,16 +163,19 @@ def make_sections(
         task, data = SCORED_TASKS[run.record.task], run.record.data
         grades = task.grade(run, match, tagger) if match or graded else None
         scorer = grades.scorer if grades else task.scorer(run.record)
-        model = model_label(run)
-        if model in mixed:
-            model += f"@{run.base_model.revision:.7}"
-        section = sections.setdefault((data.hash, *scorer.items()), Section(task, data, scorer.get("match")))
+        section = sections.setdefault(
+            (data.hash, *scorer.items()), Section(task, data, scorer.get("match"), data.label)
+        )
         signature = grades.signature if grades and match else run.record.signature
-        section.entries.append(Entry(run, grades, signature, model, setting_label(run)))
+        section.entries.append(Entry(run, grades, signature, models[run], setting_label(run)))
     check_applied([entry.grades for each in sections.values() for entry in each.entries if entry.grades], match, tagger)
-    for section in sections.values():
-        _tell_apart(section.entries)
-        section.notes += _notes(section.entries)
+    _add_titles(list(sections.values()))
+    found = find_systems([[entry.run for entry in section.entries] for section in sections.values()])
+    for section, systems in zip(sections.values(), found, strict=True):
+        entries = {entry.run: entry for entry in section.entries}
+        section.systems = [SystemRow(system.name, [entries[run] for run in system.runs]) for system in systems]
+        _add_labels(section)
+        section.notes += _notes(section)
         _add_published(section, match, tagger)
     return list(sections.values())
 
@@ -144,22 +192,54 @@ def check_applied(graded: Sequence[Grades], match: Match | None, tagger: File | 
         raise InputError("--tagger would change nothing here: it needs Czech runs, and --match.")
 
 
-def _tell_apart(entries: list[Entry]) -> None:
-    alike = defaultdict(list)
-    for entry in entries:
-        alike[entry.label].append(entry)
-    for group in (group for group in alike.values() if len(group) > 1):
-        for entry, name in zip(group, distinct_names([entry.run for entry in group]), strict=True):
-            entry.setting = f"{entry.setting} ({name})".strip()
+def _add_titles(sections: list[Section]) -> None:
+    """A part or an imitation of a built-in dataset never passes for it."""
+    for group in grouped(sections, lambda section: section.data.label):
+        files = [each for each in group if not each.data.builtin]
+        paths = [
+            PureWindowsPath(each.data.name).parts[PureWindowsPath(each.data.name).is_absolute() :] for each in files
+        ]
+        for section, name in zip(files, distinct_endings([each.data.label for each in files], paths), strict=True):
+            section.name = name.lstrip("\\/")
+    for section in sections:
+        is_partial = section.data.builtin and not is_release(section.data)
+        section.title = section.name + (", not the full release" if is_partial else "")
+    details: list[Callable[[Section], str]] = [
+        lambda section: section.data.lang,
+        lambda section: f"{section.match} match",
+        lambda section: f"{section.data.total:,} examples",
+        lambda section: f"hash {section.data.hash}",
+        lambda section: f"scorer {sections.index(section) + 1}",
+    ]
+    for detail in details:
+        for group in grouped(sections, lambda section: section.heading):
+            if len(set(map(detail, group))) > 1:
+                for section in group:
+                    section.title += f", {detail(section)}"
 
 
-def _notes(entries: list[Entry]) -> list[str]:
-    """Each note once, saying which entries it is about unless that is all of them."""
+def _add_labels(section: Section) -> None:
+    names = dict(zip(section.entries, distinct_names([each.run for each in section.entries]), strict=True))
+    for entry in section.entries:
+        entry.label = names[entry]  # a repeat, which is in no system, keeps this
+    for system in section.systems:
+        for entry in system.entries:
+            entry.system = system.name
+            entry.label = f"{system.name} ({entry.label})" if len(system.entries) > 1 else system.name
+    for group in grouped(section.entries, lambda entry: (entry.model, entry.setting)):
+        for entry in group if len(group) > 1 else ():
+            entry.setting = f"{entry.setting} ({names[entry]})".strip()
+
+
+def _notes(section: Section) -> list[str]:
+    """Each note once, saying which systems or runs it is about unless that is all of them."""
     about = defaultdict(list)
-    for entry in entries:
-        for text in entry.notes:
-            about[text].append(entry.label)
-    return [text if len(labels) == len(entries) else f"{'; '.join(labels)}: {text}" for text, labels in about.items()]
+    for system in section.systems:
+        for text in dict.fromkeys(text for entry in system.entries for text in entry.notes):
+            labels = [entry.label for entry in system.entries if text in entry.notes]
+            about[text] += [system.name] if len(labels) == len(system.entries) else labels
+    every = [system.name for system in section.systems]
+    return [text if labels == every else f"{'; '.join(labels)}: {text}" for text, labels in about.items()]
 
 
 def _add_published(section: Section, match: Match | None, tagger: File | None) -> None:

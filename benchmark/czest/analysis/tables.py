@@ -1,12 +1,18 @@
 """A report's tables as plain text cells, before any format."""
 
+from collections.abc import Mapping, Sequence
+from statistics import fmean, stdev
 from typing import NamedTuple
 
 from czest.base.types import Result, Row
 from czest.tasks.table import MEASURES
+from czest.tasks.task import Id
 
 from .papers import Published
-from .sections import Entry, Section
+from .sections import Entry, Section, SystemRow
+from .significance import Points
+
+_WORDS = "reply_words"  # a long reply contains much, so its length is shown too
 
 
 class Cell(NamedTuple):
@@ -14,6 +20,7 @@ class Cell(NamedTuple):
 
     text: str = ""
     aside: str = ""
+    mark: str = ""  # in a leaderboard: best or tied
 
 
 class Table(NamedTuple):
@@ -22,22 +29,28 @@ class Table(NamedTuple):
     numeric: list[bool]
 
 
+def mean_cell(values: Sequence[float]) -> Cell:
+    return Cell(f"{fmean(values):.2f}", f"± {stdev(values):.2f}" if len(values) > 1 else "") if values else Cell()
+
+
 def our_table(section: Section) -> Table:
-    """The runs' scores with their intervals, the paper's beside them, and the baseline."""
-    measures = section.measures
-    beside = any(entry.paper for entry in section.entries)
-    setting = "Setting" if any(entry.setting for entry in section.entries) else ""
-    header = ["Model", setting, *(MEASURES[measure] for measure in measures)]
+    """The systems' scores with their intervals or their spread, the paper's beside them, and the baseline."""
+    measures, systems, titles = section.measures, section.systems, section.titles
+    if any(system.values(_WORDS) for system in systems):
+        titles[_WORDS] = "Words in a reply"
+    counted = any(len(system.entries) > 1 for system in systems)
+    precisions = ["; ".join(dict.fromkeys(filter(None, (e.precision for e in each.entries)))) for each in systems]
+    setting = "Setting" if any(system.names[1] for system in systems) else ""
+    header = ["Model", setting, *titles.values(), *["Runs"] * counted, *["Precision"] * any(precisions)]
     rows = []
-    for entry in section.entries:
-        row = [Cell(entry.model), Cell(entry.setting), *(_score(entry.scores, measure) for measure in measures)]
-        if entry.paper:
-            row += _published(entry.paper, section)
-        rows.append(row)
+    for system, precision in zip(systems, precisions, strict=True):
+        row = [*map(Cell, system.names), *(_score(system, key) for key in titles)]
+        row += [Cell(str(len(system.entries)))] * counted + [Cell(precision)] * any(precisions)
+        rows.append(row + (_published(system.paper, section) if system.paper else []))
     if baseline := section.baseline:
         rows.append([Cell(baseline[0]), Cell("baseline"), *[Cell(f"{baseline[1]:.2f}")] * len(measures)])
-    numeric = [False, False, *[True] * len(measures)]
-    if beside:
+    numeric = [False, False, *(name != "Precision" for name in header[2:])]
+    if any(system.paper for system in systems):
         header += [*(f"Published: {MEASURES[measure]}" for measure in measures), "Published by"]
         numeric += [*[True] * len(measures), False]
     return Table(header, [row + [Cell()] * (len(header) - len(row)) for row in rows], numeric)
@@ -54,9 +67,30 @@ def papers_table(section: Section) -> Table:
 TABLES = {"our_table": our_table, "papers_table": papers_table}  # for templates
 
 
+def breakdown(section: Section, column: str, groups: Mapping[str, list[Id]]) -> tuple[dict[str, Table], list[Row]]:
+    """Each system's scores for each value of the column: a table for each measure, and the same as flat rows."""
+    header = [column, "Examples", *(system.name for system in section.systems)]
+    tables = {key: Table(header, [], [False, *[True] * (len(header) - 1)]) for key in section.titles}
+    rows = []
+    for value, ids in groups.items():
+        scores = [
+            {key: Points.of(system.grades, ids, key).by_run for key in tables if system.values(key)}
+            for system in section.systems
+        ]
+        for key, table in tables.items():
+            table.rows.append([Cell(value), Cell(f"{len(ids):,}"), *(mean_cell(each.get(key, ())) for each in scores)])
+        rows += [
+            _mean_row(section, "breakdown", system, own) | {"total": len(ids), "by": column, "value": value}
+            for system, own in zip(section.systems, scores, strict=True)
+        ]
+    return {f"{title} by {column}": tables[key] for key, title in section.titles.items()}, rows
+
+
 def flat_rows(section: Section) -> list[Row]:
-    """One row for each run, baseline and published figure. `source` tells them apart."""
+    """One row for each run, system of several runs, baseline and published figure. `source` tells them apart."""
     rows = [measured_row(section, entry) for entry in section.entries]
+    for system in (system for system in section.systems if len(system.entries) > 1):
+        rows.append(_mean_row(section, "mean", system, {key: system.values(key) for key in section.titles}))
     if baseline := section.baseline:
         rows.append(_flat_row(section, "baseline", baseline[0], "", dict.fromkeys(section.measures, baseline[1])))
     for paper in section.published:
@@ -67,22 +101,35 @@ def flat_rows(section: Section) -> list[Row]:
 
 
 def measured_row(section: Section, entry: Entry) -> Row:
-    row = _flat_row(section, "measured", entry.model, entry.setting, entry.scores)
+    row = _flat_row(section, "measured", entry.model, entry.setting, entry.scores) | {"system": entry.system}
     return row | {"signature": entry.signature, "run": entry.run.name, "notes": " ".join(entry.notes)}
 
 
+def _mean_row(section: Section, source: str, system: SystemRow, scores: Mapping[str, list[float]]) -> Row:
+    row = _flat_row(section, source, *system.names, {key: fmean(values) for key, values in scores.items() if values})
+    spread = {f"{key}_sd": stdev(values) for key, values in scores.items() if len(values) > 1}
+    return row | {"system": system.name, "runs": len(system.entries), **spread}
+
+
 def _flat_row(section: Section, source: str, model: str, setting: str, scores: Result) -> Row:
-    row: Row = {"source": source, "model": model, "setting": setting}
-    row |= {"data": section.data.label, "lang": section.data.lang, "total": section.data.total, "match": section.match}
-    for measure in MEASURES:
+    def columns(measure: str) -> Row:
         low, high = scores.get("ci", {}).get(measure) or (None, None)
-        row |= {measure: scores.get(measure), f"{measure}_low": low, f"{measure}_high": high}
-    return row | dict.fromkeys(("signature", "run", "notes"))
+        return {measure: scores.get(measure), f"{measure}_low": low, f"{measure}_high": high}
+
+    row: Row = {"source": source, "model": model, "setting": setting}
+    row |= {"data": section.name, "lang": section.data.lang, "total": section.data.total, "match": section.match}
+    for measure in MEASURES:
+        row |= columns(measure)
+    row |= dict.fromkeys(("signature", "run", "notes", "system"))
+    for measure in filter(scores.__contains__, section.task.extra_measures):
+        row |= columns(measure)
+    return row | ({_WORDS: scores[_WORDS]} if _WORDS in scores else {})
 
 
-def _score(scores: Result, measure: str) -> Cell:
-    bounds = scores["ci"].get(measure)
-    return Cell(f"{scores[measure]:.2f}", "({:.1f}–{:.1f})".format(*bounds) if bounds else "")
+def _score(system: SystemRow, measure: str) -> Cell:
+    cell = mean_cell(values := system.values(measure))
+    bounds = len(values) == 1 and system.entries[0].scores["ci"].get(measure)
+    return cell._replace(aside="({:.1f}–{:.1f})".format(*bounds)) if bounds else cell
 
 
 def _published(paper: Published, section: Section) -> list[Cell]:

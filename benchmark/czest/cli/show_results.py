@@ -1,36 +1,66 @@
 """What `compare`, `report`, `run`, `export` and `push` print."""
 
+from collections import defaultdict
 from itertools import groupby
 
 from czest.base.types import Result
 
 from .output import show_notes, show_table
 
+_TEST = ("A", "B", "B - A", "95% interval", "p", "adjusted p", "")
+
 
 def comparisons(result: Result) -> None:
-    for (a, b), group in groupby(result["comparisons"], lambda each: (each["a"]["run"], each["b"]["run"])):
+    if any(len(each["runs"]) > 1 for each in result["systems"]):
+        for data, systems in groupby(result["systems"], lambda each: each["data"]):
+            print(f"Systems on {data}, mean ± sd")
+            show_table([[each["name"], _runs(each), _means(each)] for each in systems])
+            print()
+    for _, group in groupby(result["comparisons"], lambda each: (each["a"]["run"], each["b"]["run"])):
         first, *_ = measures = list(group)
-        for side, folder in (("a", a), ("b", b)):
-            print(f"{side.upper()}: {folder} on {first[side]['data']}")
-        rows = [
-            [
-                each["measure"],
-                *(f"{each[side]['score']:.2f}" for side in "ab"),
-                f"{each['difference']:+.2f}",
-                "{:+.2f} to {:+.2f}".format(*each["ci"]) if each["ci"] else "",
-                *(f"{each[key]:.4f}" if each[key] >= 1e-4 else "<0.0001" for key in ("p_value", "p_adjusted")),
-                "significant" if each["significant"] else "not significant",
-            ]
-            for each in measures
-        ]
-        show_table([["", "A", "B", "B - A", "95% interval", "p", "adjusted p", ""], *rows])
+        for side in "ab":
+            own = first[side]
+            name = f"{own['system']} ({_runs(own) if len(own['runs']) > 1 else own['run']})"
+            print(f"{side.upper()}: {own['run'] if own['run'].endswith(own['system']) else name} on {own['data']}")
+        show_table([["", *_TEST], *([each["measure"], *_test(each)] for each in measures)])
         print(f"  {first['total']:,} examples; test: {first['test']}")
         for signature in dict.fromkeys(first[side]["signature"] for side in "ab"):
             print(f"  Signature: {signature}")
         print()
+    tables = defaultdict(list)
+    for part in result["breakdown"]:
+        for each in part["comparisons"]:
+            title = f"{each['measure']} by {part['by']} on {part['data']}"
+            about = f"{title}\nA: {each['a']['system']}\nB: {each['b']['system']}"
+            tables[about].append([" ".join(part["value"].split()), f"{part['total']:,}", *_test(each)])
+    for about, rows in tables.items():
+        print(about)
+        show_table([["", "examples", *_TEST], *rows])
+        print()
     if (count := len(result["comparisons"])) > 1:
         print(f"p is adjusted for {count} comparisons by Holm's method; the intervals are not.")
+    if tables:
+        print(f"The breakdown's {sum(map(len, tables.values())):,} comparisons are adjusted among themselves.")
     show_notes(result["notes"])
+
+
+def _runs(system: Result) -> str:
+    return f"{len(system['runs'])} run{'s' * (len(system['runs']) > 1)}"
+
+
+def _means(system: Result) -> str:
+    spread = {key: "" if sd is None else f" ± {sd:.2f}" for key, sd in system["sd"].items()}
+    return "  ".join(f"{key} {mean:5.2f}{spread[key]:7}" for key, mean in system["mean"].items()).rstrip()
+
+
+def _test(each: Result) -> list[str]:
+    return [
+        *(f"{each[side]['score']:.2f}" for side in "ab"),
+        f"{each['difference']:+.2f}",
+        "{:+.2f} to {:+.2f}".format(*each["ci"]) if each["ci"] else "",
+        *(f"{each[key]:.4f}" if each[key] >= 1e-4 else "<0.0001" for key in ("p_value", "p_adjusted")),
+        "significant" if each["significant"] else "not significant",
+    ]
 
 
 def report(result: Result) -> None:

@@ -39,15 +39,15 @@ class Ledger:
 
     def check_revision(self, step: Step) -> None:
         """Refuse to start a run whose Hub model is no longer the one that finished runs know by that name."""
-        if self._smoke or not step.model or user_path(step.model).exists():
+        if self._smoke or not step.model or step.given.get("server") or user_path(step.model).exists():
             return
         earlier = {}
-        for path in sorted(self._out.glob(f"*/{RESULT}")):
+        for path in sorted([*self._out.glob(f"*/{RESULT}"), *self._out.glob(f"*/seed-*/{RESULT}")]):
             with suppress(InputError):  # a damaged run is refused if it is one of the recipe's
                 if (model := self._model_of(path.parent)).hub_id and model.name == step.model:
                     earlier[model.revision] = path.parent, model.hub_id
         try:
-            earlier.pop(find_checkpoint(step.model).revision if earlier else None, None)
+            earlier.pop(find_checkpoint(step.model).describe().revision if earlier else None, None)
         except (InputError, OSError):
             return  # that fails the run, not the recipe
         for revision, (folder, hub_id) in earlier.items():
@@ -117,8 +117,9 @@ def _settings(step: Step, given: Mapping[str, object]) -> dict[str, object]:
     known = option_fields(step.command)
     defaults = {name: field.default for name, field in known.items() if field.default is not MISSING}
     files = {name for name, field in known.items() if PathLike[str] in alternatives(field.type)}  # or addresses
+    files.add("server")  # no part of a run's settings, but another server is another run
     return {
         name: without_secrets(str(value)) if name in files and isinstance(value, str | Path) else value
         for name, value in (defaults | {name: value for name, value in given.items() if value is not None}).items()
-        if name not in known or known[name].compare
+        if name not in known or known[name].compare or name == "server"
     }

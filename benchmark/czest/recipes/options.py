@@ -38,7 +38,7 @@ class RecipeOptions(Command):
 class DemoOptions(Command):
     """Try the metric and two small models on the embedded sample. No dataset is downloaded.
 
-    Returns the results under `matches`, `qa` and `copa`.
+    Returns the results under `matches`, `qa` and `copa`, and the path of their `report`.
     """
 
     examples = ("", "--out runs/demo")

@@ -17,13 +17,14 @@ from czest.base.hashing import hashing_once
 from czest.base.notes import collecting_notes, note
 from czest.base.storage import lack_of_room, raise_if_interrupted, user_path
 from czest.base.types import Result
+from czest.runs.run import name_system
 from morph_squad import InputError
 
 from .ledger import Ledger
 from .options import RecipeOptions
 from .recipe import Recipe, chosen, read_recipe
 from .sources import Local, LocalReader, with_copies, without_copy
-from .step import Step, option_fields
+from .step import Step, by_seed, option_fields
 
 _REPORTS = ("report.md", "report.tex", "report.csv", "report.html")
 _log = logging.getLogger(__name__)
@@ -40,6 +41,8 @@ def run_recipe(options: RecipeOptions) -> Result:
     folder = user_path(options.out) if options.out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
     steps = with_copies(_checked_steps(plan, values, folder), options.data or {})
     steps = chosen(steps, [options.only] if isinstance(options.only, str) else options.only)
+    part = f" ({len(steps)} of {len(plan.steps)} runs)" if len(steps) < len(plan.steps) else ""
+    steps = list(by_seed(steps, folder))
     ledger, reader, local, rows = Ledger(folder, smoke), LocalReader(folder), {}, {}
     with hashing_once():
         for step in steps:
@@ -60,7 +63,9 @@ def run_recipe(options: RecipeOptions) -> Result:
             rows[step.name] |= _attempt(step, folder, smoke, ledger, local[step.name])
     failed = [name for name, row in rows.items() if "error" in row]
     finished = [] if options.dry_run else [folder / name for name in rows if name not in failed]
-    part = f" ({len(steps)} of {len(plan.steps)} runs)" if len(steps) < len(plan.steps) else ""
+    for step in steps:
+        if folder / step.name in finished:
+            name_system(folder / step.name, step.options(folder).name)
     title = plan.title + part + (" (smoke run)" if smoke else "") + (" (incomplete)" if failed else "")
     with collecting_notes() as notes:
         reports = list(_write_reports(finished, folder, title)) if finished else []

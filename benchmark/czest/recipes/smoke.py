@@ -31,6 +31,7 @@ def shrunk(step: Step, out: Path) -> Step:
 
     given = {**step.with_data(stand_in).given, "lang": None}
     if isinstance(options, EvalOptions):
+        given |= dict.fromkeys(("server", "concurrency", "timeout", "sample"))
         given["translator"] = options.translator and _tiny(out, "t5", "translator")
         if options.shots:  # the scored examples are never shown, and a model behind a translator takes only English
             given["shots_from"] = replace(sample, lang="en") if options.translator else sample

@@ -74,7 +74,8 @@ class LocalReader:
                 if found := self._auxiliary(task, source, scored, splits, name, abstain, self._download):
                     inputs[name] = found
             specs = {"data": [scored]}
-        reading = options.lang, options.limit, abstain, not isinstance(options, EvalOptions)
+        sample = (options.sample, options.seed) if isinstance(options, EvalOptions) else None
+        reading = options.lang, options.limit, abstain, sample
         data = {
             role: [
                 self._described(task, spec, role if role in ("train", "validation") else None, *reading)
@@ -107,11 +108,12 @@ def _described(
     lang: str | None,
     limit: int | None,
     abstain: bool | None,
-    trains: bool,
+    sample: tuple[int | None, int] | None,  # an evaluation's size and seed
 ) -> DataRecord | None:
     if not _is_local(spec, task, split):
         return None
-    return load(spec, task.schema, lang, split=split, abstain=abstain).head(limit).describe(for_training=trains)
+    data = load(spec, task.schema, lang, split=split, abstain=abstain).head(limit)
+    return data.sample(*sample).describe() if sample else data.describe(for_training=True)
 
 
 def _auxiliary_hash(
@@ -135,11 +137,12 @@ def _auxiliary_hash(
 
 def _file_hashes(step: Step, options: Command) -> dict[str, str]:
     """Of each option that names a local file or model. Whether the Hub has a model shows when its run starts."""
-    if step.model and step.model.startswith((".", "/", "~")) and not user_path(step.model).is_dir():
-        raise InputError(f"the model {step.model} is not a folder.")
+    model = None if step.given.get("server") else step.model  # a server's model is only a name
+    if model and model.startswith((".", "/", "~")) and not user_path(model).is_dir():
+        raise InputError(f"the model {model} is not a folder.")
     hashes = {}
     for field in fields(options):
-        kinds, value = alternatives(field.type), step.model if field.name == "model" else getattr(options, field.name)
+        kinds, value = alternatives(field.type), model if field.name == "model" else getattr(options, field.name)
         if not (value and field.compare and PathLike[str] in kinds) or Data in kinds:
             continue
         if (path := user_path(value)).is_file():

@@ -40,7 +40,7 @@ class ServerRecord:
 class ModelRecord:
     name: str  # as the user gave it
     revision: str | None  # a Hub commit, a hash of the weights, or a hash of what a server says of its model
-    origin: Literal["hub", "folder", "preset", "outside", "server"]
+    origin: Literal["hub", "folder", "preset", "memory", "outside", "server"]
     members: int = 1
     server: ServerRecord | None = field(default=None, compare=False)
 
@@ -66,12 +66,12 @@ class Identity:
 
     def differences(self, now: "Identity") -> list[str]:
         """What has changed, as in "seed was 1, now 2". An absent setting counts as None."""
-        old, new = self._facts(), now._facts()
+        old, new = self.facts(), now.facts()
         return [
             f"{name} was {old.get(name)}, now {new.get(name)}" for name in old | new if old.get(name) != new.get(name)
         ]
 
-    def _facts(self) -> dict[str, object]:
+    def facts(self, *without: str) -> dict[str, object]:
         data = {
             "the data" if role == "data" else f"the {role} data": [
                 f"{each.content or each.hash} in {each.lang}" for each in sets
@@ -80,7 +80,8 @@ class Identity:
             if sets
         }
         as_stored = json.loads(json.dumps(dict(self.settings)))  # a tuple comes back as a list
-        return {"the model's revision": self.model.revision, **data, **as_stored}
+        facts = {"the model's revision": self.model.revision, **data, **as_stored}
+        return {name: value for name, value in facts.items() if name not in without}
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,23 @@ from czest.base.hashing import file_digest
 from czest.base.notes import note
 from czest.base.storage import user_path
 from czest.base.types import File, Result, Row
-from czest.data.dataset import Data, DataRecord, DataSource, Schema
+from czest.data.dataset import Data, DataRecord, DataSource, Schema, listed_sources
 from czest.data.files import read_json
 from czest.data.loading import load
 from czest_io.reading import check_file
 from morph_squad import DownloadError, InputError
 
-from .folder import EXAMPLES, MEMBERS, RESULT, SETTINGS, as_json, is_finished, read_pushed_trainings, read_record
+from .folder import (
+    EXAMPLES,
+    MEMBERS,
+    RESULT,
+    SETTINGS,
+    as_json,
+    is_finished,
+    read_pushed_trainings,
+    read_record,
+    write_record,
+)
 from .record import EvalRecord, ModelRecord, TrainingRecord, base_name
 
 Folders = File | Iterable[File]
@@ -37,7 +47,7 @@ class Run:
 
     @property
     def name(self) -> str:
-        return self.folder.resolve().name
+        return _name(self.folder.resolve())
 
     @cached_property
     def trainings(self) -> list["TrainingRun"]:
@@ -59,7 +69,8 @@ class Run:
             name: base_name(value) if isinstance(value, str) and name not in _PUBLISHED_WHOLE else value
             for name, value in record.settings.items()
         }
-        record = replace(record, model=replace(record.model, name=record.model.label), settings=settings)
+        server = record.model.server and replace(record.model.server, address="")  # it may name an inner host
+        record = replace(record, model=replace(record.model, name=record.model.label, server=server), settings=settings)
         if isinstance(record, EvalRecord):
             other_data = {role: _labelled(each) for role, each in record.other_data.items()}
             return as_json(replace(record, data=_labelled(record.data), other_data=other_data))
@@ -108,7 +119,7 @@ class EvalRun(Run):
     def name(self) -> str:
         """The folder's name; inside its training, both names."""
         folder = self.folder.resolve()
-        return f"{folder.parent.name}/{folder.name}" if (folder.parent / SETTINGS).exists() else folder.name
+        return f"{_name(folder.parent)}/{folder.name}" if (folder.parent / SETTINGS).exists() else _name(folder)
 
     def examples(self, schema: Schema) -> Data:
         """The examples that it scored."""
@@ -171,6 +182,16 @@ def read_run(folder: Path) -> EvalRun | TrainingRun:
     return EvalRun(folder, record) if isinstance(record, EvalRecord) else TrainingRun(folder, record)
 
 
+def name_system(folder: Path, name: str | None) -> None:
+    """Give a finished run, and a training's own evaluations, to this system. A name changes no result."""
+    record = read_record(folder)
+    for evaluation in record.evaluations if isinstance(record, TrainingRecord) else ():
+        if is_finished(folder / evaluation):
+            name_system(folder / evaluation, name)
+    if name and record.name != name:
+        write_record(folder, replace(record, name=name))
+
+
 def find_runs(folders: Folders, data: DataSource | Sequence[DataSource] = ()) -> list[EvalRun | TrainingRun]:
     """Every finished run in or under the folders, once each, with a note on each unfinished training.
 
@@ -188,7 +209,7 @@ def find_runs(folders: Folders, data: DataSource | Sequence[DataSource] = ()) ->
         raise InputError("No runs were given.")
     evaluations = {place: run for place, run in found.items() if isinstance(run, EvalRun)}
     kept = {run.record.data.hash: run.folder / EXAMPLES for run in evaluations.values() if not run.is_pushed}
-    at_hand = (*([data] if isinstance(data, str | PathLike | Data) else data), *kept.values())
+    at_hand = (*listed_sources(data), *kept.values())
     for place, run in evaluations.items():
         same = kept.get(run.record.data.hash)
         found[place] = replace(run, data_at_hand=[same] if same else at_hand)
@@ -197,6 +218,15 @@ def find_runs(folders: Folders, data: DataSource | Sequence[DataSource] = ()) ->
 
 def listed(folders: Folders) -> list[Path]:
     return [user_path(each) for each in ([folders] if isinstance(folders, str | PathLike) else folders)]
+
+
+def seed_folder(seed: int) -> str:
+    """Where one of several seeds is trained, inside their common folder."""
+    return f"seed-{seed}"
+
+
+def _name(folder: Path) -> str:
+    return f"{folder.parent.name}/{folder.name}" if folder.match("seed-[0-9]*") else folder.name
 
 
 def _labelled(data: DataRecord) -> DataRecord:
@@ -215,7 +245,7 @@ def _under(folder: Path) -> Iterator[EvalRun | TrainingRun]:
             note(f"The training {run.name} has not finished its evaluations. Repeat its command.")
         yield run
     elif (folder / SETTINGS).is_file():
-        note(f"The training {folder.resolve().name} is unfinished, and was left out.")
+        note(f"The training {_name(folder.resolve())} is unfinished, and was left out.")
         return
     for child in sorted(folder.glob("[!.]*/")):
         if not (child.is_symlink() and folder.resolve().is_relative_to(child.resolve())):

@@ -35,6 +35,7 @@ from czest.runs.folder import (
     write_record,
 )
 from czest.runs.record import EvalRecord, Identity, TrainingRecord
+from czest.runs.run import name_system
 from morph_squad import InputError
 
 from .loop import CHECKPOINT, Log, Objective, Trainer
@@ -99,6 +100,7 @@ class Training:
             write_json(self.folder / TRAINED_ON, self.seen.to_json(), indent=None)
             record = TrainingRecord(
                 task=self.task,
+                name=self.options.name,
                 model=self.identity.model,
                 data=self.identity.data,
                 settings=self.identity.settings,
@@ -115,7 +117,8 @@ class Training:
     def evaluate(self, sets: Mapping[str, Data], command: Callable[..., EvalOptions]) -> None:
         """Score the saved model on each of the `scored_sets` that has no finished evaluation."""
         self.workers.on_main(lambda: _remove_checkpoints(self.folder))  # the room may be needed
-        command = partial(command, overwrite=True, device=self.options.device, fast=self.options.fast)
+        options = self.options
+        command = partial(command, overwrite=True, name=options.name, device=options.device, fast=options.fast)
         with hashing_once():  # each evaluation records the same weights, which may be gigabytes
             for name, data in sets.items():
                 if not self.workers.on_main(partial(self._has_scored, name, data)):
@@ -126,6 +129,7 @@ class Training:
             assert isinstance(record, TrainingRecord)
             evaluations = {name: summary(self._evaluation(name), self.folder / name) for name in sets}
             write_record(self.folder, replace(record, evaluations=evaluations))
+            name_system(self.folder, options.name)  # a repeated command may bring a new name
 
         self.workers.on_main(write)
 
@@ -175,6 +179,8 @@ def open_training(
     """
     if len(base.members) > 1:
         raise InputError(f"{base.name} is an ensemble. To train further, pass one of {', '.join(base.members)}.")
+    if base.base or base.quantisation:
+        raise InputError(f"{base.name} is an adapter or quantised, and czest trains whole models. Pass a plain one.")
     folder, seen = Path(options.out), base.trained_on()
     for each in data["train"]:
         if isinstance(each, Data):

@@ -103,11 +103,11 @@ class Qa(ScoredTask):
     def paired_test(self, differences: Sequence[float], rows: Sequence[Row]) -> PairedTest:
         """The scorer's own test and interval, on differences that may come from two languages' gold answers."""
         from morph_squad.intervals import difference_interval
-        from morph_squad.resampling import DEFAULT_SEED, sign_flip_p_value
+        from morph_squad.resampling import DEFAULT_SEED, is_permuted, paired_p_value
 
         name, units = self.units(rows)
-        p_value, ci = sign_flip_p_value(differences, units, DEFAULT_SEED), difference_interval(differences, units)
-        return PairedTest(f"permutation by {name}", p_value, ci)
+        p_value, ci = paired_p_value(differences, units, DEFAULT_SEED), difference_interval(differences, units)
+        return PairedTest(f"permutation by {name}" if is_permuted(units) else f"Student's by {name}", p_value, ci)
 
     def browser_examples(self, graded: Sequence[Grades]) -> Result:
         from .browser import browser_examples

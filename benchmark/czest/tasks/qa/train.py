@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from statistics import fmean, stdev
 
 import numpy as np
 import torch
@@ -16,18 +18,42 @@ from czest.data.qa import QA
 from czest.models.backend import Ids
 from czest.models.encoder import span_logits
 from czest.models.workers import current_workers
+from czest.runs.folder import RESULT, SETTINGS
+from czest.runs.run import seed_folder
 from czest.training.run import find_encoder, open_training, scored_sets
 from czest.training.schedule import Schedule
+from morph_squad import InputError
 from morph_squad.errors import some_of
 
 from .options import QaEvalOptions, QaTrainOptions, WindowOptions
 from .scoring import check_scorer
+from .task import Qa
 from .windows import Windower, check_readable, label
 
 _XLM_R_LARGE_WIDTH = 1_024
 
 
 def train(options: QaTrainOptions) -> Result:
+    """Each of several seeds is a training of its own, which the same command resumes or finds finished."""
+    if options.seeds == 1:
+        return _train_one(options)
+    out = Path(options.out)
+    if (out / SETTINGS).exists() or (out / RESULT).exists():
+        raise InputError(f"{out} holds a single run, and each of several seeds gets a folder in it. Use another --out.")
+    seeds = range(options.seed, options.seed + options.seeds)
+    runs = [_train_one(replace(options, seeds=1, seed=seed, out=out / seed_folder(seed))) for seed in seeds]
+    spread = {}
+    for name, first in runs[0]["evaluations"].items():
+        if scores := {key: [run["evaluations"][name][key] for run in runs] for key in Qa.measures if key in first}:
+            spread[name] = {
+                "mean": {key: fmean(values) for key, values in scores.items()},
+                "sd": {key: stdev(values) for key, values in scores.items()},
+            }
+    notes = list(dict.fromkeys(text for run in runs for text in run["notes"]))
+    return {"runs": runs, "spread": spread, "notes": notes, "run": str(out)}
+
+
+def _train_one(options: QaTrainOptions) -> Result:
     data = load_roles(QA, options.train, options.validation, options.test, options.lang, options.limit, options.abstain)
     rows, scored = [row for each in data["train"] for row in each.rows], scored_sets(data)
     check_readable(rows)
