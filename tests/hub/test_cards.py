@@ -100,7 +100,7 @@ def test_a_card_without_marks_from_an_earlier_czest_is_replaced_with_a_note(hub)
     card = (STORED / "export/README.md").read_bytes().replace(b"pretty_name", b"tags: [ours]\npretty_name")
     hub.put("datasets/you/old", {"README.md": card}, private=True)
     result = czest.push(STORED / "export", "you/old")
-    assert any("you/old is by an earlier czest" in note for note in result["notes"])
+    assert any("you/old, by an earlier czest" in note for note in result["notes"])
     assert DatasetCard(result["card"]).data.tags == ["ours"] and result["card"].count("| Config |") == 1
 
 

@@ -37,6 +37,14 @@ def test_estcopa_export_has_both_configs_and_test_labels(tmp_path):
     assert czest.load_data(tmp_path / "out", "copa").lang == "et"
 
 
+@pytest.mark.parametrize(("answered", "message"), [(0, "no gold answers"), (30, "may be forgotten")])
+def test_a_copys_blank_answers_are_not_published_as_unanswerable(tmp_path, answered, message):
+    questions = [(f"q{number}", "Most", 1) for number in range(answered)]
+    source = write_tree(tmp_path / "source", {"dev-v1.1.json": squad(*questions, ("blank", " ", 0))})
+    with pytest.raises(czest.InputError, match=message):
+        czest.export("czech_squad", tmp_path / "out", source)
+
+
 def test_another_readme_is_never_replaced(tmp_path):
     write_tree(tmp_path, {"out/README.md": b"My project"})
     with pytest.raises(czest.InputError, match="not a card that czest wrote"):

@@ -98,7 +98,7 @@ class Card:
             pieces = {_ABOVE: marked[1], _TEXT: marked[3], _BELOW: marked[4] or ""}
             return Card(metadata | {name: each.strip() for name, each in pieces.items() if each.strip()}, marks)
         if _BEFORE_MARKS.search(text):
-            note(f"{where} is by an earlier czest, whose text cannot be told from edits. It is written anew.")
+            note(f"The new card leaves out the text of {where}, by an earlier czest, and any edits in it.")
             return Card(metadata, {name: [_hash(metadata.get(name))] for name in (*self.parts, "model-index")})
         return Card(self.parts | metadata | ({_ABOVE: text} if text else {}), self.marks)  # all of it is the user's
 

@@ -36,9 +36,7 @@ def licence_id(written: str) -> str:
 def note_licence(declared: object, credits: Sequence[Credit]) -> None:
     """Its user may have the source's permission, so a licence that seems too free is not refused."""
     if credits and not declared:
-        note(
-            "The card declares no licence, because none follows from what czest knows of the data. Give one with --license."
-        )
+        note("The card declares no licence, since none follows from the data. Give one with --license.")
     for credit in credits:
         if declared and _terms(credit.licence) - _terms(declared):
             note(f"The card declares {declared}, but {credit.title} is under the stricter {credit.licence}.")

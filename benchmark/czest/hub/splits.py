@@ -40,6 +40,7 @@ def builtin_splits(name: str, folder: Path, source: Path | None) -> tuple[Manife
     manifest = Manifest(folder, name, dataset.schema.task, next(iter(dataset.langs.values())), {})
     for config, split in [(each, split) for each in dataset.langs for split in dataset.sizes[each]]:
         if (data := read_builtin(Split(name, config, split), source)) and data.rows:
+            data = data.schema.finish(data, None).require_gold()
             entry = _add(manifest, files, config, split, data, Dataset.from_list(data.rows, features))
             if source:
                 entry["local_copy"] = True
