@@ -26,7 +26,7 @@ from czest.models import likelihood
 from czest.models.backend import Tokens
 from czest.models.backends import open_backend
 from czest.models.checkpoint import find_checkpoint, quietly
-from czest.models.precision import uses_bf16
+from czest.models.precision import mixed_precision
 from czest.models.workers import Workers
 from czest.options.shared import ModelOptions, Precision
 from czest.tasks.copa.sweep import ChoiceObjective
@@ -73,7 +73,7 @@ class Jobs:
         inputs = self._inputs(16 * steps, shortest, longest)
         items = [inputs[start : start + 2] for start in range(0, len(inputs), 2)]
         model = find_checkpoint(self._model("bert")).load_for_training("choice", CPU, 1)
-        precision: Precision = "bf16" if uses_bf16("auto", CPU) else "float32"
+        precision = mixed_precision("auto", CPU)
         schedule = Schedule(1e-5, batch_size=8, epochs=100, warmup=0, weight_decay=0.1, precision=precision)
         objective = ChoiceObjective(items, [0] * len(items))
         # Each call trains for one more epoch.
@@ -98,7 +98,7 @@ TRICKS: dict[str, tuple[str, object, list[Callable[[Jobs], Job]]]] = {
     "transposed-conv1d": ("models.fast.kernels._transpose_conv1d", _constant(None), [Jobs.score]),
     "cheap-dropout": ("training.loop.CheapDropout", nullcontext, [Jobs.train, Jobs.train_long]),
     "touched-rows": ("training.loop.has_plain_embeddings", _constant(False), [Jobs.train]),
-    "bf16-weights": ("models.precision.with_bf16_weights", lambda model: model, [Jobs.read]),
+    "bf16-weights": ("models.precision.with_half_weights", lambda model, dtype: model, [Jobs.read]),
     "packing": ("models.fast.packing.TYPES", (), [Jobs.read, Jobs.train, Jobs.train_long]),
 }
 

@@ -18,7 +18,7 @@ from support.files import read_jsonl
 
 TRICKS = (
     "checkpoint.prepare_for_inference",
-    "precision.with_bf16_weights",
+    "precision.with_half_weights",
     "precision.AvoidMkl",
     "fast.packing._pack",
     "fast.tree.Tree",

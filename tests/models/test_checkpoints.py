@@ -15,16 +15,9 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors
 import czest
 from czest.base.notes import collecting_notes, warnings_as_notes
 from support.files import jsonl, read_jsonl
-from support.hub import only_hub
 from support.models import tiny_network, tiny_tokenizer
 
 ONE_STEP = ("--max-steps", 1, "--warmup", 0, "--limit", 4, "--out", "run")
-
-
-@pytest.fixture
-def web(monkeypatch, tmp_path):
-    with only_hub(monkeypatch, tmp_path) as hub:
-        yield hub
 
 
 def changed(source, folder, **config):
@@ -44,21 +37,14 @@ def assert_refused(result, *words):
     assert [word for word in words if word not in result.err] == []
 
 
-@pytest.mark.parametrize("with_base", [False, True])
-def test_an_adapter_is_never_taken_for_its_base_model(cli, tiny, web, with_base):
-    folder = Path("tuned")
-    shutil.copytree(tiny("gpt2", "causal"), folder) if with_base else folder.mkdir()
-    (folder / "adapter_config.json").write_text('{"peft_type": "LORA", "base_model_name_or_path": "ann/base"}')
-    web.put("models/ann/tuned", {path.name: path.read_bytes() for path in folder.iterdir()})
-    for name in ("tuned", "ann/tuned"):
-        assert_refused(cli("eval", "copa", name, "sample_copa"), name, "adapter", "Merge")
-
-
-@pytest.mark.parametrize("method", ["gptq", "awq", "bitsandbytes"])
-def test_a_quantised_model_names_the_package_that_it_needs(cli, tiny, web, method):
-    settings = {"quant_method": method, "bits": 4, "load_in_4bit": True}
+@pytest.mark.parametrize(
+    ("method", "words"),
+    [*((each, "pip install") for each in ("gptq", "awq", "bitsandbytes")), ("exl2", "not know"), ("higgs", "GPU")],
+)
+def test_a_quantised_model_names_what_it_needs(cli, tiny, web, method, words):
+    settings = {"quant_method": method, "bits": 4, "load_in_4bit": method == "bitsandbytes"}
     model = changed(tiny("llama", "causal"), "model", quantization_config=settings)
-    assert_refused(cli("eval", "copa", model, "sample_copa"), "pip install")
+    assert_refused(cli("eval", "copa", model, "sample_copa"), words)
 
 
 @pytest.mark.parametrize(

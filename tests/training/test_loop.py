@@ -14,6 +14,7 @@ from czest.tasks.qa.train import SpanObjective, paper_schedule
 from czest.tasks.qa.windows import Windower, label
 from czest.training.loop import Trainer
 from czest.training.schedule import Schedule
+from support.files import read_jsonl
 from support.models import CPU, tiny_network, tiny_tokenizer
 
 SCHEDULE = Schedule(1e-3, batch_size=4, epochs=2, warmup=0.25, weight_decay=5.0, seed=3, precision="float32")
@@ -146,3 +147,18 @@ def test_each_epoch_has_every_example_once_in_a_new_order():
 def test_qa_defaults_are_the_papers(config, expected):
     plan = paper_schedule(config)
     assert (plan.epochs, plan.learning_rate, plan.warmup, plan.batch_size) == expected
+
+
+def test_fp16_repeats_a_step_that_overflows_and_keeps_small_gradients(tmp_path):
+    start, (objective, _) = tiny_network("bert", "qa", **NO_DROPOUT), span_task()
+    loss = objective.loss
+
+    def curve(precision, factor):
+        objective.loss = lambda *arguments: factor * loss(*arguments)
+        schedule = replace(SCHEDULE, precision=precision, max_steps=3)
+        list(Trainer(copy.deepcopy(start), objective, schedule, tmp_path, CPU).epochs())
+        return [row[key] for row in read_jsonl(tmp_path / "losses.jsonl") for key in ("loss", "grad_norm")]
+
+    for factor in (1e3, 1e-6):
+        expected, found = curve("float32", factor), curve("fp16", factor)
+        assert expected != found == pytest.approx(expected, rel=0.02)

@@ -21,6 +21,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
         arguments = sys.argv[1:]
         tune_process()
         atexit.register(gc.freeze)  # or Python spends half a second on taking torch and Transformers apart
+        atexit.register(_leave_process_group)
         if isinstance(sys.stdout, io.TextIOWrapper):
             sys.stdout.reconfigure(errors="backslashreplace")  # a redirect on Windows cannot spell Czech
     try:
@@ -36,6 +37,15 @@ def main(arguments: Sequence[str] | None = None) -> None:
             raise
         print(f"Error: {message}", file=sys.stderr)
         sys.exit(2)
+
+
+def _leave_process_group() -> None:
+    if (
+        (distributed := sys.modules.get("torch.distributed"))
+        and distributed.is_available()
+        and distributed.is_initialized()
+    ):
+        distributed.destroy_process_group()
 
 
 @contextmanager
@@ -71,5 +81,7 @@ def _message(error: BaseException) -> str | None:
     if isinstance(error, InputError | OSError):
         return str(error)
     if isinstance(error, RuntimeError) and "out of memory" in str(error):
-        return "The model does not fit in the GPU's memory. For a generator, try --precision bf16."
+        return "The model does not fit in the GPU's memory. Free some, or use --device cpu or a smaller model."
+    if isinstance(error, RuntimeError) and "no kernel image is available" in str(error):
+        return "This build of PyTorch lacks your GPU. For a V100 or P100, install its CUDA 12.6 build."
     return None

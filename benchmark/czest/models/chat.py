@@ -3,24 +3,21 @@
 from __future__ import annotations
 
 import re
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import transformers
 from jinja2 import TemplateError
 
 from czest.base.notes import note
-from czest.base.offline import offline_if
 from czest.options.shared import DecodingOptions
 from morph_squad import InputError
 
 from .backend import Message
-from .checkpoint import Checkpoint, quietly
+from .checkpoint import Checkpoint
 from .thinking import open_thinking
 
 if TYPE_CHECKING:
-    from transformers import PretrainedConfig, PreTrainedTokenizerBase
+    from transformers import GenerationConfig, PretrainedConfig, PreTrainedTokenizerBase
 
 
 def uses_chat(checkpoint: Checkpoint, tokenizer: PreTrainedTokenizerBase, options: DecodingOptions) -> bool:
@@ -65,7 +62,7 @@ def turn_end(tokenizer: PreTrainedTokenizerBase) -> str:
 def declared_ends(
     tokenizer: PreTrainedTokenizerBase,
     config: PretrainedConfig,
-    generation_config: transformers.GenerationConfig | None,
+    generation_config: GenerationConfig | None,
 ) -> set[int]:
     """The tokens that any of a model's files names as the end of its text."""
     sources = (tokenizer, config, config.get_text_config(), generation_config)
@@ -80,12 +77,7 @@ def why_base_model(checkpoint: Checkpoint, tokenizer: PreTrainedTokenizerBase) -
         return None
     if parts & {"base", "pt"}:
         return "its name says so"
-    end, generation_config = turn_end(tokenizer), None
-    with quietly(), offline_if(checkpoint.offline), suppress(OSError, ValueError):  # the file is optional
-        generation_config = transformers.GenerationConfig.from_pretrained(
-            checkpoint.members[0], revision=checkpoint.revision
-        )
-    declared = declared_ends(tokenizer, checkpoint.config, generation_config)
+    end, declared = turn_end(tokenizer), declared_ends(tokenizer, checkpoint.config, checkpoint.generation_config())
     if tokenizer.get_added_vocab().get(end) not in (None, *declared):
         return f"the template ends a turn with {end}, which is not among the model's end tokens"
     return None

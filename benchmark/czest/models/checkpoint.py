@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import copy
 import gc
 import pickle
 import re
 import sys
+import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -24,20 +26,23 @@ from czest.base.storage import user_path
 from czest.base.types import File
 from czest.data.files import read_json
 from czest.data.overlap import Seen
+from czest.options.shared import Precision
 from czest.runs.folder import MEMBERS, RESULT, SETTINGS, TRAINED_ON
 from czest.runs.record import ModelRecord
 from morph_squad import DownloadError, InputError
 
+from . import adapters
 from .environment import environment_defaults
 from .fast.kernels import prepare_for_inference
+from .placement import Placement, Weights, place
 from .workers import Workers
 
 if TYPE_CHECKING:
-    from transformers import PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
+    from transformers import GenerationConfig, PretrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 Head = Literal["base", "qa", "choice", "causal", "seq2seq"]
 
-_HEADS = {
+HEADS = {
     "base": ("AutoModel", "encoder", ""),
     "qa": ("AutoModelForQuestionAnswering", "question-answering", "Fine-tune it with `czest train qa`."),
     "choice": ("AutoModelForMultipleChoice", "multiple-choice", "Fine-tune it with `czest train copa`."),
@@ -45,9 +50,9 @@ _HEADS = {
     "seq2seq": ("AutoModelForSeq2SeqLM", "language-model", ""),
 }
 _NO_LIMIT = 1_000_000
+_WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
 # What architectures such as MPT and LED call `max_position_embeddings`.
 _OTHER_LIMITS = ("max_seq_len", "max_encoder_position_embeddings", "max_target_positions")
-_ADAPTER = "adapter_config.json"
 
 
 @dataclass(frozen=True)
@@ -59,6 +64,14 @@ class Checkpoint:
     config: PretrainedConfig
     revision: str | None = None  # the Hub commit
     offline: bool = False  # the Hub was out of reach
+    base: Checkpoint | None = None  # of an adapter
+    adapter: Path | None = None  # its files on this machine
+
+    @property
+    def quantisation(self) -> str | None:
+        settings = getattr(self.config, "quantization_config", None)
+        method = settings and dict(settings).get("quant_method", "bitsandbytes")
+        return getattr(method, "value", method) or None
 
     @property
     def is_generator(self) -> bool:
@@ -86,15 +99,14 @@ class Checkpoint:
 
     @cached_property
     def _record(self) -> ModelRecord:
-        """It holds the Hub commit, or a hash of the folder's weights."""
+        """It holds the Hub commit, or a hash of the folder's weights. An adapter's is followed by its base's."""
+        base = f"+{self.base.describe().revision}" if self.base else ""
         if self.revision:
-            return ModelRecord(self.name, self.revision, "hub" if self.members else "preset", len(self.members))
-        weights = [
-            file_digest(path)
-            for member in self.members
-            for pattern in ("*.safetensors", "pytorch_model*.bin")
-            for path in sorted(Path(member).glob(pattern))
-        ]
+            return ModelRecord(self.name, self.revision + base, "hub" if self.members else "preset", len(self.members))
+        files = [path for member in self.members for path in _weight_files(Path(member))]
+        if self.adapter:
+            files = [path for name in (adapters.CONFIG, *adapters.WEIGHTS) for path in self.adapter.glob(name)]
+        weights = [*map(file_digest, files), *filter(None, [base])]
         return ModelRecord(self.name, digest(weights) if weights else None, "folder", len(self.members))
 
     def trained_on(self) -> Seen:
@@ -106,6 +118,8 @@ class Checkpoint:
             place = str(folder.parents[1])
         with _loading(self.name, self.offline):
             path = _optional_file(place, TRAINED_ON, self.revision)
+        if self.base and not path:
+            return self.base.trained_on()
         return Seen.from_json(read_json(path), f"{TRAINED_ON} of {self.name}") if path else Seen()
 
     @property
@@ -130,10 +144,7 @@ class Checkpoint:
         return int(self._positions - (config.pad_token_id + 1 if shifted else 0))
 
     def tokenizer(self) -> PreTrainedTokenizerBase:
-        with _loading(self.name, self.offline):
-            tokenizer = transformers.AutoTokenizer.from_pretrained(
-                self.members[0], revision=self.revision, trust_remote_code=False
-            )
+        tokenizer = self._read_tokenizer()
         # For a folder without tokenizer files, Transformers builds one that knows only special tokens.
         if len(tokenizer) <= len(tokenizer.all_special_ids) + 1:
             raise InputError(f"{self.name} has no tokenizer files. Save the tokenizer beside the model.")
@@ -142,37 +153,99 @@ class Checkpoint:
             _refuse_tokens_from(embedded, tokenizer, self.name)
         return tokenizer
 
+    def _read_tokenizer(self) -> PreTrainedTokenizerBase:
+        place = self.members[0]
+        with _loading(self.name, self.offline):
+            if self.base and not _optional_file(place, "tokenizer_config.json", self.revision):
+                return self.base._read_tokenizer()
+            return transformers.AutoTokenizer.from_pretrained(
+                place, revision=self.revision, config=self.config, trust_remote_code=False
+            )
+
+    def generation_config(self) -> GenerationConfig | None:
+        files = self.base or self
+        with quietly(), offline_if(files.offline), suppress(OSError, ValueError):  # the file is optional
+            return transformers.GenerationConfig.from_pretrained(files.members[0], revision=files.revision)
+        return None
+
+    def place(self, precision: Precision, workers: Workers, may_spread: bool) -> Placement:
+        """For a language model. Its weights are counted from the config, before any is downloaded."""
+        count = None
+        if not self.quantisation:
+            auto_class = self._auto_class("seq2seq" if self.config.is_encoder_decoder else "causal")
+            with _loading(self.name, self.offline), torch.device("meta"):
+                count = auto_class.from_config(
+                    copy.deepcopy(self.config), trust_remote_code=False, attn_implementation="eager"
+                ).num_parameters()
+        weights = Weights(self.name, self.config.model_type, self.config.dtype, count)
+        return place(weights, precision, workers, may_spread)
+
+    def lent(self) -> AbstractContextManager[None]:
+        """Surrounds the loading and every use of a model."""
+        return nullcontext()
+
     def load(
-        self, head: Head, workers: Workers, *, member: int = 0, dtype: torch.dtype = torch.float32
+        self, head: Head, workers: Workers, *, member: int = 0, placement: Placement | None = None
     ) -> PreTrainedModel:
-        """The model for inference, none of whose weights may be missing."""
+        """The model for inference, by default in float32. None of its weights may be missing."""
         # A reranker's head has the name and shape of a multiple-choice head.
         classifier = re.search(r"\w+Classification", " ".join(self.config.architectures or ()))
         if classifier and head != "base":
-            _, head_name, advice = _HEADS[head]
+            _, head_name, advice = HEADS[head]
             raise InputError(f"{self.name} is a classifier ({classifier[0]}), not a {head_name} model. {advice}")
         with workers.seeded(0):  # an unused pooler may be drawn at random
-            model = self._load(head, member, dtype, may_lack_head=head == "base")
+            model = self._load(head, member, workers.device, placement or Placement(), head == "base")
         if workers.fast:
             prepare_for_inference(model, workers.device)
-        return model.to(workers.device).eval()
+        return model.eval()
 
     def load_for_training(self, head: Head, workers: Workers, seed: int) -> PreTrainedModel:
         """The model in float32. If it lacks this head, a new one is drawn from `seed`."""
         with workers.seeded(seed):
-            return self._load(head, 0, torch.float32, may_lack_head=True).to(workers.device).eval()
+            return self._load(head, 0, workers.device, Placement(), True).eval()
 
-    def _load(self, head: Head, member: int, dtype: torch.dtype, *, may_lack_head: bool) -> PreTrainedModel:
-        auto_class, head_name, advice = _HEADS[head]
-        if head == "causal" and self._is_only_multimodal:
-            auto_class = "AutoModelForImageTextToText"
+    def _auto_class(self, head: Head) -> Any:
+        multimodal = head == "causal" and self._is_only_multimodal
+        return getattr(transformers, "AutoModelForImageTextToText" if multimodal else HEADS[head][0])
+
+    def _load(
+        self, head: Head, member: int, device: torch.device, placement: Placement, may_lack_head: bool, /
+    ) -> PreTrainedModel:
+        _, head_name, advice = HEADS[head]
+        model, missing = (self.base or self)._read_weights(self._auto_class(head), member, device, placement)
+        if self.adapter:
+            with _loading(self.name, offline=True):
+                missing -= adapters.apply(model, self.adapter, self.name)
+        if may_lack_head:
+            body, advice = "" if head == "base" else f"{model.base_model_prefix}.", ""
+            missing = {key for key in missing if key.startswith(body) and "pooler" not in key}
+        if missing:
+            raise InputError(f"{self.name} is not a whole {head_name} model: {min(missing)} would be random. {advice}")
+        return model
+
+    def _read_weights(
+        self, auto_class: Any, member: int, device: torch.device, placement: Placement
+    ) -> tuple[PreTrainedModel, set[str]]:
+        """Each tensor goes from its file straight to its device. Also gives the weights that the files lack."""
         attention = getattr(self.config, "_attn_implementation", None)
-        # For .bin weights, Transformers would have a bot open a pull request on the model's repository.
-        with _loading(self.name, self.offline), environment_defaults(DISABLE_SAFETENSORS_CONVERSION="1"):
-            model, report = getattr(transformers, auto_class).from_pretrained(
-                self.members[member],
+        # It would read the numbers as plain weights.
+        if self.quantisation and not transformers.quantizers.AutoHfQuantizer.supports_quant_method(
+            dict(self.config.quantization_config)
+        ):
+            raise InputError(f"{self.name} is quantised by {self.quantisation!r}, which Transformers does not know.")
+        with (
+            # A quantiser raises RuntimeError on hardware that it does not serve.
+            _loading(self.name, self.offline, *[RuntimeError] if self.quantisation else []),
+            # For .bin weights, Transformers would have a bot open a pull request on the model's repository.
+            environment_defaults(DISABLE_SAFETENSORS_CONVERSION="1"),
+            _without_adapter(self.members[member]) as place,
+        ):
+            model, report = auto_class.from_pretrained(
+                place,
                 revision=self.revision,
-                dtype=dtype,
+                dtype=placement.dtype,
+                device_map="sequential" if placement.room else None if device.type == "cpu" else device,
+                max_memory=placement.room,
                 trust_remote_code=False,
                 # Any other kind that a config names can be a kernel, which would be fetched from the Hub and run.
                 attn_implementation=attention if attention in ("eager", "sdpa") else None,
@@ -181,26 +254,22 @@ class Checkpoint:
                 ignore_mismatched_sizes=True,
                 output_loading_info=True,
             )
-        missing = sorted([*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])])
-        if may_lack_head:
-            body, advice = "" if head == "base" else f"{model.base_model_prefix}.", ""
-            missing = [key for key in missing if key.startswith(body) and "pooler" not in key]
-        if missing:
-            raise InputError(f"{self.name} is not a whole {head_name} model: {missing[0]} would be random. {advice}")
-        return model
+        if "disk" in getattr(model, "hf_device_map", {}).values():
+            raise InputError(f"{self.name} does not fit on this machine's GPUs. Use a smaller checkpoint, or --server.")
+        return model, {*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])}
 
 
-def find_checkpoint(model: File) -> Checkpoint:
+def find_checkpoint(model: File, *, as_base: bool = False) -> Checkpoint:
     """Resolve a Hub id (optionally `ID@REVISION`), a folder, or the `--out` of a training run."""
     name, folder = str(model), user_path(model)
     members: tuple[str, ...] = (str(folder),)
-    revision = None
+    revision, base_revision = None, ""
     if folder.is_dir():
         if (folder / SETTINGS).exists() and not (folder / RESULT).exists():
             raise InputError(f"{name} is an unfinished training run. Repeat its command to finish it.")
         members = tuple(sorted(map(str, folder.glob(f"{MEMBERS}/seed-*")))) or members
         for member in members:
-            if not any(Path(member, file).exists() for file in ("config.json", _ADAPTER)):
+            if not (Path(member, "config.json").exists() or (folder / adapters.CONFIG).exists()):
                 raise InputError(f"{member} is not a model's folder: it has no config.json.")
         if (folder / SETTINGS).exists():
             chosen = read_json(folder / RESULT).get("selection", {}).get("members", members)
@@ -209,25 +278,58 @@ def find_checkpoint(model: File) -> Checkpoint:
     elif folder.exists() or name.startswith((".", "/", "~")):
         raise InputError(f"{name} is not a model's folder. MODEL comes first, and DATA second.")
     else:
-        repo, _, revision = name.partition("@")
-        members = (repo,)
+        repo, _, pinned = name.partition("@")
+        own_revision, _, base_revision = pinned.partition("+")
+        members, revision = (repo,), own_revision or None
     offline = not folder.is_dir() and must_use_cache(members[0], "model")
     with _loading(name, offline):
-        # Transformers applies an adapter only if `peft` happens to be installed, and otherwise loads the base alone.
-        is_adapter = any(_optional_file(member, _ADAPTER, revision or None) for member in members)
-    if is_adapter:
-        raise InputError(
-            f"{name} holds a PEFT adapter ({_ADAPTER}), which czest does not load. Merge it into its base model "
-            "with PEFT's `merge_and_unload()`, save that and the tokenizer in a new folder, and pass that folder."
-        )
-    with _loading(name, offline):
-        config = transformers.AutoConfig.from_pretrained(members[0], revision=revision or None, trust_remote_code=False)
+        adapter = _optional_file(members[0], adapters.CONFIG, revision)
         if not folder.is_dir():
             # The snapshot's folder is named for its commit, which keeps all later files at the same one.
-            revision = Path(
-                transformers.utils.cached_file(members[0], "config.json", revision=revision or None)
-            ).parent.name
-    return Checkpoint(name, members, config, revision, offline)
+            first = adapter or transformers.utils.cached_file(members[0], "config.json", revision=revision)
+            revision = Path(first).parent.name
+        if not adapter or (as_base and _weight_files(folder)):
+            config = transformers.AutoConfig.from_pretrained(members[0], revision=revision, trust_remote_code=False)
+            return Checkpoint(name, members, config, revision, offline)
+    if as_base:
+        raise InputError(f"{name} is an adapter too.")
+    base = _find_base(name, adapter.parent, base_revision)
+    with _loading(name, offline):
+        if not any(_optional_file(members[0], file, revision) for file in adapters.WEIGHTS):
+            raise InputError(f"The adapter {name} has no {adapters.WEIGHTS[0]}.")
+    return Checkpoint(name, members, base.config, revision, offline, base, adapter.parent)
+
+
+def _find_base(name: str, adapter: Path, revision: str) -> Checkpoint:
+    """The model that lies beside an adapter in its folder, or else the one that the adapter names."""
+    config = adapters.read_config(adapter, name)
+    base = name if _weight_files(user_path(name)) else config.base_model_name_or_path
+    if not base:
+        raise InputError(f"The adapter {name} names no base model. Set base_model_name_or_path in {adapters.CONFIG}.")
+    if (revision := revision or config.revision or "") and not user_path(base).exists():
+        base = f"{base}@{revision}"
+    try:
+        found = find_checkpoint(base, as_base=True)
+    except (InputError, DownloadError) as error:
+        raise type(error)(f"{name} is an adapter, whose {adapters.CONFIG} names the base {base}. {error}") from error
+    if len(found.members) > 1:
+        raise InputError(f"The base of the adapter {name} is an ensemble. Name one of its members.")
+    return found
+
+
+def _weight_files(folder: Path) -> list[Path]:
+    return [path for pattern in _WEIGHTS for path in sorted(folder.glob(pattern)) if path.name not in adapters.WEIGHTS]
+
+
+@contextmanager
+def _without_adapter(place: str) -> Iterator[str]:
+    """Transformers would apply an adapter that lies beside the weights, and then not report which of those are missing."""
+    with ExitStack() as stack:
+        if Path(place, adapters.CONFIG).exists():
+            files, place = Path(place).resolve().iterdir(), stack.enter_context(tempfile.TemporaryDirectory())
+            for file in (file for file in files if file.name != adapters.CONFIG):
+                Path(place, file.name).symlink_to(file)
+        yield place
 
 
 def _optional_file(place: str, name: str, revision: str | None) -> Path | None:
@@ -280,7 +382,7 @@ def _delayed_bar(factory: Callable[..., object], args: tuple[object, ...], optio
 
 
 @contextmanager
-def _loading(name: str, offline: bool) -> Iterator[None]:
+def _loading(name: str, offline: bool, *refusals: type[Exception]) -> Iterator[None]:
     from safetensors import SafetensorError
 
     had_dynamo = "torch._dynamo" in sys.modules
@@ -292,7 +394,9 @@ def _loading(name: str, offline: bool) -> Iterator[None]:
             gc.collect()  # that import leaves a cycle of frames, which would keep the callers' model in memory
     except pickle.UnpicklingError as error:
         raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error
-    except (OSError, ValueError, ImportError, SafetensorError) as error:
+    except InputError:
+        raise
+    except (OSError, ValueError, ImportError, SafetensorError, *refusals) as error:
         cause = str(error).strip().partition("\n")[0]
         if isinstance(error, OSError) and not user_path(name).exists():
             raise DownloadError(

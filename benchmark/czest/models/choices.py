@@ -14,7 +14,7 @@ from .backend import Tokens
 from .batching import TokenBudget, map_batches
 from .checkpoint import Checkpoint
 from .encoder import choice_logits, runs_concurrently
-from .precision import inference
+from .precision import NOT_FINITE, inference
 from .workers import Workers
 
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def probabilities(
         with inference(workers):
             values = log_probabilities(model, batch, workers.fast).cpu().double().softmax(dim=1)
         if values.isnan().any():
-            raise InputError("The model's scores are not finite numbers; its weights may be damaged.")
+            raise InputError(NOT_FINITE.format("scores"))
         return [row[: len(item)] for row, item in zip(values.tolist(), batch, strict=True)]
 
     budget, concurrent = TokenBudget.on(workers.device, cpu=512, gpu=32_768), runs_concurrently(model, workers)

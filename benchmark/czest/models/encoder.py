@@ -17,7 +17,7 @@ from czest.options.shared import Precision
 from .backend import Tokens
 from .batching import padded_inputs
 from .fast import packing
-from .precision import uses_bf16
+from .precision import mixed_precision
 from .workers import Workers
 
 if TYPE_CHECKING:
@@ -53,6 +53,8 @@ def choice_logits(model: PreTrainedModel, batch: Sequence[Tokens], fast: bool) -
         logits: Tensor = model(**{name: values[None] for name, values in _inputs(model, batch).items()}).logits
         return logits[0].float()
 
+    if is_tested(model.config) and getattr(model.config, "summary_type", "first") == "first":
+        return stock(batch)
     # Some heads read the last token or the mean, which padding would change.
     return torch.stack(_by_length(stock, batch))
 
@@ -61,8 +63,8 @@ def is_tested(config: PretrainedConfig) -> bool:
     return config.model_type in TESTED_TYPES
 
 
-def evaluates_in_bf16(precision: Precision, config: PretrainedConfig, workers: Workers) -> bool:
-    return uses_bf16(precision, workers) and (precision == "bf16" or is_tested(config))
+def encoder_precision(precision: Precision, config: PretrainedConfig, workers: Workers) -> Precision:
+    return "float32" if precision == "auto" and not is_tested(config) else mixed_precision(precision, workers)
 
 
 def runs_concurrently(model: PreTrainedModel, workers: Workers) -> bool:
@@ -83,4 +85,14 @@ def _inputs(model: PreTrainedModel, batch: Sequence[Tokens]) -> dict[str, Tensor
     types = [each.types for each in batch if each.types is not None]
     if types and "token_type_ids" in inspect.signature(model.forward).parameters:
         inputs["token_type_ids"] = padded_inputs(types, 0, model.device)["input_ids"]
+    if model.device.type == "mps" and is_tested(model.config):
+        # It keeps a compiled graph for each shape, without bound, so lengths are rounded up.
+        length = inputs["input_ids"].shape[1]
+        more = max(0, min(-length % 32, model.config.max_position_embeddings - 2 - length))
+        return {name: torch.nn.functional.pad(values, (0, more)) for name, values in inputs.items()}
     return inputs
+
+
+# SHIM
+def evaluates_in_bf16(precision: Precision, config: PretrainedConfig, workers: Workers) -> bool:
+    return encoder_precision(precision, config, workers) == "bf16"

@@ -14,7 +14,7 @@ from morph_squad import InputError
 from .batching import TokenBudget, map_batches, padded_inputs
 from .chat import declared_ends, turn_end
 from .fast.tree import TREE_TYPES, Paths, Tree, map_trees, must_read_alone, takes_trees
-from .precision import inference
+from .precision import NOT_FINITE, inference
 from .workers import Workers
 
 if TYPE_CHECKING:
@@ -156,5 +156,5 @@ class Generator:
 def _finite_best(logits: torch.Tensor) -> list[int]:
     best = logits.max(dim=-1)
     if not best.values.isfinite().all():
-        raise InputError("The model's logits are not finite numbers; its weights may be damaged.")
+        raise InputError(NOT_FINITE.format("logits"))
     return best.indices.tolist()

@@ -13,7 +13,7 @@ from morph_squad import InputError
 
 from .batching import TokenBudget, map_batches, padded_inputs
 from .fast.tree import Paths, Tree, common_length, map_trees, must_read_alone, takes_trees
-from .precision import inference
+from .precision import NOT_FINITE, inference
 from .workers import Workers
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ def log_likelihoods(
     by_tree = workers.fast and takes_trees(model.config, max(len(each.ids) for each in distinct))
     scores = dict(zip(distinct, (_by_tree if by_tree else _by_batch)(model, distinct, workers, title), strict=True))
     if not all(map(math.isfinite, scores.values())):
-        raise InputError("The model's log-likelihoods are not finite numbers; its weights may be damaged.")
+        raise InputError(NOT_FINITE.format("log-likelihoods"))
     return [scores[request] for request in requests]
 
 

@@ -1,21 +1,25 @@
-"""Choosing between float32 and bf16, and running a model in either."""
+"""Choosing between float32 and half precision, and running a model in either."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 from czest.options.shared import Precision
 
-from .fast.bf16 import with_bf16_weights
+from .fast.half import with_half_weights
 from .fast.kernels import AvoidMkl, mkl_is_slow
 from .workers import Workers
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel
+
+DTYPES: dict[Precision, torch.dtype] = {"float32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
+NOT_FINITE = "The model's {} are not finite numbers: its weights may be damaged, or overflow in fp16."
 
 
 def has_bf16(device: torch.device) -> bool:
@@ -26,23 +30,65 @@ def has_bf16(device: torch.device) -> bool:
     return device.type == "cpu" and bool(cpu.get("avx512_bf16") or cpu.get("amx_bf16"))
 
 
-def uses_bf16(precision: Precision, workers: Workers) -> bool:
-    return precision == "bf16" or (precision == "auto" and workers.fast and has_bf16(workers.device))
+def mixed_precision(precision: Precision, workers: Workers) -> Precision:
+    """What `auto` comes to where the weights stay in float32: in encoders, translators and training."""
+    if precision != "auto":
+        return precision
+    return "bf16" if workers.fast and has_bf16(workers.device) else "float32"
 
 
-def generator_dtype(precision: Precision) -> torch.dtype:
-    """`auto` is float32 for language models: bf16 moves their log-likelihoods enough to flip choices."""
-    return torch.bfloat16 if precision == "bf16" else torch.float32
-
-
-def for_bf16(model: PreTrainedModel, workers: Workers) -> PreTrainedModel:
-    """The encoder to run under `inference` in bf16. `model` itself stays as it is."""
-    return with_bf16_weights(model) if workers.fast else model
+def for_precision(model: PreTrainedModel, workers: Workers, precision: Precision) -> PreTrainedModel:
+    """The encoder to run under `inference` in this precision. `model` itself stays as it is."""
+    return with_half_weights(model, DTYPES[precision]) if workers.fast and precision != "float32" else model
 
 
 @contextmanager
-def inference(workers: Workers, bf16: bool = False) -> Iterator[None]:
-    """Run a model without gradients, in float32 or with its matrix products in bf16. It holds for one thread."""
+def computing(workers: Workers, precision: Precision) -> Iterator[None]:
+    """A forward pass with its matrix products in this precision."""
+    half, cuda = precision != "float32", torch.backends.cuda
+    # cuDNN's attention makes a plan for each new shape, and ours seldom repeat.
+    avoids_cudnn = workers.fast and workers.device.type == "cuda" and cuda.cudnn_sdp_enabled()
+    try:
+        if avoids_cudnn:
+            cuda.enable_cudnn_sdp(False)
+        with torch.autocast(workers.device.type, DTYPES[precision] if half else None, enabled=half):
+            yield
+    finally:
+        if avoids_cudnn:
+            cuda.enable_cudnn_sdp(True)
+
+
+@contextmanager
+def inference(workers: Workers, precision: Precision = "float32") -> Iterator[None]:
+    """Run a model without gradients. It holds for one thread."""
+    precision = {True: "bf16", False: "float32"}.get(precision, precision)  # SHIM
     kernels = AvoidMkl() if workers.is_fast_cpu and mkl_is_slow() else nullcontext()
-    with torch.no_grad(), torch.autocast(workers.device.type, torch.bfloat16, enabled=bf16), kernels:
+    with torch.no_grad(), computing(workers, precision), kernels, _Widening() if workers.widens else nullcontext():
         yield
+
+
+class _Widening(TorchFunctionMode):
+    """Float32 arithmetic on weights in half precision, each of which is widened only for the moment of its use."""
+
+    def __torch_function__(
+        self, func: Callable[..., object], types: object, args: Any = (), kwargs: Any = None
+    ) -> object:
+        kwargs = kwargs or {}
+        if func.__name__ in ("__get__", "is_floating_point", "size", "embedding"):  # these need no whole copy
+            return _widened(func(*args, **kwargs))
+        return func(*map(_widened, args), **{name: _widened(value) for name, value in kwargs.items()})
+
+
+def _widened(value: object) -> object:
+    if isinstance(value, torch.Tensor):
+        return value.float() if value.dtype in (torch.bfloat16, torch.float16) else value
+    return torch.float32 if value is torch.bfloat16 or value is torch.float16 else value
+
+
+# SHIM
+def uses_bf16(precision: Precision, workers: Workers) -> bool:
+    return mixed_precision(precision, workers) == "bf16"
+
+
+def for_bf16(model: PreTrainedModel, workers: Workers) -> PreTrainedModel:
+    return for_precision(model, workers, "bf16")

@@ -20,10 +20,9 @@ class Processes:
         return self.rank == 0
 
     def map(self, work: Callable[[Sequence[Item]], list[Result]], items: Sequence[Item]) -> list[Result]:
-        """Deal out the items, and give every process one result for each, in order."""
-        share = items[self.rank :: self.size]
-        shares = self.gather(work(share) if share else [])
-        return [shares[position % self.size][position // self.size] for position in range(len(items))]
+        """Give every process each item's result, in order. Neighbours, which may share a paragraph, stay together."""
+        share = items[len(items) * self.rank // self.size : len(items) * (self.rank + 1) // self.size]
+        return [result for results in self.gather(work(share) if share else []) for result in results]
 
     def gather(self, value: Result) -> list[Result]:
         if self.size == 1:

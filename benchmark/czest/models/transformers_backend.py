@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain, groupby
+from os import PathLike
 from typing import TYPE_CHECKING
 
 import numpy as np
+import torch
 
 from czest.data.overlap import Seen
-from czest.options.shared import DecodingOptions, ModelOptions
+from czest.options.shared import DecodingOptions, ModelOptions, Precision
 from czest.runs.record import Hardware, ModelRecord
 from morph_squad import InputError
 
@@ -20,15 +24,20 @@ from .backend import Backend, Likelihood, Logits, Prompt, Reply, Tokens
 from .batching import TokenBudget, map_batches
 from .chat import uses_chat
 from .checkpoint import find_checkpoint
-from .encoder import evaluates_in_bf16, runs_concurrently, span_logits
+from .encoder import encoder_precision, runs_concurrently, span_logits
+from .fast.tree import TREE_TYPES
 from .generation import Generator, Request
-from .precision import for_bf16, generator_dtype, inference
+from .placement import Placement
+from .precision import DTYPES, NOT_FINITE, for_precision, inference
 from .prompting import StopRule, encode_prompts, prompt_text, to_replies
 from .thinking import THINKING, open_thinking
 from .workers import Workers, current_workers
 
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+# How far half precision moves a log-likelihood of one token. It adds up as the root of their number.
+_ROUNDING = {torch.bfloat16: 0.25, torch.float16: 0.03}
 
 
 class TransformersBackend(Backend):
@@ -37,10 +46,19 @@ class TransformersBackend(Backend):
     workers: Workers
 
     def __init__(self, options: ModelOptions) -> None:
-        self.workers = current_workers(options)
-        self._checkpoint, self._precision = find_checkpoint(options.model), options.precision
+        if isinstance(options.model, str | PathLike):
+            options.refuse(f"{options.model} is loaded with its own", "tokenizer")
+            self.workers, self._checkpoint = current_workers(options), find_checkpoint(options.model)
+        else:
+            from .in_memory import borrow
+
+            self._checkpoint, self.workers = borrow(options)
+        self._options, self._precision = options, options.precision
         self.name, self.is_generator = self._checkpoint.name, self._checkpoint.is_generator
-        self._settings: dict[str, object] = {}
+        self.has_likelihoods = self.is_generator and not self._checkpoint.config.is_encoder_decoder
+        self._settings: dict[str, object] = {"fast": self.workers.fast}
+        if self._checkpoint.quantisation:
+            self._settings["quantisation"] = self._checkpoint.quantisation
 
     def describe(self) -> ModelRecord:
         return self._checkpoint.describe()
@@ -59,10 +77,14 @@ class TransformersBackend(Backend):
         texts = {each.id: prompt_text(each, self._tokenizer, chat, options.think) for each in prompts}
         inputs = encode_prompts(texts, self._checkpoint, self._tokenizer, chat, options)
         rules = [StopRule(each, open_thinking(texts[each.id]), options) for each in prompts if each.id in inputs]
-        generator, limit = self._generator, options.max_thinking_tokens + options.max_new_tokens
+        rules.sort(key=lambda rule: inputs[rule.prompt.id])  # so that one process has all questions on a paragraph
         requests = [Request(inputs[rule.prompt.id], rule) for rule in rules]
-        outputs = self.workers.map(lambda share: generator.generate(share, limit, "Answering"), requests)
-        return to_replies(rules, outputs, options)
+        limit = options.max_thinking_tokens + options.max_new_tokens
+        with self._in_use():
+            generator = self._generator
+            outputs = self.workers.map(lambda share: generator.generate(share, limit, "Answering"), requests)
+        replies = to_replies(rules, outputs, options)
+        return {key: replies[key] for key in inputs}
 
     def loglikelihood(self, pairs: Sequence[tuple[str, str]]) -> list[Likelihood]:
         if self._checkpoint.config.is_encoder_decoder:
@@ -75,49 +97,85 @@ class TransformersBackend(Backend):
                     f"but the model takes at most {limit:,}."
                 )
 
+        workers = replace(self.workers, widens=self._widens)
+        if workers.widens:
+            self._settings["settled_in_float32"] = True
+
         def score(share: Sequence[list[likelihood.Request]]) -> list[list[Likelihood]]:
-            totals = iter(likelihood.log_likelihoods(self._language_model, [*chain(*share)], self.workers, "Scoring"))
+            totals = iter(likelihood.log_likelihoods(self._language_model, [*chain(*share)], workers, "Scoring"))
             return [[Likelihood(next(totals), request.scored) for request in group] for group in share]
 
         # One process takes all continuations of a context, so that it is computed once.
         groups = [list(group) for _, group in groupby(requests, lambda each: each.ids[: each.start])]
-        return [*chain(*self.workers.map(score, groups))]
+        with self._in_use():
+            return [*chain(*self.workers.map(score, groups))]
 
     def choice_scores(self, items: Sequence[Sequence[str]]) -> list[list[float]]:
         """An ensemble gives the mean of its members. One of them is in memory at a time."""
         encoded, workers = choices.encode_items(self._checkpoint, self._tokenizer, items), self.workers
-        members = [
-            choices.probabilities(self._checkpoint.load("choice", workers, member=member), encoded, workers, "Scoring")
-            for member in range(len(self._checkpoint.members))
-        ]
+        self._settings["precision"] = "float32"
+        with self._in_use():
+            members = [
+                choices.probabilities(self._checkpoint.load("choice", workers, member=at), encoded, workers, "Scoring")
+                for at in range(len(self._checkpoint.members))
+            ]
         return [np.mean(by_member, axis=0).tolist() for by_member in zip(*members, strict=True)]
 
     def span_tokenizer(self) -> tuple[PreTrainedTokenizerBase, int]:
-        self._settings["bf16"] = self._spans_in_bf16
+        self._settings |= {"precision": self._span_precision, "bf16": self._span_precision == "bf16"}
+        if self.rounding_error:
+            self._settings["settled_in_float32"] = True
         return self._tokenizer, self._checkpoint.max_tokens(self._tokenizer)
 
     def span_logits(self, inputs: Sequence[Tokens], *, exact: bool = False) -> list[Logits]:
-        bf16, workers = self._spans_in_bf16 and not exact, self.workers
-        model = self._bf16_span_model if bf16 else self._span_model
+        precision: Precision = "float32" if exact else self._span_precision
+        workers = self.workers
 
         def run(batch: list[Tokens]) -> list[Logits]:
-            with inference(workers, bf16):
+            with inference(workers, precision):
                 padded = span_logits(model, batch, workers.fast).cpu().numpy()
             logits = [values[: len(tokens.ids)].copy() for tokens, values in zip(batch, padded, strict=True)]
             if not all(np.isfinite(values).all() for values in logits):
-                raise InputError("The model's logits are not finite numbers; its weights may be damaged.")
+                raise InputError(NOT_FINITE.format("logits"))
             return logits
 
         budget, lengths = TokenBudget.on(workers.device, cpu=640, gpu=32_768), [len(each.ids) for each in inputs]
         title = "Settling near ties in float32" if exact else "Reading"
-        return map_batches(run, inputs, lengths, budget, title, runs_concurrently(model, workers))
+        with self._in_use():
+            model = self._span_model if exact else self._rounded_span_model
+            return map_batches(run, inputs, lengths, budget, title, runs_concurrently(model, workers))
 
     @property
     def rounding_error(self) -> float:
-        """It adds up over the layers. A user who asks for bf16 gets nothing else."""
-        if not self._spans_in_bf16 or self._precision == "bf16":
+        """An encoder's adds up over its layers. A user who asks for half precision gets nothing else."""
+        if self.is_generator:
+            dtype = self._placement.dtype
+            return 0.0 if self._widens and dtype == self._checkpoint.config.dtype else _ROUNDING.get(dtype, 0.0)
+        if self._span_precision == "float32" or self._precision != "auto":
             return 0.0
         return 0.04 * math.sqrt(max(6, getattr(self._checkpoint.config, "num_hidden_layers", 24)))
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        """A model in memory is given back after the block, and with it goes all that was made of it."""
+        with self._checkpoint.lent():
+            yield
+        if not isinstance(self._options.model, str | PathLike):
+            for name in ("_language_model", "_generator", "_span_model", "_rounded_span_model"):
+                vars(self).pop(name, None)
+
+    @cached_property
+    def _placement(self) -> Placement:
+        may_spread = self.workers.size == 1 and self.workers.device.index is None
+        placement = self._checkpoint.place(self._precision, self.workers, may_spread)
+        self._settings["precision"] = next((name for name in DTYPES if DTYPES[name] == placement.dtype), "float64")
+        return placement
+
+    @property
+    def _widens(self) -> bool:
+        """Half precision flips close choices. So under `auto` it holds the weights, and likelihoods are in float32."""
+        is_tested = self._checkpoint.config.model_type in TREE_TYPES and not self._checkpoint.quantisation
+        return self._placement.dtype in _ROUNDING and self._precision == "auto" and is_tested
 
     @cached_property
     def _tokenizer(self) -> PreTrainedTokenizerBase:
@@ -125,8 +183,8 @@ class TransformersBackend(Backend):
 
     @cached_property
     def _language_model(self) -> PreTrainedModel:
-        dtype, is_seq2seq = generator_dtype(self._precision), self._checkpoint.config.is_encoder_decoder
-        return self._checkpoint.load("seq2seq" if is_seq2seq else "causal", self.workers, dtype=dtype)
+        is_seq2seq = self._checkpoint.config.is_encoder_decoder
+        return self._checkpoint.load("seq2seq" if is_seq2seq else "causal", self.workers, placement=self._placement)
 
     @cached_property
     def _generator(self) -> Generator:
@@ -135,13 +193,13 @@ class TransformersBackend(Backend):
         return Generator(self._language_model, self._tokenizer, self.workers, positions, marks)
 
     @cached_property
-    def _spans_in_bf16(self) -> bool:
-        return evaluates_in_bf16(self._precision, self._checkpoint.config, self.workers)
+    def _span_precision(self) -> Precision:
+        return encoder_precision(self._precision, self._checkpoint.config, self.workers)
 
     @cached_property
     def _span_model(self) -> PreTrainedModel:
         return self._checkpoint.load("qa", self.workers)
 
     @cached_property
-    def _bf16_span_model(self) -> PreTrainedModel:
-        return for_bf16(self._span_model, self.workers)
+    def _rounded_span_model(self) -> PreTrainedModel:
+        return for_precision(self._span_model, self.workers, self._span_precision)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from itertools import accumulate, groupby
 
 import torch
 
@@ -16,6 +17,7 @@ from .processes import Processes
 
 # A process that has finished its runs of a sweep may wait this long for the others.
 _TIMEOUT = timedelta(days=7)
+_BUCKET = 2**24
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class Workers(Processes):
 
     device: torch.device
     fast: bool = True
+    widens: bool = False  # compute in float32, though the weights are in half precision
 
     @property
     def is_fast_cpu(self) -> bool:
@@ -53,14 +56,21 @@ class Workers(Processes):
 
     def add_up(self, tensors: Sequence[torch.Tensor]) -> None:
         """Replace each tensor by its sum over the processes."""
-        if self.size > 1:
-            for pending in [torch.distributed.all_reduce(tensor, async_op=True) for tensor in tensors]:
-                pending.wait()
+        if self.size == 1:
+            return
+        # Each call has a fixed cost, so small tensors travel together.
+        ends = accumulate(tensor.numel() for tensor in tensors)
+        for _, group in groupby(zip(ends, tensors, strict=True), lambda pair: pair[0] // _BUCKET):
+            bucket = [tensor for _, tensor in group]
+            flat = torch.cat([tensor.flatten() for tensor in bucket])
+            torch.distributed.all_reduce(flat)
+            for tensor, total in zip(bucket, flat.split([tensor.numel() for tensor in bucket]), strict=True):
+                tensor.copy_(total.view_as(tensor))
 
 
 def current_workers(options: RuntimeOptions) -> Workers:
     """All launched processes, each on a GPU if there is one and the options name no other device."""
-    device = _find_device(options.device)
+    device = find_device(options.device)
     if int(os.environ.get("WORLD_SIZE", "1")) <= 1:
         return Workers(device, options.fast)
     if device.index is not None or (options.device and device.type == "mps"):
@@ -73,7 +83,7 @@ def current_workers(options: RuntimeOptions) -> Workers:
     return Workers(state.device, options.fast, rank=state.process_index, size=state.num_processes)
 
 
-def _find_device(name: str | None) -> torch.device:
+def find_device(name: str | None) -> torch.device:
     if name == "cpu":
         return torch.device("cpu")
     gpu = torch.accelerator.current_accelerator(check_available=True)

@@ -19,7 +19,7 @@ from czest.base.storage import replacing, write_jsonl
 from czest.models.batching import TokenBudget
 from czest.models.fast.dropout import CheapDropout
 from czest.models.fast.embeddings import TouchedRows, has_plain_embeddings
-from czest.models.precision import uses_bf16
+from czest.models.precision import computing, mixed_precision
 from czest.models.workers import Workers
 from morph_squad import InputError
 
@@ -30,6 +30,8 @@ if TYPE_CHECKING:
 
 CHECKPOINT = "checkpoint.pt"
 LOSSES = "losses.jsonl"
+# In fp16 small gradients vanish, so the loss is scaled up: by half as much after an overflow, and by more again later.
+_LOSS_SCALE, _RAISE_SCALE_EVERY = 2.0**16, 500
 
 Log = Callable[[dict[str, float], int], None]
 
@@ -65,7 +67,8 @@ class Trainer:
     ) -> None:
         self.model, self._objective, self._schedule = model, objective, schedule
         self._folder, self._workers, self._save_every, self._log = folder, workers, save_every, log
-        self._bf16 = uses_bf16(schedule.precision, workers)
+        self._precision = mixed_precision(schedule.precision, workers)
+        self._scale = self._most_scale = _LOSS_SCALE if self._precision == "fp16" else 1.0
         self._budget = TokenBudget.on(workers.device, cpu=1_536, gpu=16_384)
         self._dropout = CheapDropout() if workers.is_fast_cpu else nullcontext()
         self._history: list[dict[str, float]] = []
@@ -117,10 +120,19 @@ class Trainer:
         step = len(self._history)
         # Seeding each step makes dropout the same after a resume, with no generator state to store.
         seed = int(np.random.SeedSequence([self._schedule.seed, step, self._workers.rank]).generate_state(1)[0])
-        loss = self._budget.fit(lambda: self._backward(batch, seed))
-        if self._workers.size > 1:
-            self._add_up_gradients(loss)
-        norm = torch.nn.utils.clip_grad_norm_(self._parameters, self._schedule.max_grad_norm)
+        if step % _RAISE_SCALE_EVERY == 0:
+            self._scale = min(2 * self._scale, self._most_scale)
+        while True:
+            loss = self._budget.fit(lambda: self._backward(batch, seed))
+            if self._workers.size > 1:
+                self._add_up_gradients(loss)
+            if self._scale > 1:
+                for gradient in (each.grad for each in self._parameters if each.grad is not None):
+                    gradient.div_(self._scale)
+            norm = torch.nn.utils.clip_grad_norm_(self._parameters, self._schedule.max_grad_norm)
+            if self._scale == 1 or norm.isfinite():
+                break
+            self._scale /= 2  # the step is repeated, not skipped: a short training has none to spare
         rate = self._schedule.rate(step, len(self._objective))
         record = {"step": step + 1, "loss": loss.item(), "grad_norm": norm.item(), "learning_rate": rate}
         if not math.isfinite(record["loss"] + record["grad_norm"]):
@@ -131,7 +143,13 @@ class Trainer:
             )
         for group in self._optimizer.param_groups:
             group["lr"] = rate
-        self._optimizer.step()
+        try:
+            self._optimizer.step()
+        except torch.OutOfMemoryError as error:
+            raise InputError(
+                f"Out of memory: in any --precision, each process needs {16 * self.model.num_parameters() / 2**30:.1f} "
+                "GiB for the weights, their gradients and AdamW's state. Use a larger GPU or a smaller model."
+            ) from error
         if self._touched is not None:
             self._touched.decay *= 1 - rate * self._schedule.weight_decay
         self._history.append(record)
@@ -148,9 +166,9 @@ class Trainer:
         with self._workers.seeded(seed):
             for positions in self._budget.batches([self._objective.length(example) for example in share]):
                 examples = [share[position] for position in positions]
-                with torch.autocast(self._workers.device.type, torch.bfloat16, enabled=self._bf16), self._dropout:
+                with computing(self._workers, self._precision), self._dropout:
                     loss = self._objective.loss(self.model, examples, self._workers.fast) / len(batch)
-                loss.backward()
+                (loss * self._scale).backward()
                 total += loss.detach()
         return total
 
@@ -171,6 +189,7 @@ class Trainer:
             "optimizer": self._optimizer.state_dict(),
             "history": self._history,
             "budget": self._budget.tokens,
+            "scale": self._scale,
         }
         save_tensors(state, self._folder / CHECKPOINT)
         self._write_losses()
@@ -185,6 +204,7 @@ class Trainer:
             self.model.load_state_dict(state["weights"])
             self._optimizer.load_state_dict(state["optimizer"])
             self._history, self._budget.tokens = state["history"], state["budget"]
+            self._scale = state.get("scale", self._scale)
 
     def _write_losses(self) -> None:
         if self._workers.is_main:

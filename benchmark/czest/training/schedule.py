@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from czest.base.notes import note
-from czest.models.precision import uses_bf16
+from czest.models.precision import mixed_precision
 from czest.models.workers import Workers
 from czest.options.shared import Precision, ScheduleOptions, TrainOptions
 
@@ -32,7 +32,7 @@ class Schedule:
         """This schedule with the options that are not None, and the precision that `auto` comes to."""
         given = {name: getattr(options, name) for name in options.settings(ScheduleOptions)}
         fails = options.precision == "auto" and model_type in _FAIL_IN_BF16
-        precision: Precision = "bf16" if uses_bf16(options.precision, workers) and not fails else "float32"
+        precision: Precision = "float32" if fails else mixed_precision(options.precision, workers)
         return replace(self, precision=precision, **{name: value for name, value in given.items() if value is not None})
 
     def note_long_warmup(self, examples: int) -> None:

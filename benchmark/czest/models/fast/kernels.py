@@ -47,8 +47,8 @@ def _transpose_conv1d(model: PreTrainedModel) -> None:
 
     conv1d = getattr(pytorch_utils, "Conv1D", None)
     for module in model.modules():
-        if conv1d and isinstance(module, conv1d):
-            module.weight.data = module.weight.data.t().contiguous().t()
+        if conv1d and isinstance(module, conv1d) and module.weight.dtype == torch.float32:
+            module.weight = torch.nn.Parameter(module.weight.detach().t().contiguous().t(), requires_grad=False)
 
 
 def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None, scale: float | None = None) -> Tensor:

@@ -42,7 +42,7 @@ class _Packed(NamedTuple):
 
 
 def can_pack(model: PreTrainedModel, head: Sequence[str]) -> bool:
-    if model.config.model_type not in TYPES or model.config.is_decoder:
+    if model.config.model_type not in TYPES or model.config.is_decoder or model.device.type == "mps":
         return False
     try:
         attrgetter(*head)(model)

@@ -38,7 +38,10 @@ class Prefix(NamedTuple):
 def takes_trees(config: PretrainedConfig, longest: int) -> bool:
     """Our mask replaces the model's own, so it is right only while a sliding window would hide nothing."""
     window = getattr(config, "sliding_window", None) or math.inf
-    return config.model_type in TREE_TYPES and longest <= window and not must_read_alone(config, longest)
+    takes_masks = config._attn_implementation in (None, "eager", "sdpa")
+    return (
+        config.model_type in TREE_TYPES and takes_masks and longest <= window and not must_read_alone(config, longest)
+    )
 
 
 def must_read_alone(config: PretrainedConfig, longest: int) -> bool:
@@ -109,7 +112,7 @@ class Tree:
             attention_mask=mask[None, None],
             cache=self._cache,
             use_cache=True,
-            logits_to_keep=torch.tensor(nodes, device=device) - self._read,
+            logits_to_keep=[node - self._read for node in nodes],  # a list, as the last layer may be on another GPU
         ).logits[0]
         self._read = len(self)
         return logits
