@@ -51,6 +51,7 @@ def test_an_earlier_row_on_an_altered_copy_is_not_credited_to_the_releases_autho
     czest.push(made.evaluation("a", replace(made.items([0], "xcopa:et:test"), altered=True), [0]), "you/results")
     card = czest.push(made.evaluation("b", made.items([1], "copa:en:test"), [0]), "you/results")["card"]
     assert "Ponti" not in card and "format of XCOPA" in card
+    assert "| Examples | Accuracy | Signature |" in card
 
 
 def test_an_earlier_row_of_another_revision_is_told_apart(made, download, monkeypatch):

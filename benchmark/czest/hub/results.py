@@ -15,7 +15,7 @@ from czest.base.types import Row
 from czest.data.files import read_json
 from czest.runs.folder import RESULT, slug
 from czest.runs.run import EvalRun, Run, read_run
-from czest.tasks.table import MEASURES
+from czest.tasks.table import SCORED_TASKS
 from morph_squad import InputError
 from morph_squad.errors import some_of
 
@@ -66,7 +66,12 @@ def pack_results(runs: Sequence[Run], remote: Remote) -> Bundle:
         configs=configs,
     )
     files[TABLE] = "".join(json.dumps(row, ensure_ascii=False) + "\n" for row in table).encode()
-    return Bundle("dataset", files, Card.of("results.md", metadata, rows=table, measures=MEASURES, credits=credits))
+    measures = {
+        key: title
+        for run in every.values()
+        for key, title in SCORED_TASKS[run.record.task].measures_of(run.record.scores).items()
+    }
+    return Bundle("dataset", files, Card.of("results.md", metadata, rows=table, measures=measures, credits=credits))
 
 
 def _is_same(earlier: Row, row: Row) -> bool:
