@@ -149,7 +149,7 @@ def test_a_mute_model_has_not_abstained_and_is_compared_and_reported(ask, cli, t
     assert (declines["NoAns_exact"], declines["missing"]) == (100, 0)
     cli("eval", "qa", tiny("bert", "qa"), "gold.jsonl", "--out", "runs/spans")
     compared = czest.compare(["runs/mute", "runs/declines", "runs/spans"])["comparisons"]
-    assert (len(compared), compared[0]["difference"]) == (4, 50)
+    assert (len(compared), compared[0]["difference"]) == (5, 50)  # both generators have `contains`
     assert cli("report", "runs", "--out", "report.html").code == 0
     assert cli("report", "runs", "--out", "report.md").code == 0
     assert (tmp_path / "report.md").read_text(encoding="utf-8").count("2 examples") == 1

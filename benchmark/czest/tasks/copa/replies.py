@@ -18,7 +18,7 @@ _STATED = re.compile(
     rf"(?i)\b{_ANSWER}(?: {any_of('filler')}){{0,3}}(?: ?:| {_COPULA}:?)\W{{0,5}}?(?:{_OPTION}\W{{1,3}}?)?(?={_MARK})"
 )
 _ITEM = re.compile(rf"(?i)(?:\W|{_OPTION})*?({_MARK})(?! \w)")
-_CLAUSE_END = re.compile(r"[,;:\n]|[.!] |(?<=\?) |(?=\b(?i:{_CONJUNCTION}))")
+_CLAUSE_END = re.compile(rf"[,;:\n]|[.!] |(?<=\?) |(?=\b(?i:{_CONJUNCTION}))")
 
 
 def choice_in(said: str, shown: Sequence[str], label: str = "") -> int | None:
