@@ -169,6 +169,22 @@ def test_retry_after_is_kept_to(chat, as_date):
     assert evaluate(chat)["exact"] == 100 and times[1] >= until[0] - 0.01
 
 
+def test_a_rate_limit_uses_up_no_tries_while_others_get_through(chat):
+    Path("qa.jsonl").write_bytes(questions(60))
+    turns, refused = threading.Semaphore(0), []
+
+    def reply(body):
+        if town(body) == "Obec1" and len(refused) < 8:
+            refused.append(turns.acquire(timeout=20) and turns.acquire(timeout=20))
+            return 429, {}, b""
+        time.sleep(0.02)
+        turns.release()
+        return completion(town(body))
+
+    chat.reply = reply
+    assert evaluate(chat, concurrency=2)["exact"] == 100 and refused == [True] * 8
+
+
 def test_a_very_long_pause_ends_the_run(chat):
     chat.reply = lambda _: (429, {"Retry-After": 3_600}, b"")
     with pytest.raises(czest.DownloadError, match="pause of 3,600 seconds"):

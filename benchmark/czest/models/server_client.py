@@ -21,7 +21,8 @@ from morph_squad import DownloadError, InputError
 
 from .thinking import THINKING, after_thinking
 
-Item, Done = TypeVar("Item"), TypeVar("Done")
+Item = TypeVar("Item")
+Done = TypeVar("Done")
 Body = dict[str, object]
 
 KEY = "CZEST_API_KEY"
