@@ -7,3 +7,5 @@ def test_demo_runs_real_models_and_shows_what_morphology_changes(cli, tmp_path):
     # Of the sample's 30 answers, three are wrong on purpose.
     assert ["lemma", "90.0"] in [line.split()[:2] for line in run.out.splitlines()]
     assert len(list(tmp_path.glob("runs/*/result.json"))) == 2
+    assert run.out.split()[-1] == str(tmp_path / "runs/demo.html")
+    assert "Leaderboard" in (tmp_path / "runs/demo.html").read_text()

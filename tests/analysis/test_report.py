@@ -48,8 +48,8 @@ def test_scores_come_with_intervals_and_baselines(made, tmp_path):
 
 def test_runs_under_different_signatures_share_no_table(made, tmp_path):
     runs = [made.evaluation(match, made.questions(["Praze"]), ["Praha"], match=match) for match in ("squad", "lemma")]
-    assert markdown_of(tmp_path, *runs).count("\n## ") == 2
-    assert markdown_of(tmp_path, *runs, match="lemma").count("\n## ") == 1
+    assert markdown_of(tmp_path, *runs).count("– Reading comprehension") == 2
+    assert markdown_of(tmp_path, *runs, match="lemma").count("– Reading comprehension") == 1
 
 
 @pytest.mark.parametrize(
@@ -64,7 +64,7 @@ def test_runs_under_different_signatures_share_no_table(made, tmp_path):
 def test_a_published_figure_stands_only_beside_its_own_experiment(made, tmp_path, model, sets, beside):
     training = made.training("training", model, *sets)
     run = made.evaluation("test", made.items([0] * 500, "xcopa:et:test"), [0] * 500, model=training)
-    ours = next(line for line in markdown_of(tmp_path, run).splitlines() if "100.00" in line)
+    ours = next(line for line in markdown_of(tmp_path, run).splitlines() if "100.00 (" in line)
     assert ours.endswith(f"| {beside} | Kuulmets et al. 2022 |" if beside else "(99.2–100.0) |")
 
 
@@ -206,7 +206,7 @@ def test_markup_stays_text_in_markdown_and_csv(hostile, tmp_path):
         "li",
     }
     assert tree.findtext("h1") == MARKUP
-    assert tree.findtext(".//td") == "[*" + tree.findtext("h2")
+    assert tree.findtext(".//td") + " – Reading comprehension" == "[*" + tree.findall("h2")[1].text
     assert rows_of(tmp_path, hostile)[0]["data"].startswith("'=1+1")
 
 

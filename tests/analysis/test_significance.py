@@ -72,7 +72,7 @@ def test_holm_keeps_the_error_rate_of_a_family():
 
 
 def rejected(seeds, seed_sds, lead=0.0, trials=300, articles=24, size=20, article_sd=3):
-    """The share of trials in which two systems are told apart, and in which a test of the seeds' means alone does so.
+    """The share of trials in which two systems are told apart, and in which a test of the examples alone does so.
 
     Questions are right or wrong, about 65% right, and as hard for both systems. Each system suits some articles, and
     each seed shifts its run. `lead` and the standard deviations are in points.
@@ -85,7 +85,7 @@ def rejected(seeds, seed_sds, lead=0.0, trials=300, articles=24, size=20, articl
             suits = np.repeat(rng.normal(0, article_sd, articles), size)
             chance = ease + suits + shift + rng.normal(0, seed_sd, (count, 1))
             right = 100.0 * (rng.uniform(0, 100, chance.shape) < chance)
-            sides.append(Points(right.mean(axis=1).tolist(), right.mean(axis=0).tolist()))
+            sides.append(Points.of_table(right.tolist()))
         test = system_test(task, *sides, rows)
         assert (test.p_value < 0.05) == (not test.ci[0] <= 0 <= test.ci[1])
         low, high = difference_interval(np.subtract(*(each.by_example for each in sides)).tolist(), task.units(rows)[1])
@@ -105,8 +105,8 @@ def test_the_test_of_systems_allows_for_articles_and_finds_a_lead():
 
 
 def test_with_examples_beyond_doubt_the_test_of_systems_is_welchs():
-    a, b, size = [60.0, 62.5, 61.0], [64.0, 69.0, 65.5, 63.0], 20_000
-    sides = [Points(scores, [np.mean(scores)] * size) for scores in (a, b)]
+    a, b, size = [60.0, 62.5, 61.0], [64.0, 69.0, 65.5], 20_000
+    sides = [Points.of_table([[score] * size for score in scores]) for scores in (a, b)]
     found, welch = system_test(SCORED_TASKS["copa"], *sides, [{}] * size), stats.ttest_ind(b, a, equal_var=False)
     assert found.p_value == pytest.approx(welch.pvalue, rel=0.01)
     assert found.ci == pytest.approx(welch.confidence_interval(), abs=0.01)

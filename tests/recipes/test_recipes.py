@@ -279,3 +279,53 @@ def test_a_copy_stands_in_for_a_download_only_with_the_same_examples(tiny, tmp_p
         assert statuses(czest.run_recipe("own.toml", "out", data=copies)) == ["finished earlier"]
     with pytest.raises(InputError, match="`shots_from` has changed"):
         czest.run_recipe("own.toml", "out", data={"estcopa": "edited"})
+
+
+SYSTEMS = """
+[[runs]]
+name = "short"
+system = "{short}"
+command = "train qa"
+model = {encoder}
+train = "sample_qa"
+test = "sample_qa"
+limit = 6
+max_steps = 1
+seeds = 3
+[[runs]]
+name = "short-later"
+command = "eval qa"
+from = "short"
+data = "sample_qa"
+limit = 4
+[[runs]]
+each.seed = [1, 2, 3]
+name = "long-{{seed}}"
+system = "Long"
+command = "train qa"
+model = {encoder}
+train = "sample_qa"
+test = "sample_qa"
+limit = 6
+max_steps = 2
+seed = "{{seed}}"
+[[runs]]
+each.seed = [1, 2, 3]
+name = "long-later-{{seed}}"
+command = "eval qa"
+from = "long-{{seed}}"
+data = "sample_qa"
+limit = 4
+"""
+
+
+def test_two_systems_of_three_seeds_on_two_datasets_give_a_table_for_a_paper(tiny, tmp_path):
+    def run(short):
+        path = tmp_path / "systems.toml"
+        path.write_text(SYSTEMS.format(short=short, encoder=json.dumps(str(tiny("bert", "base")))))
+        statuses = [each["status"] for each in czest.run_recipe(path, tmp_path / "out")["runs"]]
+        table = (tmp_path / "out/report.tex").read_text().partition("\\midrule\n")[2].partition("\\bottomrule")[0]
+        return statuses, sorted((line.split(" & ")[0], line.count("\\pm")) for line in table.splitlines())
+
+    assert run("Short") == (["finished"] * 12, [("Long", 4), ("Short", 4)])
+    assert run("Renamed") == (["finished earlier"] * 12, [("Long", 4), ("Renamed", 4)])

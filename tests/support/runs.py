@@ -54,7 +54,9 @@ def made(tmp_path):
         rows = [{**texts, "label": label, "idx": idx} for idx, label in enumerate(labels)]
         return Data(name, COPA, rows, "et", **_named(name))
 
-    def evaluation(folder, data, predicted, match="lemma", model="owner/model", notes=(), files=None, name=None, **settings):
+    def evaluation(
+        folder, data, predicted, match="lemma", model="owner/model", notes=(), files=None, name=None, **settings
+    ):
         if data.task == "qa":
             given = {row["id"]: text for row, text in zip(data.rows, predicted, strict=True)}
             scores = morph_squad.score(given, data.rows, **scorer_options(data, match, settings.get("tagger")))

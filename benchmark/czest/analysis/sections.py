@@ -1,14 +1,14 @@
 """What every kind of report shows: evaluations, grouped so that the scores in a group are comparable."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import PureWindowsPath
 
 from czest.base.notes import note
 from czest.base.types import File, Result
-from czest.data.catalogue import is_release
+from czest.data.catalogue import DATASETS, is_release
 from czest.data.dataset import DataRecord
 from czest.options.shared import Match
 from czest.runs.run import EvalRun, Run, TrainingRun
@@ -96,7 +96,7 @@ class Section:
 
     task: ScoredTask
     data: DataRecord
-    match: str | None
+    scorer: Mapping[str, str]
     name: str  # of its data, with the folders that tell it from another file of that name
     title: str = ""  # with whatever else tells it from the other sections
     entries: list[Entry] = field(default_factory=list)
@@ -105,13 +105,28 @@ class Section:
     notes: list[str] = field(default_factory=list)
 
     @property
+    def match(self) -> str | None:
+        return self.scorer.get("match")
+
+    @property
     def heading(self) -> str:
         return f"{self.title} – {self.task.title}"
 
     @property
+    def short_title(self) -> str:
+        """For a paper: a release goes by its own name."""
+        if not ((split := self.data.builtin) and is_release(self.data)) or DATASETS[split.dataset].is_sample:
+            return self.title
+        return self.title.replace(self.name, f"{DATASETS[split.dataset].title} {split.config}, {split.split}", 1)
+
+    @property
     def description(self) -> str:
         match = f", {self.match} match" if self.match else ""
-        return f"{self.data.total:,} example{'s' * (self.data.total != 1)}, language {self.data.lang}{match}"
+        return f"{self.size}, language {self.data.lang}{match}"
+
+    @property
+    def size(self) -> str:
+        return f"{self.data.total:,} example{'s' * (self.data.total != 1)}"
 
     @property
     def titles(self) -> dict[str, str]:
@@ -163,9 +178,7 @@ def make_sections(
         task, data = SCORED_TASKS[run.record.task], run.record.data
         grades = task.grade(run, match, tagger) if match or graded else None
         scorer = grades.scorer if grades else task.scorer(run.record)
-        section = sections.setdefault(
-            (data.hash, *scorer.items()), Section(task, data, scorer.get("match"), data.label)
-        )
+        section = sections.setdefault((data.hash, *scorer.items()), Section(task, data, scorer, data.label))
         signature = grades.signature if grades and match else run.record.signature
         section.entries.append(Entry(run, grades, signature, models[run], setting_label(run)))
     check_applied([entry.grades for each in sections.values() for entry in each.entries if entry.grades], match, tagger)
@@ -204,18 +217,19 @@ def _add_titles(sections: list[Section]) -> None:
     for section in sections:
         is_partial = section.data.builtin and not is_release(section.data)
         section.title = section.name + (", not the full release" if is_partial else "")
-    details: list[Callable[[Section], str]] = [
-        lambda section: section.data.lang,
-        lambda section: f"{section.match} match",
-        lambda section: f"{section.data.total:,} examples",
-        lambda section: f"hash {section.data.hash}",
-        lambda section: f"scorer {sections.index(section) + 1}",
-    ]
-    for detail in details:
+    details = {section: _details(section) for section in sections}
+    for name in dict.fromkeys(name for own in details.values() for name in own):
         for group in grouped(sections, lambda section: section.heading):
-            if len(set(map(detail, group))) > 1:
-                for section in group:
-                    section.title += f", {detail(section)}"
+            if len({details[section].get(name) for section in group}) > 1:
+                for section in (section for section in group if name in details[section]):
+                    section.title += f", {details[section][name]}"
+
+
+def _details(section: Section) -> dict[str, str]:
+    """What may tell it from another of its name, the plainest first."""
+    own = {"lang": section.data.lang, "match": f"{section.match} match", "size": section.size}
+    others = {"hash": section.data.hash, **section.scorer}
+    return own | {name: f"{name} {value}" for name, value in others.items() if name not in own}
 
 
 def _add_labels(section: Section) -> None:

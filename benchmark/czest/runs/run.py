@@ -157,7 +157,7 @@ class EvalRun(Run):
                 if (found := replace(data, rows=rows, lang=recorded.lang)).describe().hash == recorded.hash:
                     return replace(found, version=recorded.version)
         lacking = f"{self.folder} has no {EXAMPLES}, and no data at hand has its {recorded.total} examples."
-        raise InputError(" ".join([lacking, f"Pass {recorded.label} with --data.", *faults]))
+        raise InputError(" ".join([lacking, f"Pass {recorded.label} with --data.", *faults[:1]]))
 
 
 @dataclass(frozen=True, eq=False)
