@@ -30,7 +30,7 @@ class Question(NamedTuple):
 
 def read_predictions(predictions: Predictions) -> dict[str, Prediction]:
     """Return the predictions by id, from rows or from the official `{id: text}`."""
-    if isinstance(predictions, Mapping) or hasattr(predictions, "to_frame"):  # a pandas Series by id
+    if hasattr(predictions, "items") and not hasattr(predictions, "columns"):  # also a pandas Series by id
         predictions = [{"id": key, "prediction_text": text} for key, text in predictions.items()]
     found = {}
     for key, row in _identified(predictions, "prediction"):
@@ -62,15 +62,15 @@ def read_references(references: Rows) -> list[Question]:
 def table_rows(table: Any, origin: str) -> Iterable[object]:
     """Return the rows of a list, a `datasets.Dataset`, a pandas frame or a dict of columns, such as `dataset[:9]`."""
     if hasattr(table, "with_format"):
-        table = table.with_format(None)
+        table = table.to_list() if hasattr(table, "to_list") else table.with_format(None)
     if hasattr(table, "columns") and hasattr(table, "convert_dtypes"):
         if not table.columns.is_unique:
             raise InputError(f"{origin}: two columns are called {table.columns[table.columns.duplicated()][0]!r}")
         index = [name for name in table.index.names if name and name not in table.columns]
         # One blank cell turns a column of whole numbers into floats.
         table = table.reset_index(index).convert_dtypes().to_dict("records")
-    elif isinstance(table, Mapping) and all(isinstance(column, list) for column in table.values()):
-        with suppress(ValueError):
+    elif isinstance(table, Mapping) and isinstance(table.get("id", table.get("question")), list):
+        with suppress(TypeError, ValueError):
             table = [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
     if not _is_list(table):
         keys = f"; take one of {list(table)!r:.80}" if hasattr(table, "column_names") else ""

@@ -105,5 +105,6 @@ def test_real_data_in_other_languages_is_not_taken_for_the_default(shared):
     with pytest.raises(czest.InputError, match="looks Latvian"):
         czest.load_data(latvian, "copa")
     english = czest.load_data(shared / "xquad/xquad.en.json", "qa", "en").rows
+    czech = [row | {"id": n} for n, row in enumerate(czest.load_data(shared / "czech_standin/gold.json", "qa").rows)]
     with pytest.raises(czest.InputError, match="looks English"):
-        czest.load_data(english + czest.load_data(shared / "czech_standin/gold.json", "qa").rows[:60], "qa")
+        czest.load_data(english + czech[:60], "qa")

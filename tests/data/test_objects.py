@@ -14,6 +14,7 @@ import czech_squad
 import czest
 import estcopa
 import morph_squad
+from czest.recipes.tiny_models import save_tiny_translator
 from support.files import copa, jsonl, read_jsonl, squad, write_tree
 
 pytestmark = pytest.mark.filterwarnings("ignore:This is not the release")
@@ -143,11 +144,15 @@ def test_training_and_shots_take_objects(tiny):
     assert czest.evaluate_copa(tiny("gpt2", "causal"), others, shots=2, shots_from=frame)["total"] == 6
 
 
-def test_scoring_and_building_take_objects():
+def test_scoring_and_building_take_objects(tiny):
     Path("p.json").write_text(json.dumps({row["id"]: "Most" for row in QUESTIONS}))
     assert czest.score("p.json", pd.DataFrame(QUESTIONS), match="squad")["exact"] == pytest.approx(200 / 3)
     assert czest.ter(pd.DataFrame(ITEMS), Dataset.from_list(ITEMS))["ter"] == 0
     assert czest.export_sheet(ITEMS, pd.DataFrame(ITEMS), "sheet.csv")["total"] == 6
+    assert czest.import_sheet("sheet.csv", pd.DataFrame(ITEMS), "edited.jsonl")["ter"] == 0
+    frame = pd.DataFrame(QUESTIONS)
+    assert czest.translate(frame, "cs.json", translator=save_tiny_translator(Path("t5")))["total"] == 6
+    assert czest.locate(frame, frame, "located.json", encoder=tiny("bert", "base"), gold=frame)["total"] == 6
 
 
 @pytest.mark.parametrize(
@@ -208,3 +213,9 @@ def test_a_sample_is_seeded_and_recorded(cli, tiny):
     assert first == draw() and len(first[0]) == 8 and other[0] != first[0] and (first[1], other[1]) == (1, 2)
     assert "--sample cannot be used" in cli("eval", "qa", "model", "sample_qa", "--sample", 8, "--limit", 9).err
     assert "--tokenizer" not in cli("eval", "qa", "--help").out
+
+
+@pytest.mark.parametrize("rows", [ITEMS[:1], [row | {"id": f"item-{row['idx']}"} for row in ITEMS]], ids=["one", "id"])
+def test_items_are_not_taken_for_questions(rows):
+    assert czest.export(saved(rows), "exported", name="mine")["lang"] == "et"
+    assert czest.load_data("exported", "copa").describe().hash == czest.load_data(rows, "copa").describe().hash

@@ -7,7 +7,11 @@ NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 
 @pytest.mark.parametrize(
     ("name", "printed"),
-    [("explore_the_datasets", "{'squad': 0.0, 'lemma': 100.0}"), ("evaluate_and_compare", "adjusted p")],
+    [
+        ("explore_the_datasets", "{'squad': 0.0, 'lemma': 100.0}"),
+        ("evaluate_and_compare", "adjusted p"),
+        ("evaluate_while_training", "step 4: F1"),
+    ],
 )
 def test_a_notebook_runs_offline(name, printed, tmp_path, monkeypatch):
     nbclient, nbformat = (pytest.importorskip(module, reason=f"needs {module}") for module in ("nbclient", "nbformat"))

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import ClassVar, Self, cast
+from typing import ClassVar, Self
 
 from czest.base.hashing import digest
 from czest.base.types import File, Json, Row
@@ -210,4 +210,4 @@ def listed_sources(given: DataSource | Sequence[DataSource] | None) -> list[Data
     """Of an option that takes one set or several. A list of rows is one set."""
     if isinstance(given, list | tuple) and all(splits_of(each) or not isinstance(each, Mapping) for each in given[:1]):
         return list(given)
-    return [] if given is None else [cast(DataSource, given)]
+    return [] if given is None else [given]

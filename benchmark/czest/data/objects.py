@@ -29,13 +29,16 @@ def read_table(table: Any, columns: Columns, split: str | None = None) -> tuple[
         # COPA's label counts its choices. Any other class stands for its name, as does one that is named by a number.
         names = getattr(feature, "names", None)
         if names and (column != "label" or names != sorted(names) or names[0].lstrip("-").isdecimal()):
+            by_number = dict(enumerate(names))
             for row in rows:
-                row[column] = dict(enumerate(names)).get(row[column])
+                row[column] = by_number.get(row[column])
     return name, as_records(rows, name, columns)
 
 
 def plain(value: Any, origin: str, depth: int = 0) -> Any:
     """A copy with lists for arrays, Python's numbers for NumPy's, and None for NaN and pandas' other blanks."""
+    if type(value) in (str, int):
+        return value
     if depth > MAX_DEPTH + 1:
         raise too_deep(origin)
     value = value.tolist() if hasattr(value, "tolist") else value

@@ -18,7 +18,7 @@ from morph_squad.rows import MAX_ANSWER_CHARS
 
 from .answers import ANSWERS, OFFSETS, answer_columns, read_answers
 from .dataset import Data, Schema, Translate
-from .files import Record, as_records, read_document
+from .files import Record, WrongKind, as_records, read_document
 from .language import declared_language
 from .overlap import words
 from .predictions import ORDER, PREDICTION, Outputs, by_id, read_outputs
@@ -53,6 +53,8 @@ class QaSchema(Schema):
 
     def from_records(self, records: list[Record], origin: str) -> Data:
         _check_kind(records, ANSWERS, PREDICTION, "predictions, not gold data")
+        if records and "choice1" in records[0].values and "context" not in records[0].values:
+            raise WrongKind(f"{origin} has `choice1` but no `context`, so it looks like COPA data.")
         lang = declared_language(record.first("lang") for record in records)
         provenance = read_provenance((record.first(KEY) for record in records), origin)
         rows = _question_rows(records, origin)
@@ -66,8 +68,9 @@ class QaSchema(Schema):
         if isinstance(document, list):
             return self.from_records(document, origin)
         if document and all(isinstance(value, str) for value in document.values()):
-            raise InputError(f"{origin} looks like predictions, not gold data. {ORDER}")
-        flat = document.get("data")
+            raise WrongKind(f"{origin} looks like predictions, not gold data. {ORDER}")
+        if (flat := document.get("data")) is None:
+            raise WrongKind(f"{origin} is not in SQuAD's format: the top level has no `data`.")
         if isinstance(flat, list) and flat and isinstance(flat[0], dict) and "answers" in flat[0]:
             data = self.from_records(as_records(flat, origin, self.columns), origin)
         else:
