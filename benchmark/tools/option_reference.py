@@ -15,8 +15,9 @@ _HEAD = """\
 
 <!-- Written by benchmark/tools/option_reference.py from the option records. -->
 
-Each option is also a keyword of the command's Python function, and a key of a [recipe](reproducing.md). The keyword is
-the flag with underscores, unless it is given in brackets. Every command takes `--json`, which prints one object.
+Each option is also a keyword of the command's Python function and, for `eval` and `train`, a key of a
+[recipe](reproducing.md). The keyword is the flag with underscores, unless it is given in brackets. Every
+command takes `--json`, which prints one object.
 """
 
 
@@ -45,7 +46,8 @@ def _row(field: AnyField) -> str:
         default = "" if isinstance(option, Argument) else "required"
     else:
         default = {"None": "", "False": "", "()": "", "True": "on"}.get(str(field.default), str(field.default))
-    choices = ", ".join(f"`{each}`" for kind in kinds if get_origin(kind) is Literal for each in get_args(kind))
+    literals = [each for kind in kinds if get_origin(kind) is Literal for each in get_args(kind)]
+    choices = ", ".join(f"`{each}`" for each in literals if isinstance(each, str))
     meaning = option.help.replace("|", "\\|").replace("<", "\\<") + (f" One of {choices}." if choices else "")
     return f"| {name} | {default} | {meaning} |"
 
