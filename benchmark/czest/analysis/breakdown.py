@@ -18,7 +18,8 @@ def group_examples(datasets: Sequence[Sequence[EvalRun]], column: str) -> list[d
     known: dict[str, None] = {}
     grouped = []
     for runs in datasets:
-        schema, found = SCORED_TASKS[runs[0].record.task].schema, {}
+        schema = SCORED_TASKS[runs[0].record.task].schema
+        found: dict[str | None, dict[Id, str]] = {}  # by the data's hash
         # A user's own columns are in no hash, so runs on the same examples may lack them or disagree.
         for data, run in {id(each := run.examples(schema)): (each, run) for run in runs}.values():
             rows = data.table()

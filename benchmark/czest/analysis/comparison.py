@@ -26,7 +26,9 @@ Graded = Mapping[System, Sequence[Grades]]
 @gc_paused()
 def compare(options: CompareOptions) -> Result:
     """A training, or any folder of runs, stands for the evaluations in it, which are compared dataset by dataset."""
-    systems, comparisons, breakdown = [], [], []
+    systems: list[Result] = []
+    comparisons: list[Result] = []
+    breakdown: list[Result] = []
     with collecting_notes() as notes:
         groups = _groups(options, notes)
         tasks = [_common_task(group, rescored=bool(options.match)) for group in groups]

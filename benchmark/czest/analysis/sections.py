@@ -247,7 +247,7 @@ def _add_labels(section: Section) -> None:
 
 def _notes(section: Section) -> list[str]:
     """Each note once, saying which systems or runs it is about unless that is all of them."""
-    about = defaultdict(list)
+    about: dict[str, list[str]] = defaultdict(list)
     for system in section.systems:
         for text in dict.fromkeys(text for entry in system.entries for text in entry.notes):
             labels = [entry.label for entry in system.entries if text in entry.notes]
