@@ -42,6 +42,7 @@ def test_estcopa_task_makes_our_choices_under_every_normalisation(tiny, tmp_path
         assert [
             row["accuracy"] == 100 for row in czest.score(log, data, norm=norm, per_question=True)["per_question"]
         ] == ours
+    assert czest.score(log, data, out=tmp_path / "logged")["model"] == model.name
 
 
 def test_czech_squad_task_gives_our_scores(tiny, tmp_path):

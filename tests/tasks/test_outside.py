@@ -127,3 +127,15 @@ czest.score({dict.fromkeys(LABELS, "A")!r}, "sample_copa", replies=True, out="co
 assert not {{"torch", "transformers", "datasets"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+def test_a_log_of_the_harness_own_xcopa_task_gives_its_accuracy(tmp_path):
+    """The harness writes numbers as text, in no order, and its model's name in a second file."""
+    samples = [
+        {"doc_id": number, "doc": item, "filtered_resps": [["-10.5", "False"], ["-9.5", "False"]]}
+        for number, item in enumerate(ITEMS[:7])
+    ]
+    log = "samples_xcopa_et_2026-01-02T03-04-05.6.jsonl"
+    write_tree(tmp_path, {log: jsonl(samples[::-1]), "results_2026-01-02T03-04-05.6.json": b'{"model_name": "a/b"}'})
+    result = czest.score(tmp_path / log, "sample_copa", limit=7, out=tmp_path / "run")
+    assert (result["model"], result["accuracy"]) == ("a/b", 100 * sum(item["label"] for item in ITEMS[:7]) / 7)

@@ -9,12 +9,13 @@ from czest.base.notes import collecting_notes, note, warnings_as_notes
 from czest.base.storage import check_not_input
 from czest.base.types import File, Result
 from czest.data.dataset import Data
+from czest.data.files import read_json
 from czest.data.language import with_language
 from czest.data.objects import Table
 from czest.data.predictions import ORDER
 from czest.data.spec import Spec
 from czest.runs.folder import EXAMPLES, RUN_FILES, Stopwatch, check_free, is_finished, summary, write_run
-from czest.runs.record import EvalRecord, Hardware, ModelRecord
+from czest.runs.record import EvalRecord, Hardware, ModelRecord, served_label
 from morph_squad import InputError
 
 from .options import ScoreOptions
@@ -47,9 +48,18 @@ def _paths(*sources: File | Table | None) -> list[Path]:
     return [Path(each) for each in sources if isinstance(each, str | PathLike)]
 
 
+def _model_name(predictions: Path) -> str:
+    """The harness writes it beside its sample logs. Other predictions go by their file's name."""
+    results = predictions.parent / f"results_{predictions.stem.rpartition('_')[2]}.json"
+    match predictions.name.startswith("samples_") and results.is_file() and read_json(results):
+        case {"model_name": str(name)} if name:
+            return served_label(name)
+    return predictions.resolve().name
+
+
 def _save(options: ScoreOptions, data: Data, scored: Scored, notes: list[str], clock: Stopwatch) -> Result:
     """Nothing is known of the model, so the predictions stand for it."""
-    name = options.name or next((path.resolve().name for path in _paths(options.predictions)), "predictions")
+    name = options.name or next(map(_model_name, _paths(options.predictions)), "predictions")
     record = EvalRecord(
         task=data.task,
         name=options.name,

@@ -83,6 +83,7 @@ def test_a_choice_is_read_by_its_letter_or_its_text(style):
         "Answer: B. A dog barked.",
         "A. A dog barked.\nB. Ta jäi haigeks.",
         "Vastus:\nA. A dog barked.\nB. Ta jäi haigeks.",
+        "Vastus:\nB. Ta jäi haigeks.\nA. A dog barked.",
         "A-vitamiin",
     ],
 )

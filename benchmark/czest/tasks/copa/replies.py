@@ -72,7 +72,8 @@ def _is_bare(line: str) -> bool:
 def _is_list(lines: Sequence[str]) -> bool:
     """Whether the lines go through the choices in turn, as where a model repeats the prompt."""
     heads = [_ITEM.match(line) for line in lines[:2]]
-    return "".join(head[1] for head in heads if head) == _MARKS[:2]
+    marks = "".join(head[1] for head in heads if head)
+    return marks == _MARKS[:2] or (len(set(marks)) == 2 and all(map(_is_bare, lines[:2])))
 
 
 def _affirmed(text: str) -> list[str]:

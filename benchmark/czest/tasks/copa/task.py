@@ -67,7 +67,8 @@ class Copa(ScoredTask):
 
     def method(self, record: "EvalRecord") -> Method:
         if record.model.origin == "outside":
-            return Method([OUTSIDE], is_papers=False)
+            norm = record.settings.get("norm")
+            return Method([OUTSIDE, f"norm {norm}"] if norm else [OUTSIDE], is_papers=False)
         settings = record.settings
         shots, prefix = int(str(settings.get("shots") or 0)), settings.get("prefix")
         labels = [f"{shots or 'zero'}-shot"] if settings.get("scorer") in ("causal", "generate") else []

@@ -44,7 +44,7 @@ def check_scorer(data: Data, options: ScorerOptions) -> None:
 
 
 def replies_in(outputs: Sequence[Row]) -> dict[str, str]:
-    return {row["id"]: row.get("reply", row["output"]) for row in outputs}
+    return {row["id"]: row["reply" if "reply" in row else "output"] for row in outputs}
 
 
 def judged_texts(questions: Sequence[Row], data: Data, replies: Mapping[str, str]) -> dict[str, str]:
