@@ -72,7 +72,7 @@ def test_filters_and_any_two_systems(three, opened):
     choose(page, "system", "ant")
     assert shown(page) == ["q2", "q3"]
     assert shown(page, "morphology") == ["q0"]
-    assert "praha = praze (both read as praha)" in page.inner_text("article").lower()
+    assert "praha = praze, both read as praha" in page.inner_text("article").lower()
     assert shown(page, "disagree") == ["q0", "q1", "q2", "q3"]
     choose(page, "against", "bee")
     assert shown(page) == ["q1", "q3"]
@@ -155,7 +155,11 @@ def test_data_of_one_name_is_told_apart_and_headings_name_the_task(made, opened)
 def test_search(made, opened):
     data = questions(
         made,
-        ("Žil ve Wittenbergu.", "Wittenbergu", {"title": "Martin_Luther", "question": "Kde žil reformátor?"}),
+        (
+            "Žil ve Wittenbergu, což bylo město.",
+            "Wittenbergu",
+            {"title": "Martin_Luther", "question": "Kde žil reformátor?"},
+        ),
         ("Město Łódź má 670\xa0000 obyvatel.", "Łódź", {"question": "Které město leží v\xa0Polsku?"}),
         ("Tam, kde žil Luther, je Straße.", "Straße", {"question": "Co je u Wittenbergu?"}),
     )
@@ -174,12 +178,20 @@ def test_search(made, opened):
         "obyvatel": ["q1"],
         "luther je": ["q2"],
         "žil": ["q0", "q2"],
+        "město": ["q1", "q0"],
         "q1": ["q1"],
         ".*": [],
         " ": ["q0", "q1", "q2"],
     }.items():
         page.fill("#search", query)
         assert shown(page) == found, query
+
+
+def test_the_papers_match_shows_the_shared_root(made, opened, shared):
+    tagger = shared / "morphology/cs-morfflex2-ud.tagger"
+    page = opened(made.evaluation("a", made.questions(["lesem"]), ["lesy"], match="paper", tagger=str(tagger)))
+    assert shown(page, "morphology") == ["q0"]
+    assert "both read as les\n" in page.inner_text("article")
 
 
 def test_word_order_is_explained(made, opened):
@@ -270,6 +282,12 @@ def test_ten_thousand_questions_are_paged_by_keyboard(made, opened):
     page.keyboard.press("Enter")
     page.reload()
     assert page.inner_text("#position") == "61–80 of 5,000"
+    page.click("article a >> text=q151")
+    assert shown(page) == ["q151"]
+    page.go_back()
+    page.wait_for_function(
+        "Math.abs(document.querySelectorAll('article')[15]?.getBoundingClientRect().y) < innerHeight"
+    )
     assert page.evaluate("document.querySelectorAll('*').length") < 1_000
 
 
@@ -295,7 +313,7 @@ def test_dark_mode_is_readable(three, opened):
 
 def test_a_phone_shows_whole_figures_and_short_notes(made, trained, opened):
     ids = ", ".join(f"{number:024x}" for number in range(5))
-    notes = [f"9 replies were cut: {ids} and 4 more. Raise the limit.", *(f"Note {letter}." for letter in "abcd")]
+    notes = [f"9 replies were cut: {ids} and 4 more. Raise the limit.", "Seeds 1, 2, 3 stayed at chance."]
     run = made.evaluation("a", made.questions(["Labe"]), ["Odra"], model="owner/" + "long-name" * 9, notes=notes)
     page = opened(run, trained / "qa", trained / "copa", viewport=PHONE)
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
@@ -307,4 +325,4 @@ def test_a_phone_shows_whole_figures_and_short_notes(made, trained, opened):
     assert note.inner_text() == "9 replies were cut: show 5 and 4 more. Raise the limit."
     note.locator("button").click()
     assert note.inner_text() == notes[0]
-    assert not page.is_visible("text=Note d.")
+    assert page.locator(".note", has_text="Seeds").inner_text() == notes[1]

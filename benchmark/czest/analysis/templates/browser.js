@@ -37,7 +37,7 @@ function followAddress() {
   byId("lacking").textContent = lacking.map((name) => `The link names “${name}”, which this report does not have.`).join(" ");
   // On Back and reload, the entry has a state, and the browser restores the scroll position itself.
   if (!history.state && Object.keys(DEFAULTS).some((key) => given.has(key))) {
-    byId("browser").scrollIntoView();
+    (view.id ? byId("position").parentElement : byId("browser")).scrollIntoView();
     history.replaceState({}, "");
   }
 }
@@ -290,5 +290,5 @@ for (const link of document.querySelectorAll("nav a")) {
   };
 }
 document.querySelectorAll("p.note").forEach(foldIds);
-addEventListener("hashchange", followAddress);
+addEventListener("popstate", followAddress);
 followAddress();

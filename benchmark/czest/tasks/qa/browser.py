@@ -75,7 +75,7 @@ def _forgiven(grades: Grades, texts: dict[str, str]) -> dict[str, str]:
         explained = morph_squad.explain(texts, rows, **scorer_options(data, match, grades.tagger))
     return {
         each["id"]: "; ".join(
-            f"{word['prediction']} = {word['gold']} ({word['reason']})"
+            f"{word['prediction']} = {word['gold']}, {word['reason']}"
             for word in each["words"]
             if word["matched"] and word["reason"] != "same word"
         )
