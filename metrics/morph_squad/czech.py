@@ -12,67 +12,26 @@ from .dictionaries import listed as listed_lemma
 from .dictionaries import look_up
 
 # Closed classes, where the dictionary merges different words (my and já, více and hodně) or misses a reading.
-_CLOSED_CLASSES = {
-    "v": "ve",
-    "s": "se",
-    "z": "ze",
-    "k": "ke ku",
-    "od": "ode",
-    "nad": "nade",
-    "pod": "pode",
-    "před": "přede",
-    "přes": "přese",
-    "bez": "beze",
-    "skrz": "skrze",
-    "já": "mě mne mi mně mnou",
-    "ty": "tě tebe ti tobě tebou",
-    "my": "nás nám námi",
-    "vy": "vás vám vámi",
-    "se": "si sebe sobě sebou",
-    "on": "ho jeho něho jej něj mu jemu němu něm jím ním",
-    "ona": "ji ni jí ní",
-    "oni": "ony jich nich jim nim jimi nimi ně",
-    "její": "jejího jejímu jejím jejích jejími",
-    "jejich": "",
-    "náš": "naše našeho našemu našem naším naši naší našich našim našimi",
-    "váš": "vaše vašeho vašemu vašem vaším vaši vaší vašich vašim vašimi",
-    "nebýt": "není",
-    "více": "víc",
-    "méně": "míň",
-    "lépe": "líp",
-    "hůře": "hůř",
-    "dříve": "dřív",
-    "déle": "",
-    "dále": "dál",
-    "výše": "výš",
-    "níže": "níž",
-    "blíže": "blíž",
-    "spíše": "spíš",
-    "snáze": "snáz",
-    "dráže": "dráž",
-    "šíře": "",
-    "úže": "",
-    "tíže": "",
-}
-_CLOSED_FORMS = frozenset(" ".join([*_CLOSED_CLASSES, *_CLOSED_CLASSES.values()]).split())
+# Each group is a lemma and its forms.
+_CLOSED_CLASSES = (
+    "v ve, s se, z ze, k ke ku, od ode, nad nade, pod pode, před přede, přes přese, bez beze, skrz skrze, "
+    "já mě mne mi mně mnou, ty tě tebe ti tobě tebou, my nás nám námi, vy vás vám vámi, se si sebe sobě sebou, "
+    "on ho jeho něho jej něj mu jemu němu něm jím ním, ona ji ni jí ní, oni ony jich nich jim nim jimi nimi ně, "
+    "její jejího jejímu jejím jejích jejími, jejich, náš naše našeho našemu našem naším naši naší našich našim našimi, "
+    "váš vaše vašeho vašemu vašem vaším vaši vaší vašich vašim vašimi, nebýt není, "
+    "více víc, méně míň, lépe líp, hůře hůř, dříve dřív, déle, dále dál, výše výš, níže níž, blíže blíž, spíše spíš, "
+    "snáze snáz, dráže dráž, šíře, úže, tíže"
+)
+_CLOSED_FORMS = frozenset(_CLOSED_CLASSES.replace(",", "").split())
 # Forms that no rule leads back to their lemma, and that the dictionary may give to another word.
-_IRREGULAR = {
-    "ten": "ty ti tu",
-    "všechen": "všichni vší vším",
-    "chléb": "chleba chlebu chlebem chleby chlebů chlebům chlebech",
-    "dílo": "děl",
-    "líh": "lihu lihem",
-    "čest": "cti ctí",
-    "rok": "let léta letům létům letech létech lety léty",
-    "sto": "set",
-    "práce": "prací",
-    "vejce": "vajec",
-    "den": "dne dni dnu dnem dny dní dnů dnům dnech",
-    "člověk": "lidé lidi lidí lidem lidech lidmi",
-    "zeus": "dia diovi diem",
-}
-_LISTED = [(form, lemma) for lemma, forms in (_CLOSED_CLASSES | _IRREGULAR).items() for form in forms.split()]
-_LISTED_LEMMAS = {form: {lemma for other, lemma in _LISTED if other == form} for form, _ in _LISTED}
+_IRREGULAR = (
+    "ten ty ti tu, všechen všichni vší vším, chléb chleba chlebu chlebem chleby chlebů chlebům chlebech, dílo děl, "
+    "líh lihu lihem, čest cti ctí, rok let léta letům létům letech létech lety léty, sto set, práce prací, "
+    "vejce vajec, den dne dni dnu dnem dny dní dnů dnům dnech, člověk lidé lidi lidí lidem lidech lidmi, "
+    "zeus dia diovi diem"
+)
+_GROUPS = [group.split() for group in f"{_CLOSED_CLASSES}, {_IRREGULAR}".split(",")]
+_LISTED_LEMMAS = {form: {other[0] for other in _GROUPS if form in other[1:]} for group in _GROUPS for form in group}
 
 _ROMAN_NUMERAL = re.compile(r"[IVXLCDM]+|[ivx]+")
 _COMPARATIVE = re.compile(r"[šč]í(?:ho|mu|m|ch|mi|ma)?$")

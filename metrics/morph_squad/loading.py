@@ -7,7 +7,7 @@ from pathlib import Path
 from .analyzers import Analyzer, EmbeddedAnalyzer
 from .containment import Judge
 from .derinet import DeriNet
-from .dictionaries import check_language
+from .dictionaries import canonical, check_language
 from .errors import InputError
 from .languages import language
 from .paper import PaperAnalyzer
@@ -52,7 +52,7 @@ def check_settings(match: str, lang: str, tagger: Source, derinet: Source) -> No
         raise InputError(f"match {match!r} uses no tagger; drop the tagger or choose lemma, root or paper")
     if derinet is not None and match not in ("root", "paper"):
         raise InputError(f"match {match!r} uses no derivations; drop derinet or choose root or paper")
-    if lang != "cs" and (tagger is not None or match in ("root", "paper")):
+    if canonical(lang) != "cs" and (tagger is not None or match in ("root", "paper")):
         raise InputError(f"taggers, and the matches root and paper, are for Czech only, not for lang={lang!r}")
 
 

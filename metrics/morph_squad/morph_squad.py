@@ -17,7 +17,7 @@ from .containment import Judge
 from .czech import czech_lemmas
 from .declension import Paradigm
 from .derinet import DeriNet
-from .dictionaries import dictionary
+from .dictionaries import listed
 from .download import fetch
 from .endings import Endings
 from .errors import InputError
@@ -30,7 +30,6 @@ from .lindat import fetch_item
 from .loading import DEFAULT_LANGUAGE, check_settings
 from .matchers import Matcher
 from .mentions import find_mentions
-from .no_answer import best_threshold
 from .numerals import read_numeral
 from .overlap import pair_words
 from .paper import PaperAnalyzer
@@ -38,7 +37,6 @@ from .quantities import Quantities
 from .resampling import sign_flip_p_value
 from .rows import read_predictions, read_references
 from .scoring import score
-from .symbols import symbol_readings
 from .tagger_analyzer import TaggerAnalyzer
 from .tagger_files import find_tagger
 from .tagging import Tagger

@@ -7,12 +7,11 @@ from numbers import Integral
 from typing import Any, NamedTuple
 
 from .errors import InputError
-from .grading import Grade, choose_version, grade, join, with_contains
+from .grading import Grade, best_threshold, choose_version, grade, join, with_contains
 from .intervals import choose_units, difference_interval, score_interval
 from .language_check import check_default_language
 from .loading import DEFAULT_LANGUAGE, OFFICIAL_MATCHES, Source, load_judge
 from .matchers import Matcher, load_matcher
-from .no_answer import best_threshold
 from .resampling import DEFAULT_SEED, paired_p_value
 from .rows import Predictions, Question, Rows, read_number, read_predictions, read_references
 from .version import __version__

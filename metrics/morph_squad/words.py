@@ -4,11 +4,11 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby, product
 from typing import Literal, NamedTuple
 
 from .languages import language
 from .numerals import number_pattern, read_numeral
-from .symbols import symbol_readings
 
 
 class Word(NamedTuple):
@@ -42,6 +42,15 @@ _SHOUTED = re.compile(r"[^\W\d]\s+[^\W\d]")
 _PRIMES = {"′": "′", "″": "″", "'": "′", "’": "′", '"': "″", "”": "″"}
 # Accents, and the two halfwidth kana that decompose into accents.
 _PILED_ACCENTS = re.compile(r"((?:[^\w\0-\u02ff]|[\uff9e\uff9f]){30})")
+# Symbols that differ in case alone: a milliwatt is no megawatt, and CO is not cobalt. But mL is ml.
+_UNITS = "W Wh J eV V A Ah VA Ω Ohm Hz Pa N Nm Bq Sv Gy g t m s l"
+_OTHERS = "m M t T s S g G h H b B Pa mS mT mH nm Nm Co CO Cs CS Cn CN Cf CF Hf HF"
+_SYMBOLS = {
+    *(prefix + unit for prefix, unit in product("mMpP", _UNITS.split())),
+    *(prefix + unit for prefix, unit in product(("k", "M", "G", "T", "Ki", "Mi", "Gi"), ("b", "B", "bps", "Bps"))),
+    *_OTHERS.split(),
+}
+_BY_FORM = {form: tuple(group) for form, group in groupby(sorted(sorted(_SYMBOLS), key=str.casefold), str.casefold)}
 
 
 def normalize(form: Literal["NFC", "NFD", "NFKC", "NFKD"], text: str) -> str:
@@ -88,8 +97,23 @@ def _scan(text: str, lang: str) -> Iterator[Word]:
                 yield Word(text[first:number_end], first, number_end, readings[0], frozenset(readings), ends_range)
         elif (found.lastgroup in ("word", "suffix") or _is_symbol(found[0])) and (form := fold(found[0])):
             gap = None if shouted or number_end is None or start - number_end > 1 else text[number_end:start]
-            readings, cased = symbol_readings(form if shouted else found[0], form, gap)
+            readings, cased = _symbol_readings(form if shouted else found[0], form, gap)
             yield Word(found[0], start, end, readings[0], frozenset(readings), cased=cased)
+
+
+def _symbol_readings(spelling: str, form: str, gap: str | None) -> tuple[tuple[str, ...], bool]:
+    """Return a word's readings, its form first, and whether its case settles them.
+
+    `gap` is what parts it from a number just before it. A spelling that is no symbol, such as `mw`, reads as any.
+    """
+    if form not in _BY_FORM or (len(form) == 1 and not (gap and gap.isspace())):  # $5m is $5M
+        return (form, *_BY_FORM.get(form, ())), False
+    if spelling in ("Kb", "KB", "Kbps", "KBps"):
+        spelling = "k" + spelling[1:]
+    # Without a number, lower case may be a lower-cased text's: mg for Mg.
+    if spelling in _SYMBOLS and (gap is not None or spelling != form):
+        return (spelling,), True
+    return (form, *_BY_FORM[form]), False
 
 
 def _adjoins(text: str, number_end: int | None, start: int) -> bool:

@@ -1,9 +1,8 @@
-import os
-import subprocess
-import sys
+import errno
 import unicodedata
 
 import pytest
+from simplemma.strategies import DefaultDictionaryFactory
 
 from metric.pairs import (
     INFLECTION_KINDS,
@@ -17,7 +16,14 @@ from metric.pairs import (
 )
 from metric.shortcuts import references, same
 from morph_squad import score
-from morph_squad.dictionaries import dictionary, listed, sample
+from morph_squad.dictionaries import kept, listed, sample
+
+
+@pytest.fixture(autouse=True)
+def own_cache(request, tmp_path, monkeypatch):
+    """Keep learnt endings between runs, where pytest has a cache: learning them is most of this file's time."""
+    cache = getattr(request.config, "cache", None)
+    monkeypatch.setenv("CZEST_CACHE", str(cache.mkdir("lemmas") if cache else tmp_path))
 
 
 def texts(pairs):
@@ -173,6 +179,10 @@ def test_treebank_pairs(shared, name, right, wrong):
         *(("cs", *pair, False) for pair in (("DNA", "den"), ("OSN", "osna"), ("ESA", "eso"), ("test DNA", "test dne"))),
         *(("cs", *pair, True) for pair in (("PRAHA", "Praze"), ("BRNO", "Brně"), ("ČEZ", "ČEZu"), ("DNA", "dna"))),
         ("cs", "NATO", "nato", True),
+        ("cs", "5 ml", "5 mL", True),
+        ("cs", "5 nm", "5 Nm", False),
+        ("ces", "Praha", "Praze", True),
+        ("eng", "the 1,000", "1000", True),
         ("cs", "naftové", "naftu", False),
         ("cs", "uloženo", "uložení", False),
         ("en", "AIDS", "aid", False),
@@ -195,7 +205,7 @@ def test_acronyms_and_names(lang, a, b, expected):
     assert same(a, b, lang=lang) == expected
 
 
-@pytest.mark.parametrize("lang", ["hr", "sr", "bs", "hbs", "sr-Latn", "HR"])
+@pytest.mark.parametrize("lang", ["hr", "sr", "bs", "hbs", "sr-Latn", "HR", "hrv", "srp"])
 def test_codes_as_people_write_them(lang):
     assert same("kuća", "kući", lang=lang)
 
@@ -207,22 +217,47 @@ def test_the_signature_shows_where_no_inflection_is_forgiven():
 
 
 def test_look_ups_agree_with_simplemma():
-    forms = list(dictionary("lv"))
+    """This fails first if simplemma's private names change."""
+    dictionary = DefaultDictionaryFactory().get_dictionary("cy")
+    forms = sorted(dictionary)
     for form in ["", "!", "žžž", forms[-1], *forms[::97], *(form + "q" for form in forms[::997])]:
-        assert listed(form, "lv") == dictionary("lv").get(form, "")
+        assert listed(form, "cy") == dictionary.get(form, "")
 
 
-def test_a_cache_that_is_new_whole_cut_short_or_unwritable_gives_the_same_lemmas(tmp_path):
-    def lemmas(cache):
-        code = "import morph_squad; print(ascii(sorted(morph_squad.load_analyzer(lang='lv').words('Gunta')[0].lemmas)))"
-        return subprocess.check_output([sys.executable, "-c", code], env=os.environ | {"CZEST_CACHE": str(cache)})
+@pytest.mark.parametrize(
+    ("damage", "computations"),
+    [
+        (lambda content: content, 1),
+        (lambda content: b"", 2),
+        (lambda content: content[:-3], 2),
+        (lambda content: content.replace(b"kiri", b"kari"), 2),
+    ],
+)
+def test_a_cached_file_is_used_only_while_it_is_whole(damage, computations, tmp_path, monkeypatch):
+    monkeypatch.setenv("CZEST_CACHE", str(tmp_path))
+    calls = []
 
-    first = lemmas(tmp_path)
-    files = {path: path.read_bytes() for path in tmp_path.rglob("lv-*")}
-    assert b"guntis" in first
-    assert len(files) == 2
-    assert lemmas(tmp_path) == first
-    for path, content in files.items():
-        path.write_bytes(content[: len(content) // 2])
-    assert lemmas(tmp_path) == first
-    assert lemmas(next(iter(files))) == first  # a file, where no folder can be made
+    def compute():
+        calls.append(1)
+        return {"kirjas": "kiri"}
+
+    kept("sample", compute)
+    (path,) = tmp_path.rglob("sample*")
+    path.write_bytes(damage(path.read_bytes()))
+    assert kept("sample", compute) == kept("sample", compute) == {"kirjas": "kiri"}
+    assert len(calls) == computations
+
+
+def test_a_cache_that_is_unwritable_or_full_costs_only_time(tmp_path, monkeypatch):
+    (tmp_path / "file").touch()
+    monkeypatch.setenv("CZEST_CACHE", str(tmp_path / "file"))
+    assert kept("sample", lambda: "kiri") == "kiri"
+
+    def fill_disk(path, content):
+        path.touch()
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setenv("CZEST_CACHE", str(tmp_path))
+    monkeypatch.setattr("pathlib.Path.write_bytes", fill_disk)
+    assert kept("sample", lambda: "kiri") == "kiri"
+    assert not list(tmp_path.rglob("sample*"))
