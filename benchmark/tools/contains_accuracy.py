@@ -1,6 +1,6 @@
 """Measure how well `contains` agrees with a grading model on real replies.
 
-    python benchmark/tools/contains_accuracy.py replies.jsonl.gz [--misses]
+    python benchmark/tools/contains_accuracy.py replies.jsonl.gz [--half fit|report] [--misses]
 
 Rows have `system`, `question`, `answer`, `reply` and `grade`. The questions are split in two by a hash. Change the
 rules by the `fit` half alone, and publish the `report` half, whose misses are never shown.
@@ -48,23 +48,24 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("replies", type=Path)
     parser.add_argument("--lang", default="cs")
+    parser.add_argument("--half", choices=("fit", "report"), default="fit")
     parser.add_argument("--misses", action="store_true", help="show the fit half's disagreements")
     arguments = parser.parse_args()
     with gzip.open(arguments.replies, "rt", encoding="utf-8") as lines:
         every = [Reply(**json.loads(line)) for line in lines]
 
-    for half in ("fit", "report"):
-        replies = [reply for reply in every if reply.half == half]
-        references = [{"id": i, "answers": [each.answer], "question": each.question} for i, each in enumerate(replies)]
-        predictions = {i: each.reply for i, each in enumerate(replies)}
-        rows = morph_squad.explain(predictions, references, lang=arguments.lang, contains=True)
-        print(f"{half}: {len(replies):,} replies to {len({reply.question for reply in replies}):,} questions")
-        print("  exact    ", agreement(replies, [row["exact"] > 0 for row in rows]))
-        print("  substring", agreement(replies, [each.answer.lower() in each.reply.lower() for each in replies]))
-        print("  contains ", agreement(replies, [row["contains"] > 0 for row in rows]))
-        for reply, row in zip(replies, rows, strict=True):
-            if arguments.misses and half == "fit" and bool(row["contains"]) != (reply.grade == "correct"):
-                print(f"    {reply.grade} | {reply.answer} | {row['contains_reason']} | {reply.reply[:200]!r}")
+    half = arguments.half
+    replies = [reply for reply in every if reply.half == half]
+    references = [{"id": i, "answers": [each.answer], "question": each.question} for i, each in enumerate(replies)]
+    predictions = {i: each.reply for i, each in enumerate(replies)}
+    rows = morph_squad.explain(predictions, references, lang=arguments.lang, contains=True)
+    print(f"{half}: {len(replies):,} replies to {len({reply.question for reply in replies}):,} questions")
+    print("  exact    ", agreement(replies, [row["exact"] > 0 for row in rows]))
+    print("  substring", agreement(replies, [each.answer.lower() in each.reply.lower() for each in replies]))
+    print("  contains ", agreement(replies, [row["contains"] > 0 for row in rows]))
+    for reply, row in zip(replies, rows, strict=True):
+        if arguments.misses and half == "fit" and bool(row["contains"]) != (reply.grade == "correct"):
+            print(f"    {reply.grade} | {reply.answer} | {row['contains_reason']} | {reply.reply[:200]!r}")
 
 
 if __name__ == "__main__":

@@ -13,20 +13,8 @@ from .quantities import Quantities
 from .wording import Wording
 from .words import Word, normalize
 
-Kind = Literal[
-    "name",
-    "number",
-    "currency",
-    "unit",
-    "title",
-    "filler",
-    "preposition",
-    "conjunction",
-    "alternative",
-    "subordinator",
-    "excluder",
-    "word",
-]
+_Link = Literal["preposition", "conjunction", "alternative", "subordinator", "excluder"]
+Kind = Literal["name", "number", "currency", "title", "filler", "word", _Link]
 
 _LIST_MARK = re.compile(r"^[ \t]*(?:[-*•]|\d\d?[.)](?= [^a-zà-ž\d]))[ \t]", re.MULTILINE)
 _CLAUSE_MARK = re.compile(r"[,;:()\[\]—]|\s[-–]\s")
@@ -78,7 +66,11 @@ class ClauseReader:
         text = self._quantities.name_months(normalize("NFC", text))
         if len(_LIST_MARK.findall(text)) > 1:
             text = _LIST_MARK.sub("", text)
-        words = [part for word in self._quantities.words(text) for part in _single_initials(word)]
+        words = [part for word in self._quantities.words(text) for part in _single_initials(word, text)]
+        # The English article is dropped, but not the A of "vitamin A" or "John A. Smith".
+        letters = {found.start() for found in re.finditer(r"(?<=\w )A\b", text)} - {word.start for word in words}
+        words += [Word("A", start, start + 1, "a", frozenset("a")) for start in letters]
+        words.sort(key=lambda word: word.start)
         tokens: list[Token] = []
         sentence = clause = 0
         gaps = [text[a.end : b.start] for a, b in pairwise(words)] + [text[word.end :] for word in words[-1:]]
@@ -98,8 +90,6 @@ class ClauseReader:
             token.sentence, token.clause = sentence, clause
             tokens.append(token)
         for a, b in pairwise(tokens):
-            if a.kind == "number" and b.kind == "word" and b.lemmas & self._quantities.unit_names:
-                b.kind = "unit"
             for year, other in ((a, b), (b, a)):
                 if year.is_year and other.lemmas & self._years:
                     other.kind = "filler"
@@ -153,17 +143,17 @@ class ClauseReader:
 
 
 def _ends_sentence(last: Token, gap: str, word: Word) -> bool:
-    if "\n" in gap:
+    if "\n" in gap or re.search(r"[.?!].*[A-Z]", gap[:20]):  # a dropped article opens the next one
         return True
     is_abbreviation = last.kind in ("title", "name") and len(last.form) <= (4 if last.kind == "title" else 1)
     return word.text[0].isupper() and ("?" in gap or "!" in gap or ("." in gap and not is_abbreviation))
 
 
-def _single_initials(word: Word) -> Iterator[Word]:
-    """Split `J. R. R.` into its letters."""
-    if "." not in word.text or not word.text[0].isupper():
+def _single_initials(word: Word, text: str) -> Iterator[Word]:
+    """Split the `J. R. R.` before a name into its letters. `U.S.` alone stays `US`."""
+    if "." not in word.text or not word.text[0].isupper() or not text[word.end : word.end + 3].strip(". ").istitle():
         yield word
         return
     for letter in re.finditer(r"\w", word.text):
         start, form = word.start + letter.start(), letter[0].lower()
-        yield Word(letter[0], start, start + 1, form, frozenset((form,)))
+        yield Word(letter[0], start, start + 1, form, word.lemmas | {form})

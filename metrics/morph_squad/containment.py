@@ -14,6 +14,7 @@ from .wording import Wording
 _MOST_GOLD_WORDS = 100
 _NEGATION_REACH = 15
 _CHOICE_REACH = 4
+_PHRASE_REACH = 5  # after the Second World War
 _PARENTHESES = re.compile(r"(?<=\S)\s\([^()]*\)")
 
 
@@ -29,7 +30,6 @@ class _Question(NamedTuple):
     given: frozenset[str]
     """The other lemmas."""
     asks_count: bool
-    asks_place: bool
 
 
 class Judge:
@@ -52,10 +52,8 @@ class Judge:
         tokens = self._reader.read(text)
         ors = [place for place, token in enumerate(tokens) if token.kind == "alternative"]
         choices = _lemmas([token for i in ors for token in tokens[max(i - _CHOICE_REACH, 0) : i + _CHOICE_REACH]])
-        asks = (
-            bool(re.search(rf"\b(?:{each})\b", text.lower())) for each in (self._wording.how_many, self._wording.where)
-        )
-        return _Question(tokens, choices, _lemmas(tokens) - choices, *asks)
+        asks_count = bool(re.search(rf"\b(?:{self._wording.how_many})\b", text.lower()))
+        return _Question(tokens, choices, _lemmas(tokens) - choices, asks_count)
 
     def _judge(self, said: list[Token], text: str, asked: _Question) -> Verdict:
         gold = self._reader.read(_PARENTHESES.sub("", text))
@@ -63,8 +61,6 @@ class Judge:
             gold = self._reader.read(text)
         if not 0 < len(gold) <= _MOST_GOLD_WORDS:
             return Verdict(False, f"a gold answer without words, or with over {_MOST_GOLD_WORDS}, must match exactly")
-        if asked.asks_place and gold[0].kind != "number" and all(token.kind != "conjunction" for token in gold):
-            gold = [token for token in gold if token.clause == gold[0].clause]  # its region and country may go unsaid
         if asked.asks_count:
             gold = [replace(token, is_ordinal=bool(token.is_ordinal)) for token in gold]
         verdict = self._find_all(gold, frozenset(), said, asked)
@@ -95,17 +91,15 @@ class Judge:
 
     def _contradictions(self, part: Part, mention: Mention, said: list[Token], asked: _Question) -> Iterator[str]:
         """Yield what the reply has in the place of a preposition, or of a word that it leaves out."""
-        for index, (wanted, preposition, excuse) in enumerate(part):
+        is_date = part[0].token.kind == "number" and part[-1].token.is_year
+        for index, (wanted, preposition, _) in enumerate(part):
             if index in mention:
-                lead = _outwards(said, mention[index], -1, 2)
+                lead = _outwards(said, mention[index], -1, _PHRASE_REACH if preposition in self._shifting else 2)
                 used = next((token.form for token in lead if token.kind == "preposition"), None)
                 if preposition and used and not any({preposition, used} <= group for group in self._prepositions):
                     yield f"follows “{used}”, not “{preposition}”"
-                elif wanted.is_year and not preposition and used in self._shifting - asked.given and len(part) == 1:
+                elif is_date and not index and not preposition and used in self._shifting - asked.given:
                     yield f"follows “{used}”"
-            elif excuse == "unit":
-                for other in _outwards(said, max(mention.values()), 1, 1):
-                    yield f"comes with “{other.text}”, not “{wanted.text}”"
             # A full name is one person under any title, but the king of France is not its queen.
             elif wanted.kind in ("name", "number", "currency") or (wanted.kind == "title" and len(mention) == 1):
                 nearest = min((abs(other - index), other) for other in mention)[1]
@@ -134,7 +128,7 @@ class Judge:
         scope = (place for place in range(start - left, end + right + 1) if place not in mention.values())
         if any(said[place].negates and not self._repeats_negation(said, place, asked) for place in scope):
             yield "is negated"
-        excluders = [token for token in before[:2] if token.kind == "excluder" and first.kind != "number"]
+        excluders = [token for token in before[: 1 if first.kind == "number" else 2] if token.kind == "excluder"]
         if any(not token.lemmas & (asked.given | _lemmas(gold)) for token in excluders):
             yield f"follows “{excluders[0].text}”"
 
@@ -146,16 +140,12 @@ class Judge:
         elif "alternative" in links:
             yield "is one of several guesses"
         elif all(word.lemmas & asked.given for word in words):
-            edges = [(token, first) for token in before[:1]] + [(last, token) for token in after[:1]]
-            if any(a.meets(x) and b.meets(y) for a, b in edges for x, y in pairwise(asked.tokens)):
+            # A shared preposition alone is no echo, since an answer needs it too.
+            lead = before[: 2 if before and before[0].kind == "preposition" else 1]
+            if _is_echo([*reversed(lead), first], asked.tokens) or _is_echo([last, *after[:1]], asked.tokens):
                 yield "only repeats the question"
-        if (
-            first is last
-            and first.form == "1"
-            and first.is_ordinal is False
-            and after
-            and after[0].form in self._wording.partitives.split()
-        ):
+        is_one = first is last and first.form == "1" and first.is_ordinal is False
+        if is_one and after and after[0].form in self._wording.partitives.split():
             yield "is no count in “one of”"
 
     def _repeats_negation(self, said: list[Token], place: int, asked: _Question) -> bool:
@@ -171,6 +161,11 @@ def _outwards(said: list[Token], place: int, step: int, most: int) -> list[Token
     """Return the nearest words of the same clause before (-1) or after (1) a place."""
     near = said[place + 1 : place + 1 + most] if step > 0 else said[max(place - most, 0) : place][::-1]
     return [token for token in near if token.clause == said[place].clause]
+
+
+def _is_echo(run: list[Token], question: list[Token]) -> bool:
+    starts = range(len(question) - len(run) + 1)
+    return len(run) > 1 and any(all(map(Token.meets, run, question[i : i + len(run)])) for i in starts)
 
 
 def _lemmas(tokens: Sequence[Token]) -> frozenset[str]:

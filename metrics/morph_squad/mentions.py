@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from .clauses import Token
 from .quantities import unaccented
 
 _MOST_INSERTED_WORDS = 3
+_MOST_STEPS = 500_000  # a try costs the square of the answer's length, so a long one gets 50 tries or more
 _LONGEST_PARTICLE = 3  # van, de
 _FEWEST_ROUNDED_DIGITS = 4
 _DECIMAL = re.compile(r"\d{1,15}(?:\.\d{1,15})?")
@@ -64,8 +66,6 @@ def _excuse(before: Token | None, token: Token, after: Token | None, given: froz
             return "middle name"
     if token.lemmas & given and not token.negates and (token.kind != "number" or token.is_year):
         return "in the question"
-    if token.kind == "unit" and len(token.form) > 1 and not after:  # a single letter may belong to a version
-        return "unit"
     return None
 
 
@@ -89,18 +89,15 @@ def find_mentions(part: Part, said: list[Token]) -> Iterator[Mention]:
             )
         return wanted.meets(token)
 
-    for start in (place for place, token in enumerate(said) if fits(anchor, token)):
+    starts = (place for place, token in enumerate(said) if fits(anchor, token))
+    for start in islice(starts, _MOST_STEPS // len(part) ** 2):
         near = range(max(start - reach, 0), min(start + reach + 1, len(said)))
         mention = {anchor: start}
         for index in needed[:-1] + [index for index in range(len(part)) if index not in needed]:
             if part[index].excuse:
                 near = range(max(min(mention.values()) - 1, 0), min(max(mention.values()) + 2, len(said)))
-            free = [
-                i
-                for i in near
-                if said[i].sentence == said[start].sentence and fits(index, said[i]) and i not in mention.values()
-            ]
-            if free:
+            untaken = set(near).difference(mention.values())
+            if free := [i for i in untaken if said[i].sentence == said[start].sentence and fits(index, said[i])]:
                 mention[index] = min((abs(i - start - index + anchor), i) for i in free)[1]
             elif not part[index].excuse:
                 break
@@ -115,7 +112,7 @@ def _spellings(lemmas: frozenset[str]) -> frozenset[str]:
     plain = (unaccented(lemma.lower()) for lemma in lemmas)
     # Short words keep their letters: II is not III.
     return frozenset(
-        re.sub(r"(.)\1+", r"\1", word.translate(_TRANSLITERATION)) if len(word) > 3 and word.strip("ivx") else word
+        re.sub(r"(.)\1+", r"\1", word).translate(_TRANSLITERATION) if len(word) > 3 and word.strip("ivx") else word
         for word in plain
     )
 

@@ -47,7 +47,7 @@ class Quantities:
                 short, long = (analyzer.words(format_unit(1, unit, size, locale=locale)) for size in ("short", "long"))
                 if len(short) == len(long) == 2:
                     self._units.setdefault(short[1].form, long[1].lemmas)
-        self.unit_names = frozenset[str]().union(*self._units.values())
+        self._unit_names = frozenset[str]().union(*self._units.values())
 
     def name_months(self, text: str) -> str:
         """Rewrite `2. 5. 1956` and `1956-05-02` with the month's name."""
@@ -71,7 +71,7 @@ class Quantities:
         words, start, after_number = self._analyzer.words(text), 0, False
         while start < len(words):
             word = words[start]
-            is_unit = after_number and word.lemmas & self.unit_names
+            is_unit = after_number and word.lemmas & self._unit_names
             end, value = (start, Decimal()) if is_unit else self._number(text, words, start)
             if end > start:
                 last, digits = words[end - 1], f"{value.normalize():f}"
@@ -106,7 +106,7 @@ class Quantities:
         for position in range(end, len(words)):
             word = words[position]
             gap = text[words[position - 1].end : word.start] if terms else ""
-            if gap.strip() not in ("", "-") or (gap.isspace() and word.lemmas & self.unit_names):  # twenty seconds
+            if gap.strip() not in ("", "-") or (gap.isspace() and word.lemmas & self._unit_names):  # twenty seconds
                 break
             if word.form == "and" and position == end and terms and terms[-1] >= 100:
                 continue

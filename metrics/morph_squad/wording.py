@@ -22,8 +22,6 @@ class Wording:
     """Words that rule out what follows them directly."""
     partitives: str = ""
     how_many: str = "(?!)"
-    where: str = "(?!)"
-    """A pattern for asking about a place."""
     possessive: str = "(?!)"
     """A pattern for the ending that makes a name possessive, where its lemma keeps that."""
     clause_openers: str = ""
@@ -64,7 +62,6 @@ CZECH = Wording(
     excluders="než bez beze kromě namísto",
     partitives="z ze",
     how_many="kolika?",
-    where=r"kde|kam|odkud|(?:kter|jak)\w+ (?:\w+ )?(?:měst|vesnic|obc|obec|míst)\w*",
     possessive="ův|ov(?:[aoyěui]|ou|ým|ých|ými)",
     clause_openers="ale avšak nýbrž zatímco protože",
     subordinators="že",
@@ -114,7 +111,6 @@ ESTONIAN = Wording(
     alternatives="või",
     excluders="ilma",
     how_many="mitu|mitut|kui palju",
-    where=r"kus|kuhu|kust|(?:mis|millis\w+) (?:linn|küla)\w*",
     clause_openers="aga kuid vaid sest",
     subordinators="et",
     whether="kas",
@@ -154,7 +150,6 @@ ENGLISH = Wording(
     excluders="than without except instead unlike",
     partitives="of",
     how_many="how many",
-    where="^where|(?:which|what) (?:city|town|village|place)",
     clause_openers="but whereas while because who which although",
     subordinators="that",
     whether="whether",

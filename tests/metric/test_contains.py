@@ -38,11 +38,23 @@ en | | 2 | There were two. | It took 30 seconds.
 et | | 100 | Neid oli sada. | Neid oli kakssada.
 en | | 1984 | In nineteen eighty-four. | Some time before 1984. / It is unclear whether it was 1984.
 en | | September 5, 1990 | On the fifth of September, 1990. | On the sixth of September, 1990.
-cs | | 10 let | Trvalo to deset let. / Asi 10. | Trvalo to 10 dní.
+cs | | 10 let | Trvalo to deset let. | Trvalo to 10 dní.
 cs | | řeka Labe | Leží na Labi. | Leží na řece Odře.
 cs | | Bílá hora | Na Bílé hoře. | U bílé věže.
 cs | | Rembrandt | Je to Rembrandtův obraz. | Je to Rubensův obraz.
-cs | Kde se narodil? | Brno, Česko | Narodil se v Brně. | Narodil se v Česku.
+cs | Kde se narodil? | Brno, Česko | Narodil se v Brně v Česku. | Narodil se v Česku. / V Brně na Slovensku.
+cs | | před válkou | Před druhou světovou válkou. | Po druhé světové válce.
+cs | | 15. března 1939 | Dne 15.3.1939. | Před 15. březnem 1939. / Po 15. březnu 1939.
+cs | | 5 | Měl pět dětí. / Zůstalo jich bez otce pět. | Měl více než pět dětí. / Méně než 5.
+cs | Kde sídlí Univerzita Karlova v Praze? | Praha | Sídlí v Praze. | Univerzita Karlova v Praze sídlí v Brně.
+cs | | Jan Novák | Napsal to Jan Novak. | Napsal to Jan Nováček.
+cs | | 5 ml | Je tam 5 mL vody. | Je tam 5 Ml vody.
+en | | US | It is in the U.S. / It is in the U.S. The rest is not. | It is in the U.K.
+en | | U.S. | It is in the US. | It is in the UK.
+en | | J. K. Rowling | It is by Joanne K. Rowling. / J.K. Rowling wrote it. | It is by M. K. Rowling.
+en | | Paris | It is Paris. The other city is not. / It is Paris. A river is not needed. | It is not the city of Paris.
+en | | John A. Macdonald | It was John A. Macdonald. / It was John Macdonald. | It was John B. Macdonald.
+en | | vitamin A | Vitamin A is the one. | It is a vitamin. / Vitamin C is a good one.
 en | | 3rd | She came third. | She had three.
 en | | May 2, 1956 | On 2 May 1956. / On May 2nd, 1956. / 5/2/1956 | On May 3, 1956. / 2/5/1956
 en | | President John F. Kennedy | It was John Kennedy. / It was John Fitzgerald Kennedy. | It was Robert F. Kennedy. / It was John Q. Kennedy.
@@ -99,10 +111,10 @@ def test_abstaining_by_threshold_and_missing_predictions():
     assert [row["contains"] for row in result["per_question"]] == [0, 0, 100, 0, 0]
 
 
-@pytest.mark.parametrize(("lang", "match"), [("de", "lemma"), ("yo", "surface")])
+@pytest.mark.parametrize(("lang", "match"), [("cy", "lemma"), ("yo", "surface")])
 def test_a_language_without_wording_is_marked(lang, match):
     with pytest.warns(UserWarning, match="any mention counts"):
-        result = score({"q": "Es ist Berlin."}, references(q=["Berlin"]), match, lang, contains=True)
+        result = score({"q": "Ja, Berlin."}, references(q=["Berlin"]), match, lang, contains=True)
     assert result["contains"] == 100 and "-mentions" in result["signature"]
 
 
@@ -127,3 +139,11 @@ def test_a_model_that_loops_is_judged_in_linear_time(piece):
 
     seconds(100)
     assert seconds(40_000) < 40 * seconds(4_000) + 0.2
+
+
+def test_a_long_answer_in_a_looping_reply_is_judged_in_seconds():
+    start = time.process_time()
+    assert (
+        score({"q": "Nevím " + "ha " * 10_000}, references(q=["ha " * 100]), lang="cs", contains=True)["contains"] == 0
+    )
+    assert time.process_time() - start < 10
