@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-import unicodedata
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 from itertools import permutations
@@ -13,6 +12,7 @@ from czest.base.types import Row
 from czest.data.files import Record, read_records
 from estcopa.copa_format import sentence_keys
 from morph_squad import InputError
+from morph_squad.words import normalize
 
 CHOSEN = "likelier_choice"
 # What a spreadsheet would take for a formula, a number, a date or a truth value.
@@ -129,4 +129,4 @@ def _sentence(record: Record, key: str, exported: str) -> str:
 
 def _folded(text: str) -> str:
     """Without what an editor cannot see, and TER would count: Unicode form and spacing."""
-    return " ".join(unicodedata.normalize("NFC", text).split())
+    return " ".join(normalize("NFC", text).split())
