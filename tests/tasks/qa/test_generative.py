@@ -152,7 +152,7 @@ def test_a_mute_model_has_not_abstained_and_is_compared_and_reported(ask, cli, t
     assert (len(compared), compared[0]["difference"]) == (5, 50)  # both generators have `contains`
     assert cli("report", "runs", "--out", "report.html").code == 0
     assert cli("report", "runs", "--out", "report.md").code == 0
-    assert (tmp_path / "report.md").read_text(encoding="utf-8").count("2 examples") == 1
+    assert (tmp_path / "report.md").read_text(encoding="utf-8").count("2 examples, language") == 1  # one table
 
 
 @pytest.mark.parametrize("kind", [("gpt2", "causal"), ("bert", "qa")])
