@@ -30,6 +30,8 @@ def tiny(kind, head, **changes):
 
 def qa(model, out, device, **options):
     czest.evaluate_qa(model, "sample_qa", limit=3, match="squad", out=out, device=device, **options)
+    if Path(out, "outputs.jsonl").exists():
+        return [row["output"] for row in read_jsonl(Path(out, "outputs.jsonl"))]
     return list(json.loads(Path(out, "predictions.json").read_bytes()).values())
 
 

@@ -146,7 +146,7 @@ def test_python_calls_leave_the_process_as_it_was(tiny, tmp_path, monkeypatch):
     def state():
         return torch.initial_seed(), torch.get_rng_state().tolist(), torch.get_num_threads(), dict(os.environ)
 
-    base, corpus = tiny("bert", "base"), tmp_path / "text.txt"
+    base, causal, corpus = tiny("bert", "base"), tiny("gpt2", "causal"), tmp_path / "text.txt"
     corpus.write_text("".join(f"Sadas {number} päeva lund.\n" for number in range(400)), encoding="utf-8")
     for name in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY", "DISABLE_SAFETENSORS_CONVERSION"):
         monkeypatch.delenv(name, raising=False)
@@ -156,4 +156,5 @@ def test_python_calls_leave_the_process_as_it_was(tiny, tmp_path, monkeypatch):
         czest.train_copa(base, "sample_copa", test="sample_copa", limit=2, max_steps=1, out=tmp_path / "copa")
         czest.train_qa(base, "sample_qa", limit=2, max_steps=1, out=tmp_path / "qa")
         czest.train_lm("tiny", corpus, context=16, max_steps=1, out=tmp_path / "lm")
+        czest.evaluate_copa(causal, "sample_copa", limit=1, out=False)
         assert state() == before

@@ -6,14 +6,18 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
 import transformers
 
 import czest
-from czest.models import placement
-from czest.models.checkpoint import Checkpoint
+from czest.models import encoder, placement
+from czest.models.backend import Tokens
+from czest.models.batching import padded_inputs
+from czest.models.checkpoint import Checkpoint, find_checkpoint
 from czest.models.fast.tree import TREE_TYPES
+from czest.models.precision import inference
 from czest.models.processes import Processes
 from czest.models.workers import Workers
 from support.files import read_jsonl
@@ -104,7 +108,7 @@ def test_weights_that_fit_only_in_half_precision_give_float32s_likelihoods(tmp_p
 
 @pytest.mark.parametrize("precision", ["bf16", "fp16"])
 def test_choices_that_half_precision_could_flip_are_counted(tiny, tmp_path, precision):
-    exact, expected = copa(tiny("llama", "causal"), tmp_path / "exact")
+    _, expected = copa(tiny("llama", "causal"), tmp_path / "exact")
     record, scores = copa(tiny("llama", "causal"), tmp_path / "half", precision=precision)
     assert record["settings"]["precision"] == precision
     assert 0 < (scores - expected).abs().max() < 0.2
@@ -131,7 +135,7 @@ def test_a_sharded_bf16_checkpoint_is_never_widened_as_a_whole(tmp_path):
     def memory(field):
         return 1024 * int(Path("/proc/self/status").read_text().partition(f"{field}:")[2].split()[0])
 
-    checkpoint = czest.models.checkpoint.find_checkpoint(tmp_path)
+    checkpoint = find_checkpoint(tmp_path)
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = memory("VmRSS")
     loaded = checkpoint.load("causal", CPU, placement=checkpoint.place("bf16", CPU, False))
@@ -149,9 +153,22 @@ def test_each_process_gets_one_stretch_of_the_items(monkeypatch, count, size):
     assert max(map(len, shares)) - min(map(len, shares)) <= 1
 
 
+@pytest.mark.parametrize("model_type", encoder.TESTED_TYPES)
+def test_a_mac_gets_few_lengths_and_the_same_logits(monkeypatch, model_type):
+    model, lengths = tiny_network(model_type, "qa"), (5, 31, 40, 512)
+    inputs = [Tokens(np.arange(length, dtype=np.int32) % 400 + 4) for length in lengths]
+    with torch.no_grad():
+        expected = [encoder.span_logits(model, [each], fast=False)[0] for each in inputs]
+        monkeypatch.setattr(type(model), "device", torch.device("mps"))
+        monkeypatch.setattr(encoder, "padded_inputs", lambda rows, pad, _: padded_inputs(rows, pad, CPU.device))
+        found = [encoder.span_logits(model, [each], fast=True)[0] for each in inputs]
+    assert list(map(len, found)) == [32, 32, 64, 512]
+    torch.testing.assert_close([each[:n] for each, n in zip(found, lengths, strict=True)], expected, atol=1e-4, rtol=0)
+
+
 def test_cudnns_attention_is_off_only_for_the_work():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(torch, "autocast", lambda *_, **__: torch.no_grad())
-        with czest.models.precision.inference(Workers(torch.device("cuda"))):
+        with inference(Workers(torch.device("cuda"))):
             assert not torch.backends.cuda.cudnn_sdp_enabled()
     assert torch.backends.cuda.cudnn_sdp_enabled()

@@ -162,7 +162,7 @@ def _best_locator(options: LocateOptions, lang: str) -> tuple[Locator, Result]:
     settings = {
         "analyzer": analyzer.name,
         "encoder": {"name": encoder.label, "revision": encoder.revision},
-        "precision": "bf16" if embed.bf16 else "float32",
+        "precision": embed.precision,
     }
     return partial(locate_by_alignment, embed=embed, analyzer=analyzer), settings
 

@@ -12,8 +12,8 @@ from czech_squad.construction.tokens import Span
 from czest.base.types import File
 from czest.models.batching import TokenBudget, map_batches, padded_inputs
 from czest.models.checkpoint import find_checkpoint
-from czest.models.encoder import evaluates_in_bf16, is_tested, runs_concurrently
-from czest.models.precision import for_bf16, inference
+from czest.models.encoder import encoder_precision, is_tested, runs_concurrently
+from czest.models.precision import for_precision, inference
 from czest.models.workers import current_workers
 from czest.options.shared import RuntimeOptions
 from morph_squad import InputError
@@ -42,7 +42,7 @@ class WordVectors:
             raise InputError(f"{encoder} cannot align words. Use a multilingual encoder such as mBERT or XLM-R.")
         self._first, *_, self._last = frame["input_ids"]
         self._window = min(self.checkpoint.max_tokens(self._tokenizer), _LONGEST_WINDOW) - 2
-        self.bf16 = evaluates_in_bf16(runtime.precision, self.checkpoint.config, self._workers)
+        self.precision = encoder_precision(runtime.precision, self.checkpoint.config, self._workers)
         can_pad = is_tested(self.checkpoint.config)
         self._budget = TokenBudget.on(self._workers.device, cpu=1_024, gpu=32_768) if can_pad else TokenBudget(1)
         self._model = self._load()
@@ -78,7 +78,7 @@ class WordVectors:
         if len(stacks) != 1:
             raise InputError(f"{self.checkpoint.name} has no plain stack of layers. Use mBERT or XLM-R, for example.")
         del stacks[0][max(1, round(depth * _DEPTH)) :]
-        return for_bf16(body, self._workers) if self.bf16 else body
+        return for_precision(body, self._workers, self.precision)
 
     def _starts(self, length: int) -> list[int]:
         last = max(0, length - self._window)
@@ -86,7 +86,7 @@ class WordVectors:
 
     def _encode(self, windows: list[_Window]) -> list[Vectors]:
         rows = [[self._first, *window.ids, self._last] for window in windows]
-        with inference(self._workers, self.bf16):
+        with inference(self._workers, self.precision):
             output = self._model(**padded_inputs(rows, self._tokenizer.pad_token_id, self._workers.device))
         hidden = output.last_hidden_state.float().cpu().numpy()
         return [vectors[1 : len(row) - 1] for vectors, row in zip(hidden, rows, strict=True)]

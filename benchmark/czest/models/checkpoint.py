@@ -323,7 +323,7 @@ def _weight_files(folder: Path) -> list[Path]:
 
 @contextmanager
 def _without_adapter(place: str) -> Iterator[str]:
-    """Transformers would apply an adapter that lies beside the weights, and then not report which of those are missing."""
+    """Transformers would apply an adapter that lies beside the weights, and then not say which of those are missing."""
     with ExitStack() as stack:
         if Path(place, adapters.CONFIG).exists():
             files, place = Path(place).resolve().iterdir(), stack.enter_context(tempfile.TemporaryDirectory())
@@ -385,6 +385,7 @@ def _delayed_bar(factory: Callable[..., object], args: tuple[object, ...], optio
 def _loading(name: str, offline: bool, *refusals: type[Exception]) -> Iterator[None]:
     from safetensors import SafetensorError
 
+    faults: tuple[type[Exception], ...] = (OSError, ValueError, ImportError, SafetensorError, *refusals)
     had_dynamo = "torch._dynamo" in sys.modules
     try:
         # Transformers imports each class on first use.
@@ -396,7 +397,7 @@ def _loading(name: str, offline: bool, *refusals: type[Exception]) -> Iterator[N
         raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error
     except InputError:
         raise
-    except (OSError, ValueError, ImportError, SafetensorError, *refusals) as error:
+    except faults as error:
         cause = str(error).strip().partition("\n")[0]
         if isinstance(error, OSError) and not user_path(name).exists():
             raise DownloadError(

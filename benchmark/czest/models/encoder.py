@@ -91,8 +91,3 @@ def _inputs(model: PreTrainedModel, batch: Sequence[Tokens]) -> dict[str, Tensor
         more = max(0, min(-length % 32, model.config.max_position_embeddings - 2 - length))
         return {name: torch.nn.functional.pad(values, (0, more)) for name, values in inputs.items()}
     return inputs
-
-
-# SHIM
-def evaluates_in_bf16(precision: Precision, config: PretrainedConfig, workers: Workers) -> bool:
-    return encoder_precision(precision, config, workers) == "bf16"

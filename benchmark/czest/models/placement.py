@@ -5,6 +5,7 @@ from typing import NamedTuple
 import psutil
 import torch
 
+from czest.base.notes import note
 from czest.options.shared import Precision
 from morph_squad import InputError
 
@@ -20,7 +21,7 @@ class Weights(NamedTuple):
     name: str
     model_type: str
     stored: torch.dtype | None
-    count: int | None  # None if they are quantised, which only their own package can measure
+    parameters: int | None  # None if they are quantised, which only their own package can measure
 
 
 class Placement(NamedTuple):
@@ -31,14 +32,16 @@ class Placement(NamedTuple):
 def place(weights: Weights, precision: Precision, workers: Workers, may_spread: bool) -> Placement:
     """`auto` is float32 where that fits on one device, and else half precision. All processes must call this."""
     device = workers.device
-    free = min(workers.gather(free_memory(device)))
+    free = min(workers.gather(free_memory(device))) // (workers.size if device.type == "cpu" else 1)
     if precision != "auto":
         dtype = DTYPES[precision]
-    elif device.type == "cpu" if weights.count is None else 4 * weights.count <= _room(free):
+    elif device.type == "cpu" if weights.parameters is None else 4 * weights.parameters <= _room(free):
         dtype = torch.float32
     else:
         dtype = _half(weights, device)
-    size = (weights.count or 0) * dtype.itemsize
+        if weights.parameters:
+            note("The weights are in half precision, as float32 did not fit. A few replies may differ from float32's.")
+    size = (weights.parameters or 0) * dtype.itemsize
     if device.type in ("cpu", "mps") or 0 < size <= _room(free):
         return Placement(dtype)
     if may_spread and (gpus := torch.accelerator.device_count()) > 1:
@@ -63,7 +66,7 @@ def free_memory(device: torch.device) -> int:
 
 def _room(free: int) -> int:
     """What the weights may take. The rest is for the work."""
-    return max(0, int(0.8 * free) - _GIB)
+    return int(0.8 * free - min(0.1 * free, _GIB))
 
 
 def _half(weights: Weights, device: torch.device) -> torch.dtype:

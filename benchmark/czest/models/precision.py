@@ -61,7 +61,6 @@ def computing(workers: Workers, precision: Precision) -> Iterator[None]:
 @contextmanager
 def inference(workers: Workers, precision: Precision = "float32") -> Iterator[None]:
     """Run a model without gradients. It holds for one thread."""
-    precision = {True: "bf16", False: "float32"}.get(precision, precision)  # SHIM
     kernels = AvoidMkl() if workers.is_fast_cpu and mkl_is_slow() else nullcontext()
     with torch.no_grad(), computing(workers, precision), kernels, _Widening() if workers.widens else nullcontext():
         yield
@@ -83,12 +82,3 @@ def _widened(value: object) -> object:
     if isinstance(value, torch.Tensor):
         return value.float() if value.dtype in (torch.bfloat16, torch.float16) else value
     return torch.float32 if value is torch.bfloat16 or value is torch.float16 else value
-
-
-# SHIM
-def uses_bf16(precision: Precision, workers: Workers) -> bool:
-    return mixed_precision(precision, workers) == "bf16"
-
-
-def for_bf16(model: PreTrainedModel, workers: Workers) -> PreTrainedModel:
-    return for_precision(model, workers, "bf16")

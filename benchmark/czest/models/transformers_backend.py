@@ -36,8 +36,8 @@ from .workers import Workers, current_workers
 if TYPE_CHECKING:
     from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-# How far half precision moves a log-likelihood of one token. It adds up as the root of their number.
-_ROUNDING = {torch.bfloat16: 0.25, torch.float16: 0.03}
+# About the most that half precision moves the log-likelihood of one token. It adds up as the root of their number.
+_ROUNDING = {torch.bfloat16: 0.4, torch.float16: 0.04}
 
 
 class TransformersBackend(Backend):
