@@ -101,7 +101,7 @@ def test_precision_splits_a_system_only_where_it_is_what_is_compared(made):
         for kind in ("bf16", "float32"):
             runs[seed, kind] = made.evaluation(f"{kind}-{seed}", data, choices(seed), model=model, precision=kind)
     assert [count for _, count in systems_of(runs[1, "bf16"], runs[2, "float32"])] == [2]
-    assert [count for _, count in systems_of(*runs.values())] == [2, 2]
+    assert systems_of(*runs.values()) == [(f"base, trained on file ({kind})", 2) for kind in ("bf16", "float32")]
 
 
 def test_the_leaderboard_ranks_and_marks_the_best_and_its_ties(seeded, made, tmp_path):

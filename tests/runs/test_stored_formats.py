@@ -88,7 +88,9 @@ def test_a_recipes_finished_run_is_skipped_and_reported(workspace):
 
 def test_a_sheet_comes_back(workspace):
     assert czest.import_sheet("sheet.csv", "items.jsonl", "edited.jsonl")["ter"] == 0
-    assert read_jsonl(Path("edited.jsonl")) == [row | {"lang": "et"} for row in read_jsonl(Path("items.jsonl"))]
+    edited = read_jsonl(Path("edited.jsonl"))
+    assert all(row.pop("czest_provenance") for row in edited)
+    assert edited == [row | {"lang": "et"} for row in read_jsonl(Path("items.jsonl"))]
 
 
 @pytest.mark.parametrize(

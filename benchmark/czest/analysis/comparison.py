@@ -148,6 +148,7 @@ def _summaries(task: ScoredTask, graded: Graded, examples: Mapping[Id, Row]) -> 
         yield {
             "name": system.name,
             "data": system.runs[0].record.data.name,
+            "total": len(examples),
             "runs": [str(run.folder) for run in system.runs],
             "mean": {measure: fmean(values) for measure, values in scores.items()},
             "sd": {measure: stdev(values) if len(values) > 1 else None for measure, values in scores.items()},

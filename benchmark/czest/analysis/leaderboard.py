@@ -67,8 +67,8 @@ def _caption(task: ScoredTask, sections: list[Section], rows: list[list[Cell]], 
     several = [count for count in counts if count > 1]
     matches = " or ".join(dict.fromkeys(section.match for section in sections if section.match))
     ranking = f"{'mean ' if len(sections) > 1 else ''}{main if main.isupper() else main.lower()}"
-    *sizes, last = (f"{section.data.total:,}" for section in sections)
-    on = f"{', '.join(sizes)} and {last} examples" if sizes else sections[0].size
+    sizes = ", ".join(f"{section.data.total:,}" for section in sections[:-1])
+    on = f"{sizes} and {sections[-1].size}" if sizes else sections[0].size
     parts = [f"{task.title}, ranked by {ranking}, on {on}{f' ({matches} match)' if matches else ''}."]
     if several:
         runs = f"{several[0]} to {several[-1]}" if len(several) > 1 else several[0]

@@ -18,6 +18,7 @@ Facts = dict[str, object]
 _OF_THE_TABLE = ("the data", "the test data", "limit", "sample", "match", "tagger")
 # `--precision auto` comes to different things on different machines.
 _ARITHMETIC = {f"evaluation {name}" for name in ("precision", "bf16", "settled_in_float32", "fast")}
+_PRECISION = "evaluation precision"
 _REVISION = "the model's revision"
 
 
@@ -153,7 +154,10 @@ def _tell_apart(datasets: list[list[System]]) -> None:
 
 
 def _numbers(facts: Facts, names: set[str]) -> Iterable[str]:
-    """Text may be a hash or a local path."""
+    """And the precision. Other text may be a hash or a local path."""
+    if _PRECISION in names and facts.get(_PRECISION):
+        yield str(facts[_PRECISION])
+        names = names - _ARITHMETIC
     for name in sorted(names):
         value = facts.get(name)
         value = value[0] if isinstance(value, list) and len(value) == 1 else value  # a grid of one point

@@ -12,8 +12,8 @@ _TEST = ("A", "B", "B - A", "95% interval", "p", "adjusted p", "")
 
 def comparisons(result: Result) -> None:
     if any(len(each["runs"]) > 1 for each in result["systems"]):
-        for data, systems in groupby(result["systems"], lambda each: each["data"]):
-            print(f"Systems on {data}, mean ± sd")
+        for (data, total), systems in groupby(result["systems"], lambda each: (each["data"], each["total"])):
+            print(f"Systems on {data} ({total:,} examples), mean ± sd")
             show_table([[each["name"], _runs(each), _means(each)] for each in systems])
             print()
     for _, group in groupby(result["comparisons"], lambda each: (each["a"]["run"], each["b"]["run"])):
@@ -32,8 +32,10 @@ def comparisons(result: Result) -> None:
         for each in part["comparisons"]:
             title = f"{each['measure']} by {part['by']} on {part['data']}"
             about = f"{title}\nA: {each['a']['system']}\nB: {each['b']['system']}"
-            tables[about].append([" ".join(part["value"].split()), f"{part['total']:,}", *_test(each)])
-    for about, rows in tables.items():
+            tables[about, each["a"]["run"]].append(
+                [" ".join(part["value"].split()), f"{part['total']:,}", *_test(each)]
+            )
+    for (about, _), rows in tables.items():
         print(about)
         show_table([["", "examples", *_TEST], *rows])
         print()
