@@ -143,7 +143,7 @@ JOBS = {
     "extractive, stock": lambda *where: qa(tiny("electra", "qa"), *where),
     "generative, tree": lambda *where: qa(tiny("gpt2", "causal"), *where, max_new_tokens=3),
     "generative, stock": lambda *where: qa(tiny("llama", "causal"), *where, max_new_tokens=3, fast=False),
-    "encoder-decoder": lambda *where: qa(tiny("t5", "seq2seq"), *where, max_new_tokens=3),
+    "encoder-decoder": lambda *where: qa(tiny("t5", "seq2seq", decoder_start_token_id=300), *where, max_new_tokens=3),
     "choices": lambda *where: copa(tiny("xlm-roberta", "choice"), *where),
     "choices, stock": lambda *where: copa(tiny("electra", "choice"), *where),
     "likelihood, tree": lambda *where: copa(tiny("llama", "causal"), *where, prefix="Kdo má mlýn? " * 6, norm="pmi"),

@@ -43,7 +43,7 @@ def test_every_path_gives_the_cpus_results_on_a_pretend_gpu(tmp_path):
     for name, each in outcomes.items():
         tolerance = 0.1 if "fp16" in name or "preset" in name else 1e-4  # a CPU draws its dropout otherwise
         assert each["gpu"] == pytest.approx(each["cpu"], abs=tolerance), name
-        assert each["cpu"] and each["operations"] > 100, name
+        assert any(each["cpu"]) and each["operations"] > 100, name
 
 
 @pytest.fixture

@@ -77,14 +77,15 @@ class TransformersBackend(Backend):
         texts = {each.id: prompt_text(each, self._tokenizer, chat, options.think) for each in prompts}
         inputs = encode_prompts(texts, self._checkpoint, self._tokenizer, chat, options)
         rules = [StopRule(each, open_thinking(texts[each.id]), options) for each in prompts if each.id in inputs]
-        rules.sort(key=lambda rule: inputs[rule.prompt.id])  # so that one process has all questions on a paragraph
-        requests = [Request(inputs[rule.prompt.id], rule) for rule in rules]
+        # Sorted, so that one process has all the questions on a paragraph.
+        shared_out = sorted(rules, key=lambda rule: inputs[rule.prompt.id])
+        requests = [Request(inputs[rule.prompt.id], rule) for rule in shared_out]
         limit = options.max_thinking_tokens + options.max_new_tokens
         with self._in_use():
             generator = self._generator
             outputs = self.workers.map(lambda share: generator.generate(share, limit, "Answering"), requests)
-        replies = to_replies(rules, outputs, options)
-        return {key: replies[key] for key in inputs}
+        by_id = {rule.prompt.id: output for rule, output in zip(shared_out, outputs, strict=True)}
+        return to_replies(rules, [by_id[rule.prompt.id] for rule in rules], options)
 
     def loglikelihood(self, pairs: Sequence[tuple[str, str]]) -> list[Likelihood]:
         if self._checkpoint.config.is_encoder_decoder:
