@@ -74,6 +74,10 @@ class DecodingOptions(Options):
     max_thinking_tokens: Annotated[Count, Option("Generative: the most tokens of thinking.", "N")] = 4_096
     allow_long_prompts: Annotated[bool, Option("Generative: go on though some prompts do not fit.")] = False
 
+    def reply_tokens(self, chat: bool) -> int:
+        """A chat model answers in sentences, and may take more than a prompt has to leave room for."""
+        return self.max_new_tokens or (256 if chat else 48)
+
 
 @dataclass(frozen=True, kw_only=True)
 class FewShotOptions(Options):
