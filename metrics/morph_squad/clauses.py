@@ -55,7 +55,9 @@ class ClauseReader:
         self._years = frozenset(wording.years.split())
         self._fillers = frozenset(wording.fillers.split())
         self._kinds: dict[str, Kind] = {
-            **dict.fromkeys(" ".join(wording.prepositions).split(), "preposition"),
+            **dict.fromkeys(
+                {*" ".join(wording.prepositions).split()} - {*wording.postpositions.split()}, "preposition"
+            ),
             **dict.fromkeys(["&", *wording.conjunctions.split()], "conjunction"),
             **dict.fromkeys([*wording.subordinators.split(), *self._whether], "subordinator"),
             **dict.fromkeys(wording.excluders.split(), "excluder"),

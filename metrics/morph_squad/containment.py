@@ -41,6 +41,7 @@ class Judge:
         self._reader = ClauseReader(analyzer, wording)
         self._wording = wording
         self._shifting = frozenset(wording.before_and_after.split())
+        self._postpositions = frozenset(wording.postpositions.split())
         self._prepositions = [frozenset(group.split()) for group in wording.prepositions]
 
     def judge(self, reply: str, golds: Sequence[str], question: str | None) -> Verdict:
@@ -95,9 +96,12 @@ class Judge:
         for index, (wanted, preposition, _) in enumerate(part):
             if index in mention:
                 lead = _outwards(said, mention[index], -1, _PHRASE_REACH if preposition in self._shifting else 2)
-                used = next((token.form for token in lead if token.kind == "preposition"), None)
+                trail = [t for t in _outwards(said, mention[index], 1, 1) if t.form in self._postpositions]
+                used = next(
+                    (token.form for token in lead + trail if token.kind == "preposition" or token in trail), None
+                )
                 if preposition and used and not any({preposition, used} <= group for group in self._prepositions):
-                    yield f"follows “{used}”, not “{preposition}”"
+                    yield f"comes with “{used}”, not “{preposition}”"
                 elif is_date and not index and not preposition and used in self._shifting - asked.given:
                     yield f"follows “{used}”"
             # A full name is one person under any title, but the king of France is not its queen.
@@ -129,8 +133,9 @@ class Judge:
         if any(said[place].negates and not self._repeats_negation(said, place, asked) for place in scope):
             yield "is negated"
         excluders = [token for token in before[: 1 if first.kind == "number" else 2] if token.kind == "excluder"]
+        excluders += [token for token in after[:1] if token.form in self._wording.trailing_excluders.split()]
         if any(not token.lemmas & (asked.given | _lemmas(gold)) for token in excluders):
-            yield f"follows “{excluders[0].text}”"
+            yield f"comes with “{excluders[0].text}”"
 
         links = {token.kind for token in before[:1] + after[:1]} - {token.kind for token in gold}
         if all(word.lemmas & asked.choices for word in words):

@@ -20,6 +20,8 @@ class Wording:
     alternatives: str = ""
     excluders: str = ""
     """Words that rule out what follows them directly."""
+    trailing_excluders: str = ""
+    """The same for what stands before them, as BC does with a year."""
     partitives: str = ""
     how_many: str = "(?!)"
     possessive: str = "(?!)"
@@ -31,6 +33,8 @@ class Wording:
     whether: str = ""
     prepositions: tuple[str, ...] = ()
     """Groups of prepositions. Those of one group do not contradict each other."""
+    postpositions: str = ""
+    """Those of the prepositions that follow their noun."""
     before_and_after: str = ""
     titles: str = ""
     """Lemmas that may be left out before a name."""
@@ -59,7 +63,8 @@ CZECH = Wording(
     r"|odpověď (?:je|zní)",
     conjunctions="a i až",
     alternatives="nebo či anebo",
-    excluders="než bez beze kromě namísto",
+    excluders="než bez beze kromě namísto minus mínus",
+    trailing_excluders="př",
     partitives="z ze",
     how_many="kolika?",
     possessive="ův|ov(?:[aoyěui]|ou|ým|ých|ými)",
@@ -109,13 +114,15 @@ ESTONIAN = Wording(
     committing=r"arvan|pakun|(?:aga|kuid) (?:\w+ ){0,3}(?:tõenäoliselt|ilmselt|vist)|vastus on",
     conjunctions="ja ning kuni",
     alternatives="või",
-    excluders="ilma",
+    excluders="ilma miinus",
+    trailing_excluders="asemel ekr",
     how_many="mitu|mitut|kui palju",
     clause_openers="aga kuid vaid sest",
     subordinators="et",
     whether="kas",
     before_and_after="enne pärast",
-    prepositions=("pärast peale", "enne", "üle", "alla", "alates"),
+    prepositions=("pärast peale järel", "enne eel", "ajal jooksul kestel", "üle", "alla", "alates"),
+    postpositions="järel eel ajal jooksul kestel",
     titles=(
         "härra hr proua pr preili dr doktor prof professor sir lord püha kuningas kuninganna keiser prints printsess "
         "vürst hertsog krahv paavst piiskop president peaminister minister senaator kindral admiral kolonel kapten"
@@ -147,7 +154,8 @@ ENGLISH = Wording(
     committing=r"i (?:think|believe|guess)|(?:but|however) (?:\w+ ){0,3}(?:probably|likely)|answer is",
     conjunctions="and",
     alternatives="or",
-    excluders="than without except instead unlike",
+    excluders="than without except instead unlike minus",
+    trailing_excluders="bc bce",
     partitives="of",
     how_many="how many",
     clause_openers="but whereas while because who which although",

@@ -55,6 +55,11 @@ en | | J. K. Rowling | It is by Joanne K. Rowling. / J.K. Rowling wrote it. | It
 en | | Paris | It is Paris. The other city is not. / It is Paris. A river is not needed. | It is not the city of Paris.
 en | | John A. Macdonald | It was John A. Macdonald. / It was John Macdonald. | It was John B. Macdonald.
 en | | vitamin A | Vitamin A is the one. | It is a vitamin. / Vitamin C is a good one.
+et | | pärast sõda | See juhtus pärast sõda. / See juhtus sõja järel. | See juhtus sõja ajal. / See juhtus sõja eel.
+et | | Tartu | Ta valis Tallinna asemel Tartu. | Ta valis Tartu asemel Tallinna.
+en | | 1066 | It was in 1066. | It was in 1066 BC.
+en | In which year BC did he die? | 44 | He died in 44 BC. | He died in 43 BC.
+cs | | 5 | Bylo pět stupňů. | Bylo minus 5 stupňů. / Bylo to roku 5 př. n. l.
 en | | 3rd | She came third. | She had three.
 en | | May 2, 1956 | On 2 May 1956. / On May 2nd, 1956. / 5/2/1956 | On May 3, 1956. / 2/5/1956
 en | | President John F. Kennedy | It was John Kennedy. / It was John Fitzgerald Kennedy. | It was Robert F. Kennedy. / It was John Q. Kennedy.
