@@ -99,6 +99,7 @@ def test_the_recipes_repeat_every_published_figure_that_has_a_known_model(tmp_pa
         about = {"settings": step.given, "notes": [], "hardware": Hardware("", 1), "timings": {}, "versions": {}}
         return {"task": step.task.name, "model": found, **about}
 
+    write_tree(tmp_path, {"evaluation/examples.jsonl": b""})
     repeated: list[Published] = []
     for step in (step for name in SHIPPED if name != "estcopa_table6" for step in read_recipe(name, {}, {}).steps):
         model, specs = step.model or tmp_path / step.start, step.specs
