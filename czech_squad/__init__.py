@@ -17,6 +17,4 @@ def load(config: str = "v2.0", source: str | PathLike[str] | None = None) -> "Da
     """
     from .builder import CzechSquad  # importing `datasets` takes a second
 
-    builder = CzechSquad(config, source)
-    builder.download_and_prepare()
-    return builder.as_dataset()
+    return CzechSquad(config, source).load()

@@ -11,8 +11,9 @@ from czest_io.archives import read_member
 from czest_io.reading import check_file, decode, object_without_repeats
 from morph_squad import DownloadError, InputError, lindat
 from morph_squad.download import fetch
+from morph_squad.errors import some_of
 
-from .squad_format import Row, check_offsets, flatten, squad_version
+from .squad_format import HAS_GOLD, Row, check_offsets, flatten, squad_version
 
 HANDLE = "11234/1-3249"
 LICENCE = "cc-by-nc-sa-4.0"
@@ -95,7 +96,10 @@ def _config_of(content: bytes, origin: str) -> str:
 def read_split(content: bytes, config: str, split: str) -> list[Row]:
     """The split's rows, with every offset checked."""
     origin = f"Czech SQuAD {file_name(config, split)}"
-    rows = flatten(_parse(content, origin), origin)
+    rows = flatten(document := _parse(content, origin), origin)
+    blank = [row["id"] for row in rows if not row.pop(HAS_GOLD, True)]
+    if blank and squad_version((), document.get("version")) != "2.0":
+        raise InputError(f"{origin} has a blank answer in question {some_of(blank)}. Fill it in, or write [] for none.")
     if not rows:
         raise InputError(f"{origin} has no questions.")
     check_offsets(rows, origin)

@@ -18,6 +18,4 @@ def load(config: str = "human", source: str | PathLike[str] | None = None) -> "D
     """
     from .builder import EstCopa  # importing `datasets` takes a second
 
-    builder = EstCopa(config, source)
-    builder.download_and_prepare()
-    return builder.as_dataset()
+    return EstCopa(config, source).load()

@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Sequence
 from typing import Any
 
 from czest_io.reading import decode, object_without_repeats
@@ -16,6 +17,26 @@ SENTENCES = ("premise", "choice1", "choice2", "choice3")  # Social IQa has a thi
 
 def sentence_keys(item: Row) -> list[str]:
     return [key for key in SENTENCES if key in item]
+
+
+def pair_items(left: Sequence[Row], right: Sequence[Row], left_name: str, right_name: str) -> list[tuple[Row, Row]]:
+    """Two versions of each item, joined by `idx`. Every split counts from 0, so all else they share must agree."""
+    by_idx = {item["idx"]: item for item in right}
+    if unpaired := sorted(by_idx.keys() ^ {item["idx"] for item in left}):
+        lacking = left_name if unpaired[0] in by_idx else right_name
+        raise InputError(f"{left_name} and {right_name} have different items: {lacking} lacks idx {unpaired[0]}.")
+    for item in left:
+        other = by_idx[item["idx"]]
+        if item["question"] != other["question"]:
+            fault = f"one asks for the {item['question']}, and the other for the {other['question']}"
+        elif len({item["label"], other["label"]} - {HIDDEN}) > 1:
+            fault = "the labels differ"
+        elif sentence_keys(item) != sentence_keys(other):
+            fault = "the numbers of choices differ"
+        else:
+            continue
+        raise InputError(f"{left_name} does not line up with {right_name} at idx {item['idx']}: {fault}.")
+    return [(item, by_idx[item["idx"]]) for item in left]
 
 
 def read_items(content: bytes, origin: str) -> list[Row]:

@@ -3,29 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from morph_squad import InputError
-
 from .copa_format import HIDDEN, Row, sentence_keys
-
-
-def pair_items(left: Sequence[Row], right: Sequence[Row], left_name: str, right_name: str) -> list[tuple[Row, Row]]:
-    """Two versions of each item, joined by `idx`. Every split counts from 0, so all else they share must agree."""
-    by_idx = {item["idx"]: item for item in right}
-    if unpaired := sorted(by_idx.keys() ^ {item["idx"] for item in left}):
-        lacking = left_name if unpaired[0] in by_idx else right_name
-        raise InputError(f"{left_name} and {right_name} have different items: {lacking} lacks idx {unpaired[0]}.")
-    for item in left:
-        twin = by_idx[item["idx"]]
-        if item["question"] != twin["question"]:
-            fault = f"one asks for the {item['question']}, and the other for the {twin['question']}"
-        elif len({item["label"], twin["label"]} - {HIDDEN}) > 1:
-            fault = "the labels differ"
-        elif sentence_keys(item) != sentence_keys(twin):
-            fault = "the numbers of choices differ"
-        else:
-            continue
-        raise InputError(f"{left_name} does not line up with {right_name} at idx {item['idx']}: {fault}.")
-    return [(item, by_idx[item["idx"]]) for item in left]
 
 
 def edit_rate(

@@ -8,7 +8,7 @@ from morph_squad import InputError
 from morph_squad.download import fetch
 
 from . import xcopa
-from .copa_format import HIDDEN, Row, read_items
+from .copa_format import HIDDEN, Row, pair_items, read_items
 
 REPO = "tartuNLP/EstCOPA"
 REVISION = "adbc6df096e346af7b3729cdd979e41e972bd94f"
@@ -47,8 +47,11 @@ def read_upstream(config: str, split: str, source: str | PathLike[str] | None) -
 def with_test_labels(items: list[Row], config: str, source: str | PathLike[str] | None) -> list[Row]:
     if all(item["label"] != HIDDEN for item in items):
         return items
+    wanted = {item["idx"] for item in items}
     labelled = xcopa.test_items(None if source is None else Path(source).expanduser())
-    return xcopa.join_labels(items, labelled, f"EstCOPA {config}/test.jsonl")
+    labelled = [item for item in labelled if item["idx"] in wanted and item["label"] != HIDDEN]
+    pairs = pair_items(items, labelled, f"EstCOPA {config}/test.jsonl", "XCOPA")
+    return [item | {"label": other["label"]} for item, other in pairs]
 
 
 def _download(name: str, expected: int) -> bytes:

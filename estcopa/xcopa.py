@@ -7,7 +7,7 @@ from czest_io.releases import is_released, warn_if_altered
 from morph_squad import InputError
 from morph_squad.download import fetch
 
-from .copa_format import HIDDEN, Row, read_items
+from .copa_format import Row, read_items
 
 BASE_URL = "https://raw.githubusercontent.com/cambridgeltl/xcopa/e2e9d7f105a758ee869cd13e0fe251ef93a29840"
 FOLDERS = {"et": "data/et", "translation-et": "data-gmt/et"}
@@ -42,20 +42,3 @@ def test_items(source: Path | None) -> list[Row]:
     content = source and (read_member([source], f"{FOLDERS['et']}/{name}") or read_member([source], name))
     hint = f"EstCOPA's test labels come from this file. To use a local copy, put {name} in the source folder."
     return read_split(content or download("et", "test", hint).read_bytes(), "et", "test")
-
-
-def join_labels(items: list[Row], labelled: list[Row], origin: str) -> list[Row]:
-    """Give each item the label of XCOPA's item with the same `idx`, if all that the two share agrees."""
-    by_idx = {item["idx"]: item for item in labelled}
-    for item in items:
-        twin = by_idx.get(item["idx"])
-        if twin is None or twin["label"] == HIDDEN:
-            fault = "XCOPA has no label for it"
-        elif twin["question"] != item["question"]:
-            fault = f"it asks for the {item['question']}, and XCOPA for the {twin['question']}"
-        elif item["label"] not in (HIDDEN, twin["label"]):
-            fault = "the two labels differ"
-        else:
-            continue
-        raise InputError(f"{origin} does not line up with XCOPA at idx {item['idx']}: {fault}.")
-    return [{**item, "label": by_idx[item["idx"]]["label"]} for item in items]

@@ -3,6 +3,8 @@
 import hashlib
 import warnings
 
+SPEC = "czest_spec"  # the attribute in which a loaded split keeps its name, as czest's commands take it
+
 
 class AlteredWarning(UserWarning):
     """Data differs from the release that it is named for."""

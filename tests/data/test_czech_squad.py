@@ -157,6 +157,7 @@ def test_d4_offsets_survive_and_wrong_ones_are_named(tmp_path):
         ({"dev-v1.1.json": b'{"data": [{"paragraphs": [{}]}]}'}, ".", "article 1 has no `qas`"),
         ({"dev-v1.1.json": squad(("q", "Most", 1), ("q", "Most", 1))}, ".", "duplicate ids: q"),
         ({"dev-v1.1.json": b'{"data": [], "data": []}'}, ".", "duplicate id or key 'data'"),
+        ({"mine.json": squad(("q", "Most", 1), ("b", " ", 0))}, "mine.json", "blank answer in question b"),
         ({}, "absent", "does not exist"),
     ],
 )

@@ -79,10 +79,12 @@ def test_the_token_goes_to_the_hub_alone(upstream, monkeypatch):
     assert sent == {(False, "Bearer dummy"), (True, None)}
 
 
-@pytest.mark.parametrize(("labels", "cause"), [(copa(6, shift=1), "idx 0: it asks for the cause"), (copa(5), "idx 5")])
+@pytest.mark.parametrize(
+    ("labels", "cause"), [(copa(6, shift=1), "idx 0: one asks for the cause"), (copa(5), "lacks idx 5")]
+)
 def test_rows_that_do_not_line_up_fail(tmp_path, labels, cause):
     write_tree(tmp_path, {"human/test.jsonl": copa(6, hidden=True), "test.et.jsonl": labels})
-    with pytest.raises(InputError, match=f"does not line up with XCOPA at {cause}"):
+    with pytest.raises(InputError, match=f"XCOPA.* {cause}"):
         estcopa.load("human", tmp_path)
 
 

@@ -82,13 +82,14 @@ def test_a_blank_cell_is_no_answer_called_nan(form, blank):
     assert (first["id"], first["title"], first["answers"]["text"]) == ("1", "", ["1901"])
 
 
-@pytest.mark.parametrize("names", [["choice1", "choice2"], ["A", "B"], ["0", "1"], ["1", "0"]])
+@pytest.mark.parametrize("names", [["choice1", "choice2"], ["A", "B"], ["0", "1"], ["1", "2"], ["1", "0"]])
 def test_class_labels_keep_their_meaning(names):
-    rows = [row | {"label": 1 - row["label"]} for row in ITEMS] if names[0] == "1" else ITEMS
+    rows = [row | {"label": 1 - row["label"]} for row in ITEMS] if names == ["1", "0"] else ITEMS
     dataset = Dataset.from_list(rows).cast_column("label", ClassLabel(names=names))
-    assert (
-        czest.load_data(dataset.class_encode_column("question").class_encode_column("topic"), "copa").table() == ITEMS
-    )
+    dataset = dataset.class_encode_column("question").class_encode_column("topic")
+    dataset.to_parquet("folder/test.parquet")
+    for source in (dataset, "folder/test.parquet", "folder"):
+        assert czest.load_data(source, "copa").table() == ITEMS
 
 
 @pytest.mark.parametrize(
@@ -128,7 +129,29 @@ def test_our_own_datasets_work_as_they_are(tmp_path, tiny):
     loaded = estcopa.load("human", "up")
     assert czest.load_data(loaded, "copa").rows == czest.load_data("estcopa:human:validation=up", "copa").rows
     result = czest.evaluate_copa(tiny("gpt2", "causal"), loaded, shots=2)
-    assert (result["total"], result["shots"]["data"]) == (4, "estcopa train in memory")
+    assert (result["total"], result["shots"]["data"]) == (4, "estcopa:human:train")
+
+
+def test_a_loaded_split_is_the_built_in_one_until_it_changes():
+    loaded = estcopa.load("human", write_tree(Path("up"), {"human/validation.jsonl": copa(100)}))["validation"]
+    by_name = czest.load_data("estcopa:human:validation=up", "copa")
+    assert czest.load_data(loaded, "copa") == czest.load_data(loaded.with_format("numpy"), "copa") == by_name
+    swapped = loaded.rename_columns({"choice1": "choice2", "choice2": "choice1"})
+    for changed in (swapped, loaded.select(range(9)), loaded.map(lambda row: {"label": 0})):
+        assert czest.load_data(changed, "copa").builtin is None
+    for content in (copa(100).replace(b"Eel", b"J"), b"damaged"):  # the rows in hand count, whatever became of the file
+        Path("up/human/validation.jsonl").write_bytes(content)
+        assert czest.load_data(loaded, "copa").rows == by_name.rows
+
+
+def test_a_split_may_be_called_dev():
+    splits = DatasetDict(train=Dataset.from_list(ITEMS[:2]), dev=Dataset.from_list(ITEMS))
+    assert len(czest.load_data(splits, "copa").rows) == 6
+    assert list(czest.export(splits, "out", name="mine")["configs"]["default"]) == ["train", "validation"]
+    with pytest.raises(czest.InputError, match="a split 'hard'"):
+        czest.export(DatasetDict(hard=splits["dev"]), "other", name="mine")
+    with pytest.raises(czest.InputError, match=r"Parquet cannot hold.*'meta'"):
+        czest.export([row | {"meta": {}} for row in ITEMS], "other", name="mine")
 
 
 def test_training_and_shots_take_objects(tiny):

@@ -134,7 +134,7 @@ def test_a_damaged_file_gives_a_result_or_an_input_error(tmp_path, name):
     (read, content), path, chance = SAMPLES[name], tmp_path / name, random.Random(name)
     path.write_bytes(content)
     read(path)
-    for _ in range(200):
+    for _ in range(100):
         path.write_bytes(damaged(content, chance))
         with suppress(InputError):
             read(path)

@@ -18,16 +18,15 @@ from czech_squad.construction.dataset import (
 from czech_squad.construction.locator import Location, Locator, Passage
 from czech_squad.construction.paper_locator import locate_by_roots
 from czech_squad.squad_format import check_offsets
-from czest.base.gc import gc_paused
 from czest.base.notes import collecting_notes, note
 from czest.base.progress import progress
 from czest.base.storage import new_file, write_json, write_text
 from czest.base.types import Result, Row
 from czest.data.credits import derived
 from czest.data.dataset import Data, DataSource
-from czest.data.language import check_code, check_language
+from czest.data.language import check_code
 from czest.data.loading import load
-from czest.data.qa import QA
+from czest.data.qa import QA, QaSchema
 from czest.options.shared import RuntimeOptions
 from czest_io.reading import check_characters
 from morph_squad import Analyzer, InputError, dictionaries, load_analyzer, load_paper_analyzer
@@ -43,6 +42,10 @@ _THRESHOLDS = (0.0, 0.3, 0.5, 0.7, 0.8, 0.9)
 
 Pairs = list[tuple[Row, Row]]  # each English question with its translation
 GoldSpans = dict[str, set[tuple[int, str]]]  # by question: each answer's start and text
+
+
+class _TranslationSchema(QaSchema):
+    answers_optional = True
 
 
 def locate(options: LocateOptions) -> Result:
@@ -105,21 +108,13 @@ def _step(settings: Result, kept: int, total: int, review: Result | None) -> str
     """What the dataset's card says of this command."""
     encoder = f" with {settings['encoder']['name']}" if "encoder" in settings else ""
     return (
-        f"Answers were located by czest's method `{settings['method']}`{encoder}. {kept:,} of {total:,} questions "
+        f"Answers were located by czest's method {settings['method']!r}{encoder}. {kept:,} of {total:,} questions "
         f"were kept, at a confidence of {settings['min_confidence']:g} or more."
     ) + (f" {REVIEWED.format(**review)}" if review else "")
 
 
-@gc_paused()
-def _load_translation(spec: DataSource, lang: str | None) -> Data:
-    """As `load`, but a SQuAD JSON file may leave answers out, and `lang` must not contradict the data."""
-    if isinstance(spec, str) and (path := Path(spec)).suffix.lower() == ".json" and path.is_file():
-        data = QA.from_file(path, answers_optional=True)
-        if not (data.lang or lang):
-            check_language(data, QA.default_lang, "Pass --lang {lang}.")
-        data = replace(data, lang=data.lang or lang or QA.default_lang, files=(path,), label=path.name).checked()
-    else:
-        data = load(spec, QA, lang, abstain=True)  # a translation may leave answers blank
+def _load_translation(source: DataSource, lang: str | None) -> Data:
+    data = load(source, _TranslationSchema(), lang, abstain=True)
     if lang and lang != data.lang:
         raise InputError(f"{data.name} is in the language {data.lang!r}, not {lang!r}.")
     return replace(data, lang=check_code(data.lang))

@@ -11,7 +11,8 @@ from czest.data.credits import derived
 from czest.data.dataset import Data, DataSource
 from czest.data.language import UNDETERMINED, with_language
 from czest.data.loading import load
-from estcopa.post_editing import edit_rate, label_agreement, pair_items
+from estcopa.copa_format import pair_items
+from estcopa.post_editing import edit_rate, label_agreement
 from morph_squad import InputError
 
 from .options import ExportSheetOptions, ImportSheetOptions, TerOptions

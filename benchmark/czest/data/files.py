@@ -177,7 +177,8 @@ def read_document(path: Path, columns: Columns, suffix: str | None = None) -> Ro
     if suffix == ".parquet":
         from .parquet import read_parquet  # imports pyarrow
 
-        names, rows = read_parquet(path)
+        names, rows, features = read_parquet(path)
+        name_classes(rows, features)
         _column_names(names, str(path))  # the rows hold only one of two columns with the same name
         return as_records(rows, str(path), columns)
     if suffix in TABLE_SUFFIXES:
@@ -188,6 +189,23 @@ def read_document(path: Path, columns: Columns, suffix: str | None = None) -> Ro
             csv.field_size_limit(limit)
     refuse_packed(path)
     raise InputError(f"{path} is not a .json, .jsonl, .csv, .tsv or .parquet file. Save or rename it as one.")
+
+
+def name_classes(rows: list[Row], features: Row) -> None:
+    """Put names for the numbers of each `ClassLabel` among the features of `datasets`."""
+    for column, feature in features.items():
+        match feature:
+            case {"_type": "ClassLabel", "names": [*names]} if not (column == "label" and _are_choices(names)):
+                by_number = dict(enumerate(names))
+                for row in rows:
+                    if type(row.get(column)) is int:
+                        row[column] = by_number.get(row[column])
+
+
+def _are_choices(names: list[object]) -> bool:
+    """Whether the classes are COPA's choices in order, such as A and B or 1 and 2, and not labels written as text."""
+    texts = list(map(str, names))
+    return len(texts) > 1 and texts == sorted(texts) and texts[0] not in ("-1", "0")
 
 
 def refuse_packed(path: Path) -> None:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from czest.base.offline import must_use_cache, offline_if
 from czest.base.storage import user_path
-from czest.base.types import Row
 from czest_io.reading import mark_read
 from morph_squad import InputError
 from morph_squad.errors import DownloadError
 
-from .files import Columns, Record, as_records
+from .files import Columns, Record
+from .objects import table_records
 
 _CARD = "README.md"
 
@@ -24,7 +24,12 @@ def read_hub(repo: str, config: str | None, split: str, columns: Columns, revisi
     folder = user_path(repo)
     is_local = folder.is_dir()
     try:
-        rows = _from_folder(mark_read(folder), config, split) if is_local else _from_hub(repo, config, split, revision)
+        if not is_local:
+            return table_records(_from_hub(repo, config, split, revision), repo, columns)
+        # The shared cache would serve old rows for a rewritten file, and a bare `json` or `csv` is no folder to it.
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+            rows = _rows(str(mark_read(folder).absolute()), config, split=split, cache_dir=cache)
+            return table_records(rows, repo, columns)
     except (InputError, DownloadError):
         raise
     except pickle.UnpicklingError as error:
@@ -33,7 +38,6 @@ def read_hub(repo: str, config: str | None, split: str, columns: Columns, revisi
         if not is_local and isinstance(error, OSError | httpx.HTTPError):
             raise _not_sent(repo, str(error)) from error
         raise InputError(f"Could not load {repo}: {error}") from error
-    return as_records(rows, repo, columns)
 
 
 def hub_file(repo: str, name: str) -> Path | None:
@@ -53,13 +57,7 @@ def hub_file(repo: str, name: str) -> Path | None:
         raise _not_sent(repo, str(error)) from error
 
 
-def _from_folder(folder: Path, config: str | None, split: str) -> list[Row]:
-    # The shared cache would serve old rows for a rewritten file, and a bare `json` or `csv` is not read as a folder.
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
-        return _rows(str(folder.absolute()), config, split=split, cache_dir=cache)
-
-
-def _from_hub(repo: str, config: str | None, split: str, revision: str | None) -> list[Row]:
+def _from_hub(repo: str, config: str | None, split: str, revision: str | None) -> object:
     import datasets
 
     with offline_if(is_offline := must_use_cache(repo, "dataset")):
@@ -73,7 +71,7 @@ def _from_hub(repo: str, config: str | None, split: str, revision: str | None) -
             datasets.config.HF_HUB_OFFLINE = before
 
 
-def _rows(path: str, config: str | None, **options: str) -> list[Row]:
+def _rows(path: str, config: str | None, **options: str) -> object:
     import datasets
 
     rows = datasets.load_dataset(path, config, **options)
@@ -82,7 +80,7 @@ def _rows(path: str, config: str | None, **options: str) -> list[Row]:
         rows = datasets.load_dataset(
             path, config, converters=dict.fromkeys(rows.column_names, str), na_filter=False, **options
         )
-    return list(rows.to_list())
+    return rows
 
 
 def _default_config(repo: str) -> str | None:

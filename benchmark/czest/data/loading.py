@@ -9,7 +9,9 @@ from pathlib import Path
 
 from czest.base.gc import gc_paused
 from czest_io.reading import files_read
-from morph_squad import InputError
+from czest_io.releases import SPEC
+from morph_squad import DownloadError, InputError
+from morph_squad.rows import table_rows
 
 from .catalogue import DATASETS, read_builtin
 from .dataset import Data, DataSource, Schema, Split, listed_sources
@@ -156,6 +158,11 @@ def _in_memory(table: Table, schema: Schema, default_split: str | None) -> Data:
         # `load_dataset` calls any lone file `train`.
         _, split = Spec("The DatasetDict").choose({"": splits}, "train" if list(splits) == ["train"] else default_split)
         table = splits[split]
+    # A split that `czech_squad.load` or `estcopa.load` gave is the built-in one, as long as it has the same rows.
+    if spec := getattr(table, SPEC, None):
+        with suppress(InputError, DownloadError):
+            if (data := _find(Spec.parse(spec), schema, None)).rows == table_rows(table, spec):
+                return data
     name, records = read_table(table, schema.columns, split)
     return replace(schema.from_records(records, name), label=name)
 

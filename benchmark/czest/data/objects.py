@@ -6,7 +6,7 @@ from typing import Any, Protocol, runtime_checkable
 
 from morph_squad.rows import table_rows
 
-from .files import MAX_DEPTH, Columns, Record, as_records, too_deep
+from .files import MAX_DEPTH, Columns, Record, as_records, name_classes, too_deep
 
 
 @runtime_checkable
@@ -21,18 +21,18 @@ def splits_of(table: object) -> Mapping[str, Table]:
 
 
 def read_table(table: Any, columns: Columns, split: str | None = None) -> tuple[str, list[Record]]:
-    """A name for the table, and the records that a file of its rows would give."""
+    """A name for the table, and its records."""
     dataset = getattr(getattr(table, "info", None), "dataset_name", None) or type(table).__name__
     name = " ".join(map(str, filter(None, (dataset, split or getattr(table, "_split", None), "in memory"))))
-    rows = plain(list(table_rows(table, name)), name)
-    for column, feature in table.features.items() if isinstance(getattr(table, "features", None), dict) else ():
-        # COPA's label counts its choices. Any other class stands for its name, as does one that is named by a number.
-        names = getattr(feature, "names", None)
-        if names and (column != "label" or names != sorted(names) or names[0].lstrip("-").isdecimal()):
-            by_number = dict(enumerate(names))
-            for row in rows:
-                row[column] = by_number.get(row[column])
-    return name, as_records(rows, name, columns)
+    return name, table_records(table, name, columns)
+
+
+def table_records(table: Any, origin: str, columns: Columns) -> list[Record]:
+    """The records that a file of the table's rows would give."""
+    rows = plain(list(table_rows(table, origin)), origin)
+    if hasattr(table, "column_names") and table.features:
+        name_classes(rows, table.features.to_dict())
+    return as_records(rows, origin, columns)
 
 
 def plain(value: Any, origin: str, depth: int = 0) -> Any:

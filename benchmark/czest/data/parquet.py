@@ -1,28 +1,33 @@
 """A Parquet file's rows, once it is known how far they expand."""
 
+import json
 from pathlib import Path
 
 import pyarrow
 import pyarrow.compute
 import pyarrow.parquet
 
+from czest.base.types import Row
 from czest_io.reading import check_file, check_size
 from morph_squad import InputError
 
 _BYTES_PER_VALUE = 32  # the least that a number takes in a Python list
 
 
-def read_parquet(path: Path) -> tuple[list[str], list[object]]:
-    """The column names, repeated ones too, and the rows."""
+def read_parquet(path: Path) -> tuple[list[str], list[Row], Row]:
+    """The column names, repeated ones too, the rows, and the features if `datasets` wrote the file."""
     try:
         with pyarrow.parquet.ParquetFile(check_file(path), page_checksum_verification=True) as file:
             _check_expansion(path, file)
             table = file.read()
         table.validate(full=True)
-        return table.column_names, table.to_pylist()
+        match json.loads((table.schema.metadata or {}).get(b"huggingface", "null")):
+            case {"info": {"features": dict(features)}}:
+                return table.column_names, table.to_pylist(), features
+        return table.column_names, table.to_pylist(), {}
     except InputError:
         raise
-    except (pyarrow.ArrowException, OSError, ValueError, KeyError, OverflowError) as error:
+    except (pyarrow.ArrowException, OSError, ValueError, KeyError, OverflowError, RecursionError) as error:
         raise InputError(f"{path} is not a readable Parquet file: {str(error).strip()}") from None
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from czech_squad.construction.translation import translate_questions
-from czech_squad.squad_format import contradiction, flatten, is_marked_impossible, squad_version
+from czech_squad.squad_format import HAS_GOLD, contradiction, flatten, is_marked_impossible, squad_version
 from czest.base.types import Json, Row
 from czest_io.reading import check_unique
 from morph_squad.errors import InputError, some_of
@@ -26,7 +26,6 @@ from .provenance import KEY, read_provenance
 
 MAX_CONTEXT_CHARACTERS = 1_000_000
 _PROBABILITY = "no_answer_probability"
-_HAS_GOLD = "has_gold"  # false in a row whose answer is blank, and absent from all others
 _TOTAL = re.compile(
     r"((grand |sub)?totals?|sum|count|average|celkem|dohromady|součet|počet|průměr|kokku|summa|keskmine)(?![\w-])",
     re.IGNORECASE,
@@ -50,6 +49,7 @@ class QaSchema(Schema):
     default_split = "validation"
     gold = "gold answers"
     gold_cure = "Fill in the column `answer`, with [] for an unanswerable question."
+    answers_optional = False
 
     def from_records(self, records: list[Record], origin: str) -> Data:
         _check_kind(records, ANSWERS, PREDICTION, "predictions, not gold data")
@@ -61,7 +61,7 @@ class QaSchema(Schema):
         extra = {row["id"]: _others(record) for row, record in zip(rows, records, strict=True)}
         return Data(origin, self, rows, lang, provenance=provenance, extra=extra)
 
-    def from_file(self, path: Path, *, answers_optional: bool = False) -> Data:
+    def from_file(self, path: Path) -> Data:
         """Of a table, or of SQuAD's JSON."""
         # Either kind's column is taken at first, so that swapped files can be told from broken ones.
         document, origin = read_document(path, (("id",), (*ANSWERS, *PREDICTION, "question"))), str(path)
@@ -74,22 +74,23 @@ class QaSchema(Schema):
         if isinstance(flat, list) and flat and isinstance(flat[0], dict) and "answers" in flat[0]:
             data = self.from_records(as_records(flat, origin, self.columns), origin)
         else:
-            data = self.from_nested(document, origin, answers_optional=answers_optional)
+            data = self.from_nested(document, origin)
         lang = declared_language([document.get("lang")]) or data.lang
         provenance = read_provenance([document.get(KEY)], origin) or data.provenance
         return replace(data, version=str(document.get("version")), lang=lang, provenance=provenance)
 
-    def from_nested(self, document: Row, origin: str, *, answers_optional: bool = False) -> Data:
-        """Of SQuAD's JSON. A question with further keys, or a blank answer, is read as a table's row is."""
-        rows, extra = flatten(document, origin, answers_optional=answers_optional), {}
+    def from_nested(self, document: Row, origin: str) -> Data:
+        """Of SQuAD's JSON. A question with further keys is read as a table's row is."""
+        rows, extra = flatten(document, origin, answers_optional=self.answers_optional), {}
         entries = (entry for article in document["data"] for each in article["paragraphs"] for entry in each["qas"])
-        for row, entry in () if answers_optional else zip(rows, entries, strict=True):
-            if entry.keys() - _NESTED or (entry.get("answers") and not row["answers"]["text"]):
+        for row, entry in () if self.answers_optional else zip(rows, entries, strict=True):
+            if entry.keys() - _NESTED:
                 (record,) = as_records([entry | {"context": row["context"]}], origin, ())
                 record = record._replace(place=f"{origin}, question {row['id']}")
                 read, extra[row["id"]] = _question(record), _others(record)
                 further = len(read["answers"]["text"]) - len(row["answers"]["text"])
-                row |= {key: read[key] for key in ("answers", _HAS_GOLD) if key in read}
+                row.pop(HAS_GOLD, None)
+                row |= {key: read[key] for key in ("answers", HAS_GOLD) if key in read}
                 row["answers_translated"] += [""] * further
         return Data(origin, self, rows, "", extra=extra)
 
@@ -97,7 +98,7 @@ class QaSchema(Schema):
         return _settle_blanks(data, abstain)
 
     def has_gold(self, rows: Sequence[Row]) -> bool:
-        return all(row.get(_HAS_GOLD, True) for row in rows)
+        return all(row.get(HAS_GOLD, True) for row in rows)
 
     def texts(self, rows: Sequence[Row], column: str) -> Iterable[tuple[Row, str]]:
         if column != "answer":
@@ -132,7 +133,7 @@ def _others(record: Record) -> Row:
 
 @lru_cache(maxsize=16)
 def _known(names: tuple[str, ...]) -> set[str]:
-    own = ("id", "title", "context", "question", "lang", "is_impossible", "plausible_answers", _HAS_GOLD, KEY)
+    own = ("id", "title", "context", "question", "lang", "is_impossible", "plausible_answers", HAS_GOLD, KEY)
     return {*own, *ANSWERS, *OFFSETS, *answer_columns(names)[0]}
 
 
@@ -145,7 +146,7 @@ def _settle_blanks(data: Data, abstain: bool | None) -> Data:
 
     Many are unanswerable questions, and all are hidden answers. A few may have been forgotten, so `abstain` must say.
     """
-    blank = [row["id"] for row in data.rows if _HAS_GOLD in row]
+    blank = [row["id"] for row in data.rows if HAS_GOLD in row]
     rows, notes = data.rows, data.notes
     if blank and squad_version((), data.version) != "2.0":
         counted = f"has a blank answer in {len(blank):,} of {len(rows):,} rows ({some_of(blank)})"
@@ -161,10 +162,10 @@ def _settle_blanks(data: Data, abstain: bool | None) -> Data:
                 "--no-abstain to leave them out."
             )
         elif not abstain:
-            rows = [row for row in rows if _HAS_GOLD not in row]
+            rows = [row for row in rows if HAS_GOLD not in row]
             notes += (f"{data.label} {counted}. They were left out.",)
     if blank:
-        rows = [{key: value for key, value in row.items() if key != _HAS_GOLD} for row in rows]
+        rows = [{key: value for key, value in row.items() if key != HAS_GOLD} for row in rows]
     return replace(data, rows=rows, notes=notes, version=squad_version(rows, data.version))
 
 
@@ -199,9 +200,9 @@ def _question(record: Record) -> Row:
         raise record.error(f"the question {fault}")
     row["answers"] = answers or {"text": [], "answer_start": []}
     # A run's examples keep the mark, since their empty lists would otherwise be read back as unanswerable.
-    is_blank = answers is None or str(record.first(_HAS_GOLD)).lower() == "false"
+    is_blank = answers is None or str(record.first(HAS_GOLD)).lower() == "false"
     if is_blank and not row["answers"]["text"] and not is_marked_impossible(mark):
-        row[_HAS_GOLD] = False
+        row[HAS_GOLD] = False
     return row
 
 

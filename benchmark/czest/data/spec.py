@@ -88,7 +88,8 @@ class Spec:
             raise InputError(f"{self.name} has no config {config!r}; it has {', '.join(configs)}.")
         splits = configs[config]
         split = self.split or default_split or ("test" if "test" in splits else "validation")
-        split = "validation" if split == "dev" else split
+        if split in ("dev", "validation") and split not in splits:
+            split = "dev" if "dev" in splits else "validation"
         if split not in splits:
             raise NoSuchSplit(f"{Spec(self.name, config)} has no split {split!r}; it has {', '.join(splits)}.")
         return config, split
