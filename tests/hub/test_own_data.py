@@ -146,6 +146,10 @@ def test_a_later_push_keeps_the_splits_and_the_licence_of_an_earlier_one(web, tm
         czest.push(tmp_path / split, "you/mine")
     assert load_dataset("you/mine").num_rows == {"train": 4, "test": 2}
     assert DatasetCard(web.repos["datasets/you/mine"].files["README.md"].decode()).data.license == "mit"
+    wider = [json.loads(line) | {"topic": "a"} for line in copa(2).splitlines()]
+    czest.export(wider, tmp_path / "test", name="mine")
+    with pytest.raises(czest.InputError, match="a split with other columns"):
+        czest.push(tmp_path / "test", "you/mine")
 
 
 def test_a_licence_that_is_freer_than_the_sources_is_noted(tmp_path):
@@ -173,7 +177,7 @@ def test_a_files_provenance_stays_text_in_the_card(tmp_path):
         ("a.json b.json out --name x", "both be the validation split"),
         ("a.json train=b.json@de out --name x", "Export them apart"),
         ("a.json c.jsonl out --name x", "Export them apart"),
-        ("estonian.jsonl out --name x", "Pass --lang et"),
+        ("estonian.jsonl out --name x", "pass --lang et"),
     ],
 )
 def test_a_mistake_is_one_message_and_writes_nothing(cli, tmp_path, arguments, message):

@@ -6,6 +6,9 @@ import sys
 import sysconfig
 
 import pytest
+import safetensors.torch
+import transformers
+from datasets import load_dataset
 from huggingface_hub import DatasetCard, ModelCard
 from markdown_it import MarkdownIt
 
@@ -13,19 +16,6 @@ import czest
 from czest import InputError
 from czest.data.catalogue import DATASETS, SAMPLE
 
-READ_BACK = """
-import datasets, json, safetensors.torch, sys, torch, transformers
-datasets.config.USE_PARQUET_EXPORT = False
-model = transformers.AutoModelForQuestionAnswering.from_pretrained("you/qa")
-transformers.AutoModelForMultipleChoice.from_pretrained("you/copa", subfolder="members/seed-2")
-saved = safetensors.torch.load_file(sys.argv[1])
-print(json.dumps({
-    "questions": {name: len(datasets.load_dataset("you/czech", name)["validation"]) for name in ("v1.1", "v2.0")},
-    "results": list(datasets.load_dataset("you/results")["train"]["total"]),
-    "same weights": all(torch.equal(value, saved[name]) for name, value in model.state_dict().items()),
-    "tokens": len(transformers.AutoTokenizer.from_pretrained("you/qa")) > 100,
-}))
-"""
 USE_METRIC = """
 import evaluate, importlib.util
 assert not importlib.util.find_spec("czest") and not importlib.util.find_spec("morph_squad")
@@ -49,16 +39,20 @@ def release(tmp_path):
     return write
 
 
-def test_the_stock_clients_read_back_a_dataset_models_and_results(hub, release, trained, tmp_path):
+def test_the_stock_clients_read_back_a_dataset_models_and_results(web, release, trained):
     for config in ("v1.1", "v2.0"):
         czest.push("czech_squad", "you/czech", source=release(config))
     for task in ("qa", "copa"):
         czest.push(trained / task, f"you/{task}")
         czest.push(trained / task, "you/results", results=True)
-    command = [sys.executable, "-c", READ_BACK, trained / "qa/model.safetensors"]
-    found = json.loads(subprocess.check_output(command, cwd=tmp_path))
-    assert found == {"questions": {"v1.1": 30, "v2.0": 30}, "results": [20, 30], "same weights": True, "tokens": True}
-    assert all(repo.private for repo in hub.repos.values())
+    assert [len(load_dataset("you/czech", name)["validation"]) for name in ("v1.1", "v2.0")] == [30, 30]
+    assert list(load_dataset("you/results")["train"]["total"]) == [20, 30]
+    weights = transformers.AutoModelForQuestionAnswering.from_pretrained("you/qa").state_dict()
+    saved = safetensors.torch.load_file(trained / "qa/model.safetensors")
+    assert all(value.equal(saved[name]) for name, value in weights.items())
+    assert len(transformers.AutoTokenizer.from_pretrained("you/qa")) > 100
+    transformers.AutoModelForMultipleChoice.from_pretrained("you/copa", subfolder="members/seed-2")
+    assert all(repo.private for repo in web.repos.values())
 
 
 def test_evaluate_loads_the_metric_without_czest(hub, tmp_path):

@@ -67,6 +67,11 @@ def pack_dataset(local: Manifest, scratch: Path, remote: Remote) -> Bundle:
         if (splits := before.get(config, {}) | local.configs.get(config, {}))
     }
     merged = replace(local, location=scratch, configs=configs, licence=local.licence or (earlier or local).licence)
+    if len({frozenset(entry.get("columns", ())) for entry in merged.entries()}) > 1:
+        raise InputError(
+            "The repository keeps a split with other columns, so load_dataset could not read it. "
+            "Export all splits together, or choose another repository."
+        )
     merged.write()
     files: dict[str, Path | bytes] = {NAME: (scratch / NAME).read_bytes()}
     for config, splits in local.configs.items():

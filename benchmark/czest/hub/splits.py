@@ -8,7 +8,7 @@ from dataclasses import asdict, replace
 from importlib import import_module
 from pathlib import Path
 
-import pyarrow
+import pyarrow.parquet
 from datasets import Dataset
 
 from czech_squad.squad_format import check_offsets
@@ -17,7 +17,6 @@ from czest.data.catalogue import DATASETS, read_builtin
 from czest.data.credits import credits_of
 from czest.data.dataset import Data, DataSource, Split
 from czest.data.files import read_json
-from czest.data.language import UNDETERMINED, check_language
 from czest.data.manifest import OWN_CONFIG, ExportedSplit, Manifest
 from czest.data.objects import splits_of
 from czest.data.provenance import Provenance
@@ -30,7 +29,11 @@ from .options import EXPORTABLE, ExportOptions
 
 Files = dict[str, bytes]
 
-_SPLIT_WORDS = {"train": "train(ing)?", "validation": "dev|val|valid|validation", "test": "test"}
+_SPLITS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "valid", "val", "dev"), "validation"),
+    "test": "test",
+}
 
 
 def builtin_splits(name: str, folder: Path, source: Path | None) -> tuple[Manifest, Files]:
@@ -57,10 +60,7 @@ def own_splits(name: str, sources: Sequence[DataSource], options: ExportOptions)
         raise InputError(f"--name cannot be {name}: the data would pass for that built-in dataset.")
     licence = None if options.license is None else licence_id(options.license)
     splits: dict[str, Data] = {}
-    parts: list[DataSource] = []
-    for source in sources:
-        parts += [{split: rows} for split, rows in tables.items()] if (tables := splits_of(source)) else [source]
-    for split, data in (_split(part, options.lang) for part in parts):
+    for split, data in (_split(*part, options.lang) for source in sources for part in _parts(source)):
         first = next(iter(splits.values()), data)
         if split in splits:
             raise InputError(
@@ -75,8 +75,9 @@ def own_splits(name: str, sources: Sequence[DataSource], options: ExportOptions)
     rows = [row for data in splits.values() for row in _with_answer_columns(data)]
     try:
         table = Dataset(pyarrow.Table.from_struct_array(pyarrow.array(rows)), fingerprint="export")
+        pyarrow.parquet.ParquetWriter(io.BytesIO(), table.data.schema).close()
     except (pyarrow.ArrowException, OverflowError) as error:
-        raise InputError(f"A column has values of different types, which Parquet cannot hold: {error}.") from None
+        raise InputError(f"Parquet cannot hold a column's values. Give them one type, or drop it: {error}") from None
     manifest = Manifest(Path(options.folder), name, first.task, first.lang, {}, is_own=True, licence=licence)
     files, start = Files(), 0
     for split, data in splits.items():
@@ -101,23 +102,27 @@ def _letters(name: str) -> str:
     return re.sub(r"[\W_]", "", name.casefold())
 
 
-def _split(source: DataSource, lang: str | None) -> tuple[str, Data]:
-    """The split that is written before the data, or stands in its name, or that it was made from."""
-    given, _, rest = source.partition("=") if isinstance(source, str) else ("", "", "")
-    data = load_any(rest if rest and given in _SPLIT_WORDS else source, lang)
-    if data.lang == UNDETERMINED:
-        check_language(data, data.schema.default_lang, "Pass --lang {lang}.")
-        data = replace(data, lang=data.schema.default_lang)
+def _parts(source: DataSource) -> list[tuple[str | None, DataSource]]:
+    """The source's splits, each with the name that it was given, if any."""
+    if tables := splits_of(source):
+        if unknown := sorted(map(str, tables.keys() - _SPLITS.keys())):
+            raise InputError(f"The DatasetDict has a split {unknown[0]!r}. Call it train, validation or test.")
+        return [(_SPLITS[name], rows) for name, rows in tables.items()]
+    name, _, rest = source.partition("=") if isinstance(source, str) else ("", "", "")
+    return [(_SPLITS[name], rest) if rest and name in _SPLITS else (None, source)]
+
+
+def _split(given: str | None, source: DataSource, lang: str | None) -> tuple[str, Data]:
+    """The split that is given, or stands in the data's name, or that the data was made from."""
+    data = load_any(source, lang, default_lang=None)
     if data.schema is QA:
         try:
             check_offsets(data.rows, data.label)
         except InputError as error:
             data = replace(data, notes=(*data.notes, f"{error} Such answers can be scored, but not trained on."))
-    words = re.findall("[a-z]+", data.label.lower())
-    named = [split for split, word in _SPLIT_WORDS.items() if any(re.fullmatch(word, each) for each in words)]
-    found = (rest and given in _SPLIT_WORDS and given, len(named) == 1 and named[0])
-    made_from = data.provenance and data.provenance.split
-    return next((each for each in (*found, made_from) if each in _SPLIT_WORDS), None) or data.schema.default_split, data
+    named = {_SPLITS[word] for word in re.findall("[a-z]+", data.label.lower()) if word in _SPLITS}
+    made_from = _SPLITS.get(str(data.provenance and data.provenance.split))
+    return given or (named.pop() if len(named) == 1 else made_from) or data.schema.default_split, data
 
 
 def _with_answer_columns(data: Data) -> list[Row]:
