@@ -82,7 +82,7 @@ def test_a_run_records_what_ran_and_its_tokens(chat, cli):
         "prompt_tokens": 80,
         "completion_tokens": 16,
     }
-    assert {(body["model"], body["temperature"], body["max_tokens"]) for body in chat.bodies} == {("big", 0, 48)}
+    assert {(body["model"], body["temperature"], body["max_tokens"]) for body in chat.bodies} == {("big", 0, 256)}
     assert cli("report", "run", "--out", "report.html").code == 0
 
 
@@ -91,6 +91,14 @@ def test_a_base_model_gets_plain_text_and_a_server_needs_no_list(chat):
     chat.reply = lambda body: as_json({"choices": [{"text": f" {town(body)}\n"}]})
     assert evaluate(chat, chat=False)["exact"] == 100
     assert chat.requests[-1].path == "/v1/completions" and record()["model"]["server"]["prompt_tokens"] is None
+
+
+def test_a_prompt_needs_room_only_for_a_short_reply(chat):
+    full = as_json({"error": {"message": "This model's maximum context length is 2048."}}, 400)
+    chat.reply = lambda body: full if body["max_tokens"] > 100 else completion(town(body))
+    assert evaluate(chat)["exact"] == 100
+    with pytest.raises(czest.InputError, match="no room"):
+        evaluate(chat, max_new_tokens=256)
 
 
 def test_requests_run_side_by_side_up_to_the_limit(chat):
@@ -257,10 +265,15 @@ def thinker(style, needs=lambda body: 100):
     return reply
 
 
+def test_brief_thoughts_show_that_a_cut_reply_was_thinking(chat):
+    chat.reply = thinker("opened", lambda body: 10_000 if town(body) == "Obec3" else 100)
+    assert evaluate(chat)["missing"] == 1
+
+
 @pytest.mark.parametrize("think", [None, True])
 @pytest.mark.parametrize("style", ["reasoning_content", "reasoning", "tags", "opened", "hidden"])
 def test_thinking_gets_room_and_is_never_the_answer(chat, style, think):
-    chat.reply = thinker(style, lambda body: 10_000 if town(body) == "Obec3" else 100)
+    chat.reply = thinker(style, lambda body: 10_000 if town(body) == "Obec3" else 300)
     result = evaluate(chat, think=think)
     assert json.loads(Path("run/predictions.json").read_bytes()) == {f"q{n}": f"Obec{n}" for n in range(8) if n != 3}
     assert noted(result, "1 replies never left their thinking") and len(chat.bodies) == 8 + (not think) * (
@@ -270,9 +283,9 @@ def test_thinking_gets_room_and_is_never_the_answer(chat, style, think):
 
 
 def test_a_cut_reply_is_counted_and_only_one_may_go_on(chat):
-    chat.reply = lambda body: completion(town(body) + " a tak dál" * (body["max_tokens"] > 48), "length")
+    chat.reply = lambda body: completion(town(body) + " a tak dál" * (body["max_tokens"] > 256), "length")
     result = evaluate(chat)
-    assert result["exact"] == 100 and noted(result, "8 replies reached the limit of 48") and len(chat.bodies) == 9
+    assert result["exact"] == 100 and noted(result, "8 replies reached the limit of 256") and len(chat.bodies) == 9
 
 
 def test_parameters_that_the_model_refuses_are_left_out(chat):
@@ -285,7 +298,7 @@ def test_parameters_that_the_model_refuses_are_left_out(chat):
     chat.reply = reply
     result = evaluate(chat, think=False)
     assert result["exact"] == 100 and noted(result, "sampled") and len(chat.bodies) == 12
-    assert chat.bodies[-1]["max_completion_tokens"] == 48
+    assert chat.bodies[-1]["max_completion_tokens"] == 256
 
 
 @pytest.mark.parametrize("how", ["refused", "cut"])

@@ -1,8 +1,6 @@
-"""The real `lm_eval` command, on local data, against `czest eval`."""
+"""czest's tasks in lm-evaluation-harness, on local data, against `czest eval`."""
 
 import json
-import subprocess
-import sys
 
 import pytest
 from lm_eval import simple_evaluate
@@ -10,39 +8,27 @@ from lm_eval.tasks import TaskManager
 
 import czest
 from czest import harness
-from support.files import jsonl, read_jsonl, write_tree
+from support.files import jsonl, write_tree
 from support.parrot import save_parrot, template
 
-
-def lm_eval(model, task, folder, metadata, *options):
-    """The command's samples."""
-    arguments = ["--model", "hf", "--model_args", f"pretrained={model},dtype=float32", "--device", "cpu"]
-    arguments += ["--tasks", task, "--include_path", harness.PATH, "--metadata", json.dumps(metadata)]
-    arguments += ["--batch_size", "4", "--output_path", folder, "--log_samples", *options]
-    subprocess.run([sys.executable, "-m", "lm_eval", *arguments], check=True)
-    return sorted(read_jsonl(next(folder.rglob("samples_*.jsonl"))), key=lambda sample: sample["doc_id"])
+pytestmark = pytest.mark.filterwarnings("ignore:The sample is model-written", "ignore:This is not the release")
 
 
-def czech_squad(data, arguments, **options):
-    """The same through the harness's function, which starts much sooner."""
+def run_task(data, arguments, task="czech_squad_v2", **options):
     tasks = TaskManager(include_path=harness.PATH, include_defaults=False, metadata={"data": str(data), **arguments})
-    return simple_evaluate("hf", arguments, ["czech_squad_v2"], device="cpu", task_manager=tasks, **options)
+    return simple_evaluate("hf", arguments, [task], device="cpu", task_manager=tasks, bootstrap_iters=0, **options)
 
 
 def test_estcopa_task_makes_our_choices_under_every_normalisation(tiny, tmp_path):
     rows = czest.load_data("sample_copa", "copa").rows
     write_tree(tmp_path, {"human/train.jsonl": jsonl(rows[::5]), "human/test.jsonl": jsonl(rows[1::2])})
     model, data = tiny("gpt2", "causal"), f"estcopa:human:test={tmp_path}"
-    samples = lm_eval(model, "estcopa", tmp_path / "theirs", {"data": data}, "--num_fewshot", "2")
+    run = run_task(data, {"pretrained": str(model), "dtype": "float32"}, "estcopa", num_fewshot=2, batch_size=4)
+    samples = run["samples"]["estcopa"]
     for norm in ("token", "sum", "char", "pmi"):
-        czest.evaluate_copa(model, data, norm=norm, shots=2, out=tmp_path / norm)
-        ours = [row["prediction"] == row["label"] for row in read_jsonl(tmp_path / norm / "predictions.jsonl")]
-        assert [sample[f"acc_{norm}"] for sample in samples] == ours
-        log = next((tmp_path / "theirs").rglob("samples_*.jsonl"))
-        assert [
-            row["accuracy"] == 100 for row in czest.score(log, data, norm=norm, per_question=True)["per_question"]
-        ] == ours
-    assert czest.score(log, data, out=tmp_path / "logged")["model"] == model.name
+        ours = czest.evaluate_copa(model, data, norm=norm, shots=2, per_question=True, out=False)["per_question"]
+        assert [100 * sample[f"acc_{norm}"] for sample in samples] == [row["accuracy"] for row in ours]
+        assert czest.score(samples, data, norm=norm, per_question=True)["per_question"] == ours
 
 
 def test_czech_squad_task_gives_our_scores(tiny, tmp_path):
@@ -55,7 +41,7 @@ def test_czech_squad_task_gives_our_scores(tiny, tmp_path):
         row["answers"] = {"text": [answers[row["id"]]], "answer_start": [-1]}
     data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
     ours = czest.evaluate_qa(model, data, out=tmp_path / "ours")
-    run = czech_squad(data, {"pretrained": str(model), "dtype": "float32"})
+    run = run_task(data, {"pretrained": str(model), "dtype": "float32"})
     theirs, logged = run["results"]["czech_squad_v2"], czest.score(run["samples"]["czech_squad_v2"], data)
     assert (logged["exact"], logged["f1"], logged["contains"]) == (ours["exact"], ours["f1"], ours["contains"])
     assert 0 < ours["exact"] < 100
@@ -75,10 +61,10 @@ def test_czech_squad_task_reads_past_thinking_and_counts_missing_replies(tmp_pat
     asked = {"context": "Most stojí v Písku.", "question": "Kde?"}
     rows = [{"id": "a", **asked, "answers": ["Písku"]}, {"id": "b", **asked, "answers": []}]
     data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
-    run = czech_squad(data, {"pretrained": str(model), "max_length": 8_192}, apply_chat_template=True)
+    run = run_task(data, {"pretrained": str(model), "max_length": 8_192}, apply_chat_template=True)
     results = run["results"]["czech_squad_v2"]
     assert (results["exact,none"], results["missing,none"]) == scores
-    assert run["samples"]["czech_squad_v2"][0]["arguments"][0][1]["max_gen_toks"] == 48 + 4_096
+    assert run["samples"]["czech_squad_v2"][0]["arguments"][0][1]["max_gen_toks"] == 256 + 4_096
     assert run["configs"]["czech_squad_v2"]["metadata"]["reader"] == 1
     logged = czest.score(run["samples"]["czech_squad_v2"], data)
     assert (logged["exact"], logged["missing"]) == scores
@@ -90,4 +76,12 @@ def test_czech_squad_task_reads_past_thinking_and_counts_missing_replies(tmp_pat
 def test_what_the_harness_would_get_wrong_is_refused(tmp_path, special, arguments, cure):
     model = save_parrot(tmp_path / "model", "[THINK]", "[/THINK]", "Písek", special=special, chat_template=template())
     with pytest.raises(czest.InputError, match=cure):
-        czech_squad("sample_qa", {"pretrained": str(model), **arguments}, apply_chat_template=True, limit=1)
+        run_task("sample_qa", {"pretrained": str(model), **arguments}, apply_chat_template=True, limit=1)
+
+
+def test_a_chat_reply_gets_fewer_tokens_where_more_would_not_fit(tmp_path):
+    arguments = {"pretrained": str(save_parrot(tmp_path / "model", "Písek", chat_template=template()))}
+    rows = [{"id": "a", "context": "Most stojí v Písku.", "question": "Kde?", "answers": ["Písku"]}]
+    data = write_tree(tmp_path, {"gold.jsonl": jsonl(rows)}) / "gold.jsonl"
+    run = run_task(data, {**arguments, "max_length": 256}, apply_chat_template=True)
+    assert run["samples"]["czech_squad_v2"][0]["arguments"][0][1]["max_gen_toks"] == 48

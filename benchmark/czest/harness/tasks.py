@@ -41,9 +41,8 @@ class _Task(ConfigurableTask):
 
     def __init__(self, config: Result) -> None:
         self.options = config["metadata"]
-        self.data = load(
-            self.options["data"], self.schema, self.options.get("lang"), abstain=self.options.get("abstain")
-        )
+        lang, abstain = self.options.get("lang"), self.options.get("abstain")
+        self.data = load(self.options["data"], self.schema, lang, abstain=abstain).require_gold()
         for note in self.data.notes:
             warnings.warn(note, stacklevel=1)
         self.shots = cache(self._shots)
@@ -66,9 +65,12 @@ class _Task(ConfigurableTask):
         source, seed = self.options.get("shots_from"), self.options.get("shots_seed", 1)
         return pick_shots(count, source, self.options["data"], self.data, seed, self.options.get("abstain"))
 
-    def _load_tokenizer(self) -> PreTrainedTokenizerBase | None:
+    @cached_property
+    def _tokenizer(self) -> PreTrainedTokenizerBase | None:
         name = self.options.get("tokenizer") or self.options.get("pretrained")
-        return find_checkpoint(name).tokenizer() if isinstance(name, str) else None
+        with suppress(InputError):  # the harness runs models that czest cannot load
+            return find_checkpoint(name).tokenizer() if isinstance(name, str) else None
+        return None
 
     def _request(self, doc: Row, arguments: tuple[object, ...], index: int, metadata: object) -> Instance:
         return Instance(request_type=self.OUTPUT_TYPE, doc=doc, arguments=arguments, idx=index, metadata=metadata)
@@ -80,11 +82,8 @@ class Copa(_Task):
     schema = COPA
 
     def metrics(self) -> dict[str, object]:
-        if not self.data.has_gold:
-            raise InputError(f"{self.data.name} has no labels, so it has no accuracy.")
-        # The harness does not tell how many tokens it scored, so `token` needs the tokenizer here.
-        self._tokenizer = self._load_tokenizer()
         self._wording = read_wording(self.options.get("wording"), [self.data.lang])
+        # The harness does not tell how many tokens it scored, so `token` needs the tokenizer here.
         self._norms = [norm for norm in get_args(Norm) if norm != "token" or self._tokenizer is not None]
         return {f"acc_{norm}": "mean" for norm in self._norms}
 
@@ -129,7 +128,7 @@ class Qa(_Task):
 
     def metrics(self) -> dict[str, object]:
         scorer = ScorerOptions(match=self.options.get("match"), tagger=self.options.get("tagger"))
-        check_scorer(self.data.require_gold(), scorer)
+        check_scorer(self.data, scorer)
         self._scorer = scorer_options(self.data, scorer.match, scorer.tagger)
         self.options["reader"] = READER_VERSION  # the harness saves these with its results
         self._opening, self._chat = "", False
@@ -160,12 +159,6 @@ class Qa(_Task):
         return "\n\n".join(filter(None, (system_instruction, prompt.text(doc))))
 
     @cached_property
-    def _tokenizer(self) -> PreTrainedTokenizerBase | None:
-        with suppress(InputError):  # the harness runs models that czest cannot load
-            return self._load_tokenizer()
-        return None
-
-    @cached_property
     def _has_thinking_marks(self) -> bool:
         added = {} if self._tokenizer is None else self._tokenizer.added_tokens_decoder
         for number, token in added.items():
@@ -176,15 +169,11 @@ class Qa(_Task):
                 )
         return any(token.content in (*THINKING, "<|channel|>") for token in added.values())
 
-    def _check_fits(self, doc: Row, prompt: object, reply: int) -> None:
-        """The harness would cut the prompt's start off. Its limit is known if it was given, or is the model's own."""
-        if self._tokenizer is not None and isinstance(prompt, str):
-            tokens = len(self._tokenizer(prompt, add_special_tokens=False, verbose=False)["input_ids"])
-            if tokens + reply > self._positions:
-                raise InputError(
-                    f"The prompt of {doc['id']} has {tokens:,} tokens and its reply up to {reply:,}, but the model "
-                    f"takes {self._positions:,}. Raise max_length, or lower --num_fewshot or max_thinking_tokens."
-                )
+    def _length(self, prompt: object) -> int:
+        """In tokens, or 0 where that is not known."""
+        if self._tokenizer is None or not isinstance(prompt, str):
+            return 0
+        return len(self._tokenizer(prompt, add_special_tokens=False, verbose=False)["input_ids"])
 
     @cached_property
     def _positions(self) -> float:
@@ -202,8 +191,16 @@ class Qa(_Task):
         self._opening = "" if comes_without else open_thinking(str(ctx))
         thinks = comes_without or ((self._chat or self._opening) and self._has_thinking_marks) or self._opening
         thinking = self.options.get("max_thinking_tokens", DecodingOptions.max_thinking_tokens if thinks else 0)
-        decoding = {"max_gen_toks": DecodingOptions.max_new_tokens + thinking, **self.config.generation_kwargs}
-        self._check_fits(doc, ctx, decoding["max_gen_toks"])
+        length = self._length(ctx)
+        room = self._positions - length if length else math.inf
+        reply = thinking + DecodingOptions().reply_tokens(self._chat)
+        reply = reply if reply <= room else thinking + DecodingOptions().reply_tokens(chat=False)
+        decoding = {"max_gen_toks": reply, **self.config.generation_kwargs}
+        if (reply := decoding["max_gen_toks"]) > room:  # the harness would cut the prompt's start off
+            raise InputError(
+                f"The prompt of {doc['id']} has {length:,} tokens and its reply up to {reply:,}, but the model "
+                f"takes {self._positions:,}. Raise max_length, or lower --num_fewshot or max_thinking_tokens."
+            )
         return self._request(doc, (ctx, decoding), 0, metadata)
 
     def process_results(self, doc: Row, results: list[str]) -> dict[str, float]:

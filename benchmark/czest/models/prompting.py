@@ -1,8 +1,7 @@
-"""From prompts to a generator's requests, which fit the model and stop in time, and from its outputs to replies."""
+"""From prompts to a generator's requests, which fit the model and stop in time."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,10 +10,9 @@ from czest.options.shared import DecodingOptions
 from morph_squad import InputError
 from morph_squad.errors import some_of
 
-from .backend import Prompt, Reply
+from .backend import Prompt
 from .chat import chat_text
 from .checkpoint import Checkpoint
-from .generation import Output
 from .likelihood import leading_special_tokens
 from .thinking import THINKING, after_thinking, open_thinking
 
@@ -32,6 +30,7 @@ class StopRule:
     prompt: Prompt
     opening: str
     options: DecodingOptions
+    reply_tokens: int
     thinking_tokens: int = 0
 
     def __call__(self, text: str, tokens: int) -> bool:
@@ -39,7 +38,7 @@ class StopRule:
         if said is None:
             self.thinking_tokens = tokens + 1  # the next token may close it
             return tokens >= self.options.max_thinking_tokens
-        return tokens - self.thinking_tokens >= self.options.max_new_tokens or self.prompt.is_answered(said)
+        return tokens - self.thinking_tokens >= self.reply_tokens or self.prompt.is_answered(said)
 
 
 def prompt_text(prompt: Prompt, tokenizer: PreTrainedTokenizerBase, chat: bool, think: bool | None) -> str:
@@ -61,7 +60,7 @@ def encode_prompts(
     lead = [] if chat or seq2seq else leading_special_tokens(tokenizer)
     encoded = tokenizer(list(texts.values()), add_special_tokens=seq2seq and not chat, verbose=False)["input_ids"]
     inputs = {key: lead + ids for key, ids in zip(texts, encoded, strict=True)}
-    room = checkpoint.max_tokens(tokenizer) - (0 if seq2seq else options.max_new_tokens)
+    room = checkpoint.max_tokens(tokenizer) - (0 if seq2seq else options.reply_tokens(chat=False))
     inputs = _fitting(inputs, room, checkpoint.has_position_limit, options.allow_long_prompts)
     has_unknown_token = tokenizer.unk_token_id not in (tokenizer.bos_token_id, tokenizer.eos_token_id)
     if unknown := sum(tokenizer.unk_token_id in ids for ids in inputs.values() if has_unknown_token):
@@ -92,14 +91,3 @@ def _fitting(inputs: dict[str, list[int]], room: int, is_hard_limit: bool, allow
     if over := [key for key, ids in inputs.items() if len(ids) > room]:
         note(f"{len(over):,} prompts are longer than the model's {room:,} tokens, and {fate}: {some_of(over)}.")
     return {key: ids for key, ids in inputs.items() if len(ids) <= room or not is_hard_limit}
-
-
-def to_replies(rules: Sequence[StopRule], outputs: Sequence[Output], options: DecodingOptions) -> dict[str, Reply]:
-    replies, cut = {}, []
-    for rule, (text, ended) in zip(rules, outputs, strict=True):
-        replies[rule.prompt.id], said = Reply(text, rule.opening), after_thinking(rule.opening + text)
-        if not (ended or said is None or rule.prompt.is_answered(said)):
-            cut.append(rule.prompt.id)
-    if cut:
-        note(f"{len(cut):,} replies reached the limit of {options.max_new_tokens} tokens: {some_of(cut)}.")
-    return replies

@@ -21,9 +21,9 @@ from morph_squad import DownloadError, InputError
 from morph_squad.download import cache_dir
 from morph_squad.errors import some_of
 
-from .backend import Backend, Likelihood, Prompt, Reply
+from .backend import Backend, Likelihood, Prompt, Reply, note_cut_replies
 from .server_client import Body, Client, Completion, TooLong, Usage
-from .thinking import after_thinking, open_thinking
+from .thinking import open_thinking
 
 _START_TOKEN = re.compile(r"<(?!0x).{1,30}>")
 _MOST_CHARACTERS_PER_TOKEN = 5
@@ -73,14 +73,18 @@ class ServerBackend(Backend):
     def generate(self, prompts: Sequence[Prompt], options: DecodingOptions) -> dict[str, Reply]:
         self._settings["chat"] = chat = options.chat is not False
         openings = {each.id: "" if chat else open_thinking(each.text) for each in prompts}
-        limits = options.max_new_tokens, options.max_thinking_tokens, any(openings.values()) or options.think
+        self._settings["max_new_tokens"] = tokens = options.reply_tokens(chat)
+        limits = tokens, options.max_thinking_tokens, any(openings.values()) or options.think
         requests: dict[str, Body] = {
             each.id: {"messages": each.messages} if chat else {"prompt": each.text} for each in prompts
         }
 
         def ask(request: Body) -> Completion | None:
+            if tokens > (least := options.reply_tokens(chat=False)):
+                with suppress(TooLong):  # a prompt has to leave room only for a short reply
+                    return self._client.reply(request, *limits)
             try:
-                return self._client.reply(request, *limits)
+                return self._client.reply(request, least, *limits[1:])
             except TooLong as error:
                 if options.allow_long_prompts:
                     return None
@@ -97,11 +101,12 @@ class ServerBackend(Backend):
         if over := [key for key in requests if key not in found]:
             note(f"{len(over):,} prompts do not fit the server's context, and get no answer: {some_of(over)}.")
         replies = {key: Reply(each.text, openings[key]) for key, each in found.items()}
-        said = {key: after_thinking(each.opening + each.text) for key, each in replies.items() if found[key].is_cut}
-        if cut := [each.id for each in prompts if (text := said.get(each.id)) and not each.is_answered(text)]:
-            note(f"{len(cut):,} replies reached the limit of {options.max_new_tokens} tokens: {some_of(cut)}.")
-        if any("temperature" in each.refused for each in found.values()):
+        note_cut_replies(((each, replies[each.id]) for each in prompts if each.id in found and found[each.id].is_cut), tokens)
+        refused = {name for each in found.values() for name in each.refused}
+        if "temperature" in refused:
             note("The model refuses a temperature of 0, so its replies are sampled and may differ in another run.")
+        if options.think is not None and refused >= {"chat_template_kwargs", *["reasoning_effort"] * (not options.think)}:
+            note("The server refuses the switch for thinking, so the model thought as it does by default.")
         return replies
 
     def loglikelihood(self, pairs: Sequence[tuple[str, str]]) -> list[Likelihood]:

@@ -20,7 +20,7 @@ from czest.runs.record import Hardware, ModelRecord
 from morph_squad import InputError
 
 from . import choices, likelihood
-from .backend import Backend, Likelihood, Logits, Prompt, Reply, Tokens
+from .backend import Backend, Likelihood, Logits, Prompt, Reply, Tokens, note_cut_replies
 from .batching import TokenBudget, map_batches
 from .chat import uses_chat
 from .checkpoint import find_checkpoint
@@ -29,7 +29,7 @@ from .fast.tree import TREE_TYPES
 from .generation import Generator, Request
 from .placement import Placement
 from .precision import DTYPES, NOT_FINITE, for_precision, inference
-from .prompting import StopRule, encode_prompts, prompt_text, to_replies
+from .prompting import StopRule, encode_prompts, prompt_text
 from .thinking import THINKING, open_thinking
 from .workers import Workers, current_workers
 
@@ -74,18 +74,22 @@ class TransformersBackend(Backend):
 
     def generate(self, prompts: Sequence[Prompt], options: DecodingOptions) -> dict[str, Reply]:
         self._settings["chat"] = chat = uses_chat(self._checkpoint, self._tokenizer, options)
+        self._settings["max_new_tokens"] = tokens = options.reply_tokens(chat)
         texts = {each.id: prompt_text(each, self._tokenizer, chat, options.think) for each in prompts}
         inputs = encode_prompts(texts, self._checkpoint, self._tokenizer, chat, options)
-        rules = [StopRule(each, open_thinking(texts[each.id]), options) for each in prompts if each.id in inputs]
+        fitting = [each for each in prompts if each.id in inputs]
+        openings = {key: open_thinking(text) for key, text in texts.items()}
         # Sorted, so that one process has all the questions on a paragraph.
-        shared_out = sorted(rules, key=lambda rule: inputs[rule.prompt.id])
-        requests = [Request(inputs[rule.prompt.id], rule) for rule in shared_out]
-        limit = options.max_thinking_tokens + options.max_new_tokens
+        ordered = sorted(fitting, key=lambda each: inputs[each.id])
+        requests = [Request(inputs[each.id], StopRule(each, openings[each.id], options, tokens)) for each in ordered]
+        limit = options.max_thinking_tokens + tokens
         with self._in_use():
             generator = self._generator
             outputs = self.workers.map(lambda share: generator.generate(share, limit, "Answering"), requests)
-        by_id = {rule.prompt.id: output for rule, output in zip(shared_out, outputs, strict=True)}
-        return to_replies(rules, [by_id[rule.prompt.id] for rule in rules], options)
+        found = {each.id: output for each, output in zip(ordered, outputs, strict=True)}
+        replies = {key: Reply(found[key].text, openings[key]) for key in inputs}
+        note_cut_replies(((each, replies[each.id]) for each in fitting if not found[each.id].ended), tokens)
+        return replies
 
     def loglikelihood(self, pairs: Sequence[tuple[str, str]]) -> list[Likelihood]:
         if self._checkpoint.config.is_encoder_decoder:
@@ -167,8 +171,7 @@ class TransformersBackend(Backend):
 
     @cached_property
     def _placement(self) -> Placement:
-        may_spread = self.workers.size == 1 and self.workers.device.index is None
-        placement = self._checkpoint.place(self._precision, self.workers, may_spread)
+        placement = self._checkpoint.place(self._precision, self.workers)
         self._settings["precision"] = next((name for name in DTYPES if DTYPES[name] == placement.dtype), "float64")
         return placement
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Annotated, Literal, Protocol, runtime_checkable
 
 from annotated_types import Ge, Gt, Lt
@@ -70,13 +70,19 @@ class DecodingOptions(Options):
         None
     )
     think: Annotated[bool | None, Option("Generative: whether it thinks first. Default: only if it must.")] = None
-    max_new_tokens: Annotated[Count, Option("Generative: the most tokens in a reply, after any thinking.", "N")] = 48
+    max_new_tokens: Annotated[
+        Count | None, Option("Generative: the most tokens after any thinking. Default: 256 in a chat, else 48.", "N")
+    ] = None
     max_thinking_tokens: Annotated[Count, Option("Generative: the most tokens of thinking.", "N")] = 4_096
     allow_long_prompts: Annotated[bool, Option("Generative: go on though some prompts do not fit.")] = False
 
     def reply_tokens(self, chat: bool) -> int:
         """A chat model answers in sentences, and may take more than a prompt has to leave room for."""
         return self.max_new_tokens or (256 if chat else 48)
+
+    def refuse_decoding(self, reason: str, *others: type[Options]) -> None:
+        """For a model that writes nothing, of which --no-chat and --no-think are true."""
+        replace(self, chat=self.chat or None, think=self.think or None).refuse(reason, DecodingOptions, *others)
 
 
 @dataclass(frozen=True, kw_only=True)
