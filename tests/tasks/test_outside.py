@@ -99,6 +99,21 @@ def test_copa_predictions_in_any_form(tmp_path):
     assert (found["difference"], found["p_value"]) == (25, 2 / 2**5)
 
 
+def test_a_gold_label_never_stands_in_for_an_absent_prediction():
+    rows = [{"idx": key, "label": label} for key, label in LABELS.items()]
+    rows[1]["prediction"], rows[2]["prediction"] = rows[1]["label"], None
+    result = czest.score(rows, "sample_copa")
+    assert (result["accuracy"], result["missing"]) == (5, 19)
+
+
+def test_items_that_were_each_asked_once_count_in_full_in_any_order():
+    rows = [{"idx": key, "order": key % 2, "reply": "AB"[(label + key) % 2]} for key, label in LABELS.items()]
+    result = czest.score(rows, "sample_copa", replies=True)
+    assert (result["accuracy"], "consistent" in result) == (100, False)
+    partly = czest.score([*rows, rows[0] | {"order": 1}], "sample_copa", replies=True)
+    assert "19 replies are absent" in " ".join(partly["notes"])
+
+
 @pytest.mark.parametrize(
     ("given", "options", "cause"),
     [
@@ -107,6 +122,8 @@ def test_copa_predictions_in_any_form(tmp_path):
         ({900: 0}, {}, "No prediction has"),
         ([{"idx": ITEMS[0]["idx"], "prediction": 0}] * 2, {}, "idx|id"),
         (ITEMS, {}, "looks like gold data"),
+        ([{"idx": key, "pred": 0, "label": label} for key, label in LABELS.items()], {}, "`label` and `pred`"),
+        ([{"idx": ITEMS[0]["idx"], "order": 1, "prediction": 0}], {}, "`order` goes with --replies"),
         (LABELS, {"explain": True}, "--explain"),
         (LABELS, {"norm": "sum"}, "--norm"),
         ([{"idx": ITEMS[0]["idx"], "order": 2, "reply": "A"}], {"replies": True}, "`order` is 2"),

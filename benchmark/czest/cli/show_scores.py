@@ -45,9 +45,8 @@ def evaluation(result: Result) -> None:
     if "unreadable" in result:
         rows.append(["Unreadable", f"{result['unreadable']:6,}", "replies"])
     if result.get("missing"):
-        rows.append(
-            ["Missing", f"{result['missing']:6,}", "predictions, each scored 0" if "ci" in result else "predictions"]
-        )
+        fate = ", each scored 0" if "ci" in result else ""
+        rows.append(["Missing", f"{result['missing']:6,}", f"predictions{fate}"])
     show_table(rows)
     print(f"Signature: {result['signature']}")
     show_notes(result["notes"])
@@ -76,17 +75,11 @@ def scoring(result: Result) -> None:
     evaluation(result)
     if test := result.get("paired_test"):
         print("Against the baseline:")
-        show_table(
-            [
-                [
-                    title,
-                    f"{test[key]['difference']:+6.2f}",
-                    interval(test[key]["ci"]),
-                    f"p = {test[key]['p_value']:.4f}",
-                ]
-                for key, title in _measures(test).items()
-            ]
-        )
+        show_table([[title, *_difference(test[key])] for key, title in _measures(test).items()])
+
+
+def _difference(test: Result) -> list[str]:
+    return [f"{test['difference']:+6.2f}", interval(test["ci"]), f"p = {test['p_value']:.4f}"]
 
 
 def training(result: Result) -> None:

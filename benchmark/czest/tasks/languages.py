@@ -29,6 +29,7 @@ class ReplyWords(NamedTuple):
     """
 
     answer: str  # the noun of a label
+    excerpt: str  # that of a label before an answer or only its evidence
     copula: str  # "the answer is"
     source: str  # "according to the text"
     courtesy: str
@@ -61,7 +62,8 @@ LANGUAGES = {
             no_answer="nelze odpovědět",
         ),
         replies=ReplyWords(
-            answer="odpov[ěe][ďd]í?|úryvek|úryvkem|výsledek|řešení|citace",
+            answer="odpov[ěe][ďd]í?|výsledek|řešení",
+            excerpt="úryvek|úryvkem|citace",
             copula="je|zní",
             source=r"(?:podle|dle|na základě) (?:\w+ého |\w+ých )?(?:(?:kon)?textu|informací)",
             courtesy="jistě|jasně|určitě|samozřejmě|ovšem|dobře|bohužel|omlouvám se|je mi líto|ráda? pomohu",
@@ -101,7 +103,8 @@ LANGUAGES = {
             no_answer="unanswerable",
         ),
         replies=ReplyWords(
-            answer="answer|quote|response|output|assistant",
+            answer="answer|response|output|assistant",
+            excerpt="quote|excerpt",
             copula="is|would be|seems to be|seems",
             source=r"(?:according to|based on) the (?:provided |given )?(?:text|context|passage|information)",
             courtesy="sure|certainly|of course|okay|unfortunately|(?:I['\u2019]m |I am )?sorry",
@@ -141,7 +144,8 @@ LANGUAGES = {
             no_answer="ei saa vastata",
         ),
         replies=ReplyWords(
-            answer="vastus(?:eks)?|katkend|tsitaat",
+            answer="vastus(?:eks)?",
+            excerpt="katkend|tsitaat",
             copula="on|oleks|tundub",
             source="(?:antud |selle |esitatud )?teksti (?:põhjal|järgi|kohaselt)",
             courtesy="muidugi|loomulikult|kindlasti|kahjuks|vabandust",

@@ -5,9 +5,12 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from itertools import islice
+from os import PathLike
+from pathlib import Path
 
 from czest.base.notes import note
-from czest.base.types import Row
+from czest.base.types import File, Row
+from czest.data.objects import Table
 from czest.data.predictions import REPLY, RESPONSES, Outputs
 from czest.models.thinking import after_thinking, open_thinking
 from czest.options.shared import DecodingOptions
@@ -51,6 +54,16 @@ def as_text(messages: Sequence[Mapping[str, str]]) -> str:
     return "".join(turn["content"] if turn["role"] == "user" else f" {turn['content']}\n\n" for turn in messages)
 
 
+def output_row(key: str, text: str, opening: str = "", **more: int) -> Row:
+    """A line of `OUTPUTS`."""
+    return {"id": key, **more, "output": text, **({"opening": opening} if opening else {})}
+
+
+def in_run(source: File | Table, name: str) -> File | Table:
+    """A run's folder stands for this file of it."""
+    return Path(source, name) if isinstance(source, str | PathLike) and Path(source).is_dir() else source
+
+
 def raw_replies(given: Outputs) -> list[Row]:
     """Rows for `OUTPUTS`, from replies that were made elsewhere."""
     rows = []
@@ -63,7 +76,7 @@ def raw_replies(given: Outputs) -> list[Row]:
             case {"filtered_resps": [text, *_]}:
                 pass
         text = record.as_text(text, RESPONSES if given.is_log else REPLY[0]).encode(errors="replace").decode()
-        rows.append({"id": record.text("id").strip(), "output": text, **({"opening": opening} if opening else {})})
+        rows.append(output_row(record.text("id").strip(), text, opening))
     return rows
 
 

@@ -40,7 +40,9 @@ def score(options: ScoreOptions) -> Result:
     with collecting_notes() as notes, warnings_as_notes():
         note(*data.notes)
         scored = SCORED_TASKS[data.task].score(options, data)
+    rows = scored.scores.pop("per_question")
     result = {**scored.scores, **scored.details, "data": data.name, "lang": data.lang, "notes": notes}
+    result |= {"per_question": rows} if options.per_question else {}
     return result | _save(options, data, scored, notes, clock) if options.saves else result
 
 

@@ -59,6 +59,15 @@ class Method(NamedTuple):
     is_picked_on_test: bool = False
 
 
+def method_of(settings: Mapping[str, object], generates: bool, unusual: Sequence[str] = ()) -> Method:
+    """What the options that all tasks share tell. `unusual` are labels for departures from the task's paper."""
+    shots, translator, think = int(str(settings.get("shots") or 0)), settings.get("translator"), settings.get("think")
+    labels = [f"{shots or 'zero'}-shot"] if generates else []
+    labels += [f"translated by {translator}", *unusual] if translator else unusual
+    labels += [] if think is None else ["thinking" if think else "no thinking"]
+    return Method(labels, shots, bool(translator), is_papers=not unusual)
+
+
 class PairedTest(NamedTuple):
     name: str
     p_value: float

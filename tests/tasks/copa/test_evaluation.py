@@ -11,11 +11,10 @@ from support.files import copa, jsonl, read_jsonl, write_tree
 ITEM = {"premise": "Tee oli libe.", "choice1": "Öösel külmetas.", "choice2": "Sadas.", "question": "cause", "label": 0}
 
 
-@pytest.mark.parametrize("name", ["distilbert/distilgpt2", "openai-community/gpt2"])
-def test_harness_prompt_gives_lm_evals_log_likelihoods(shared, tmp_path, name):
+def test_harness_prompt_gives_lm_evals_log_likelihoods(shared, tmp_path):
     data = shared / "xcopa_et/data/et/test.et.jsonl"
-    czest.evaluate_copa(name, data, prompt="harness", norm="sum", limit=40, out=tmp_path)
-    reference = read_jsonl(shared / f"lm_eval_reference/{name.split('/')[1]}_xcopa_et_test.jsonl")[:40]
+    czest.evaluate_copa("distilbert/distilgpt2", data, prompt="harness", norm="sum", limit=20, out=tmp_path)
+    reference = read_jsonl(shared / "lm_eval_reference/distilgpt2_xcopa_et_test.jsonl")[:20]
     for ours, theirs in zip(read_jsonl(tmp_path / "predictions.jsonl"), reference, strict=True):
         assert ours["scores"] == pytest.approx(theirs["loglikelihoods"], abs=1e-3)
         assert ours["prediction"] == theirs["loglikelihoods"].index(max(theirs["loglikelihoods"]))

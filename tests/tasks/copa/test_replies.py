@@ -49,6 +49,9 @@ STYLES = [
     "The final answer is $\\boxed{{{letter}}}$.",
     '```json\n{{"reason": "{other} is odd", "answer": "{letter}"}}\n```',
     "<answer>{letter}</answer>",
+    "{other} on vale. {letter} on õige.",
+    "The wrong answer is {other}, so I pick {letter}.",
+    "Analüüsime:\n- A: võib-olla.\n- B: võib-olla.\n\nSeega **{letter}**.",
 ]
 
 
@@ -99,5 +102,5 @@ def test_a_choice_that_holds_the_other_or_a_denial_is_still_read():
 def test_long_replies_take_linear_time():
     start = time.process_time()
     for piece in ("A ", "A\n", "answer ", "* ", "A, ", "option "):
-        choice_in(piece * 10_000, SHOWN)
+        choice_in(piece * 10_000 + "x", SHOWN)
     assert time.process_time() - start < 3

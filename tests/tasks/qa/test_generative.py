@@ -105,6 +105,23 @@ def test_a_turn_ends_however_its_end_is_declared(ask, tmp_path, declared):
     assert ask(model)["answer"] == "Písku"
 
 
+def test_a_chat_model_may_answer_at_length_and_a_base_model_may_not(tiny, tmp_path):
+    """This random model never ends its turn, and its 512 positions leave the second prompt about 100."""
+    folder = shutil.copytree(tiny("gpt2", "causal"), tmp_path / "m-chat")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    tokenizer.chat_template = template()
+    tokenizer.save_pretrained(folder)
+    rows = [row("a", "Písku"), row("b", "Písku", tokenizer.decode(tokenizer.encode("Písku " * 400)[:330]))]
+    written = []
+    for number, options in enumerate(({"chat": False}, {}, {"max_new_tokens": 48})):
+        czest.evaluate_qa(folder, rows, out=tmp_path / str(number), **options)
+        settings = json.loads((tmp_path / f"{number}/result.json").read_bytes())["settings"]
+        lengths = [len(line["output"]) for line in read_jsonl(tmp_path / f"{number}/outputs.jsonl")]
+        written.append((settings["max_new_tokens"], *lengths))
+    assert [each[0] for each in written] == [48, 256, 48]
+    assert written[1][1] > 4 * written[2][1] and written[1][2] > written[2][2]
+
+
 def test_thinking_has_a_budget_of_its_own(ask, tmp_path):
     model = save_parrot(tmp_path / "model", "<think>", "Most?\n", "Ne ne.\n", "</think>", "Písku ", "a jinde", " i tam")
     assert ask(model, "--max-new-tokens", 2)["answer"] == "Písku a jinde"

@@ -54,6 +54,10 @@ STYLES = [
     '```json\n{{"answer": "{}"}}\n```',
     "The final answer is $\\boxed{{{}}}$. I hope it is correct.",
     "<THINK>Labe?\n</THINK>{}",
+    "Odpověď = {}",
+    "Citace: „Brnem teče Svratka.“\nOdpověď: {}",
+    "Citace z textu: teče Svratka\nOdpověď: {}",
+    "{}\n\nÚryvek z textu:\n> Brnem teče Svratka.",
     "Vastus: {}",
     "Muidugi! Õige vastus on {}",
     "Teksti põhjal on vastus {}",
@@ -162,6 +166,11 @@ def test_any_label_goes_before_a_quote(label):
 def test_a_list_or_an_explanation_does_not_hide_the_answer():
     assert answer_of("Řeky jsou tyto:\n1. **Svratka**\n2. Svitava", ROW) == "Svratka"
     assert answer_of("Svratka. Důvody:\n- teče tam", ROW) == "Svratka. Důvody:"
+
+
+def test_a_quoted_answer_is_settled_unless_it_is_a_whole_sentence():
+    assert answer_of("Svratka.\nText to uvádí. Odpověď: viz výše", ROW) == "Svratka."
+    assert answer_of("Brnem teče Svratka.\nOdpověď: Svratka", ROW) == "Svratka"
 
 
 def test_a_prompt_file_has_its_own_label_and_phrase(tmp_path):

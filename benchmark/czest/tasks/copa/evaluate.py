@@ -1,7 +1,6 @@
 """`czest eval copa`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from importlib.metadata import version
 
 from czest.base.hashing import digest
@@ -26,6 +25,7 @@ from .zero_shot import likelihood_scores
 
 # No tag, and the five with which GPT4Est was trained.
 DOMAIN_TAGS = ("", ">general<", ">web<", ">news<", ">doaj<", ">wiki<")
+_NOT_FOR_REPLIES = (LikelihoodOptions, "prompt", "premise_free")
 
 Scores = list[list[float]]
 Outcome = tuple[Result, Mapping[str, object], dict[str, object]]  # the scores, files and settings
@@ -58,26 +58,22 @@ def evaluate(options: CopaEvalOptions) -> Result:
 
 def _by_replies(run: Evaluation, options: CopaEvalOptions, whole: Data, wording: Wording, method: Result) -> Outcome:
     """Adds to `method` how the model was asked, as `_by_scores` does."""
-    options.refuse(
-        "the model is asked for replies; pass --mode likelihood", LikelihoodOptions, "prompt", "premise_free"
-    )
+    options.refuse("the model is asked for replies; pass --mode likelihood", *_NOT_FOR_REPLIES)
     del method["prompt"]
     method["scorer"] = "generate"
     examples, details = _examples(run, method)
     shown = run.as_shown(run.data)
     outputs = ask(run.backend, shown, examples and run.as_shown(examples), wording, options)
     items = {item["idx"]: item for item in shown.rows}
-    picks = list(read_replies(outputs, items, word("prompt", shown.lang, wording), options).values())
+    picks, unreadable = read_replies(outputs, items, word("prompt", shown.lang, wording), options)
     method |= reader_fields(bool(run.backend.settings()["chat"]), options.think)
-    scores = score_picks(picks, run.data.rows) | details | {"unreadable": sum(each.count(None) for each in picks)}
+    scores = score_picks(picks, run.data.rows) | details | {"unreadable": unreadable}
     files = {PREDICTIONS: list(map(prediction_row, run.data.rows, picks)), OUTPUTS: outputs}
-    return scores, files, run.settings(LikelihoodOptions, "prompt", "premise_free")
+    return scores, files, run.settings(*_NOT_FOR_REPLIES)
 
 
 def _by_scores(run: Evaluation, options: CopaEvalOptions, whole: Data, wording: Wording, method: Result) -> Outcome:
-    # --no-chat and --no-think are true of a model that writes nothing.
-    asked = replace(options, chat=options.chat or None, think=options.think or None)
-    asked.refuse("the model writes no replies; pass --mode generate", DecodingOptions)
+    options.refuse_decoding("the model writes no replies; pass --mode generate")
     if run.backend.is_generator:
         by_item, details = _by_likelihood(run, options, whole, wording, method)
         settings = run.settings(DecodingOptions, "validation", "pick_on")
@@ -106,9 +102,8 @@ def _refuse_unused(options: CopaEvalOptions) -> None:
         if options.pick_on == "test":
             options.refuse("the tag is picked on the scored data", "validation")
     if options.premise_free:
-        options.refuse(
-            "a premise-free run has no prompt", "shots", "wording", "prompt", *["norm"] * (options.norm == "pmi")
-        )
+        unused = ["norm"] if options.norm == "pmi" else []
+        options.refuse("a premise-free run has no prompt", "shots", "wording", "prompt", *unused)
 
 
 def _items(run: Evaluation, options: CopaEvalOptions, data: Data, wording: Wording) -> list[list[Sentence]]:

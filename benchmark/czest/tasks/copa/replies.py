@@ -15,7 +15,8 @@ _CONJUNCTION = any_of("conjunction")
 _LETTER = re.compile(r"(?<![\w'\u2019-])[ABC](?![\w'\u2019-])|(?:^|(?<=[(:] )|(?<=\())[abc](?=[.)]|$)")
 _CONTINUES_LETTER = re.compile(rf" (?:{_COPULA}|{_DENIAL}|\w+ (?:{_MARK}|[BC]\b))| ?(?:[^\w ]|$)| {_CONJUNCTION}")
 _STATED = re.compile(
-    rf"(?i)\b{_ANSWER}(?: {any_of('filler')}){{0,3}}(?: ?:| {_COPULA}:?)\W{{0,5}}?(?:{_OPTION}\W{{1,3}}?)?(?={_MARK})"
+    rf"(?i)\b(?P<denied>{_DENIAL} )?{_ANSWER}(?: {any_of('filler')}){{0,3}}(?: ?:| {_COPULA}:?)"
+    rf"\W{{0,5}}?(?:{_OPTION}\W{{1,3}}?)?(?={_MARK})"
 )
 _ITEM = re.compile(rf"(?i)(?:\W|{_OPTION})*?({_MARK})(?! \w)")
 _CLAUSE_END = re.compile(rf"[,;:\n]|[.!] |(?<=\?) |(?=\b(?i:{_CONJUNCTION}))")
@@ -29,14 +30,16 @@ def choice_in(said: str, shown: Sequence[str], label: str = "") -> int | None:
     lines = [_marked(plain(line), shown) for line in lines_of(said)]
     text = "\n".join(filter(None, lines))
     text = text.replace(label, "Answer:") if label else text
-    if stated := [found.end() for found in _STATED.finditer(text)]:
+    if stated := [found.end() for found in _STATED.finditer(text) if not found["denied"]]:
         # The last word counts, unless a list of all the choices follows the label.
         first, *rest = text[stated[-1] :].split("\n")
         return _only(_affirmed(_opening(first))) if not _is_list([first, *rest[:1]]) else _argued("\n".join(rest[1:]))
     lines = text.split("\n")
     opening = [line for line in lines if re.match(rf"(?i)\W*?(?:{_OPTION}\W+?)?{_MARK}", line)]
     if _is_list(opening):
-        return _argued("\n".join(line for line in lines if not _is_bare(line) or line not in opening[: len(shown)]))
+        listed = opening[: len(shown)]
+        argued = _argued("\n".join(line for line in lines if not _is_bare(line) or line not in listed))
+        return _argued("\n".join(line for line in lines if line not in listed)) if argued is None else argued
     if opening and opening[0] == lines[0] and _is_bare(_opening(lines[0])):
         return _only([_opening(lines[0])])
     return _argued(text)
@@ -83,11 +86,10 @@ def _affirmed(text: str) -> list[str]:
 
 def _argued(text: str) -> int | None:
     """The one choice that is approved of, or else the one that ends a clause and is not denied."""
-    clauses = _affirmed(re.sub(rf"(?:: ?\n?|[.)] )(?={_MARK})", " ", text))
+    clauses = _affirmed(re.sub(rf"(?:: ?\n?|(?<={_MARK})\) )(?={_MARK})|({_MARK})\. (?=\1)", " ", text))
     approving = [each for each in clauses if re.search(rf"(?i)\b{_APPROVAL}", each) and re.search(_MARK, each)]
-    return (
-        _only(approving or clauses) if approving or any(re.search(rf"{_MARK}\W*$", each) for each in clauses) else None
-    )
+    is_named = approving or any(re.search(rf"{_MARK}[^\w{_MARKS}]*$", each) for each in clauses)
+    return _only(approving or clauses) if is_named else None
 
 
 def _only(texts: Iterable[str]) -> int | None:

@@ -10,7 +10,7 @@ from czest.data.dataset import Data
 from czest.options.record import Command
 from czest.options.shared import Match
 from czest.runs.signature import signature_fields
-from czest.tasks.task import OUTSIDE, PICKED_ON_TEST, Grades, Method, PairedTest, Scored, ScoredTask
+from czest.tasks.task import OUTSIDE, PICKED_ON_TEST, Grades, Method, PairedTest, Scored, ScoredTask, method_of
 from morph_squad import InputError
 
 from .options import CopaEvalOptions, CopaTrainOptions
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from czest.runs.record import EvalRecord
     from czest.runs.run import EvalRun
     from czest.tasks.options import ScoreOptions
+
+_PAPERS = {"prompt": "paper", "norm": "token"}
 
 
 class Copa(ScoredTask):
@@ -69,28 +71,17 @@ class Copa(ScoredTask):
         if record.model.origin == "outside":
             norm = record.settings.get("norm")
             return Method([OUTSIDE, f"norm {norm}"] if norm else [OUTSIDE], is_papers=False)
-        settings = record.settings
-        shots, prefix = int(str(settings.get("shots") or 0)), settings.get("prefix")
-        labels = [f"{shots or 'zero'}-shot"] if settings.get("scorer") in ("causal", "generate") else []
-        if translator := settings.get("translator"):
-            labels.append(f"translated by {translator}")
-        unusual = [
-            f"{name} {settings[name]}"
-            for name, papers in (("prompt", "paper"), ("norm", "token"))
-            if settings.get(name) not in (None, papers)
-        ]
-        unusual += ["by replies"] * (settings.get("scorer") == "generate") + ["own wording"] * bool(
-            settings.get("wording")
-        )
-        labels += unusual
-        if (think := settings.get("think")) is not None:
-            labels.append("thinking" if think else "no thinking")
-        if prefix:
-            labels.append(f"prefix {prefix}")
+        settings, scorer = record.settings, record.settings.get("scorer")
+        unusual = [f"{name} {settings[name]}" for name in _PAPERS if settings.get(name) not in (None, _PAPERS[name])]
+        unusual += ["by replies"] if scorer == "generate" else []
+        unusual += ["own wording"] if settings.get("wording") else []
+        method = method_of(settings, scorer in ("causal", "generate"), unusual)
+        if prefix := settings.get("prefix"):
+            method.labels.append(f"prefix {prefix}")
         if on_test := settings.get("picked_on") == "test":
-            labels.append(PICKED_ON_TEST)
+            method.labels.append(PICKED_ON_TEST)
         is_baseline = settings.get("prompt") == "premise-free"
-        return Method(labels, shots, bool(translator), bool(prefix), not unusual, is_baseline, on_test)
+        return method._replace(has_prefix=bool(prefix), is_baseline=is_baseline, is_picked_on_test=on_test)
 
     def baseline(self, scores: Result) -> tuple[str, float] | None:
         return "Chance", scores["chance"]

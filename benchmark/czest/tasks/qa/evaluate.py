@@ -1,7 +1,7 @@
 """`czest eval qa`."""
 
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, field
 
 from czest.base.notes import collecting_notes, note, warnings_as_notes
 from czest.base.types import File, Result, Row
@@ -10,14 +10,13 @@ from czest.data.qa import QA
 from czest.options.shared import FewShotOptions
 from czest.runs.signature import make_signature
 from czest.tasks.evaluation import Evaluation
-from czest.tasks.replies import OUTPUTS, reader_fields
+from czest.tasks.replies import OUTPUTS, output_row, reader_fields
 from czest.translation import pivot
 from morph_squad import InputError
 
 from .extractive import answer_questions, best_thresholds
-from .generative import read_replies
 from .options import ExtractiveOptions, GenerativeOptions, QaEvalOptions
-from .prompts import load_prompt
+from .prompts import load_prompt, read_replies
 from .scoring import check_scorer, replies_in, score_answers, scorer_options
 from .windows import check_readable
 
@@ -68,9 +67,7 @@ def _refuse_unused(options: QaEvalOptions, is_generator: bool, may_abstain: bool
     if is_generator:
         options.refuse("the model is a generative model", ExtractiveOptions)
     else:
-        # --no-chat and --no-think are true of an extractive model.
-        asked = replace(options, chat=options.chat or None, think=options.think or None)
-        asked.refuse("the model is extractive", GenerativeOptions, FewShotOptions)
+        options.refuse_decoding("the model is extractive", GenerativeOptions, FewShotOptions)
     if not may_abstain:
         options.refuse("the model always answers; add --abstain", "null_threshold")
     if not options.translator:
@@ -107,10 +104,7 @@ def _generate(run: Evaluation, options: QaEvalOptions, may_abstain: bool) -> _An
         "prompt": {**asdict(prompt), "shots": [shot["id"] for shot in prompt.shots]},
         **run.backend.settings(),
     }
-    outputs = [
-        {"id": key, "output": reply.text, **({"opening": reply.opening} if reply.opening else {})}
-        for key, reply in replies.items()
-    ]
+    outputs = [output_row(key, *reply) for key, reply in replies.items()]
     signature = "|" + make_signature(reader_fields(bool(settings["chat"]), options.think))
     return _Answers(read_replies(outputs, rows, prompt, options), settings, {}, signature=signature, outputs=outputs)
 
@@ -138,7 +132,7 @@ def _translate_back(run: Evaluation, answers: _Answers, translator: File, back_t
         output["reply"] = translated[reply]
     answers.settings |= {"translator": pivot.describe(translator), "back_translator": pivot.describe(back_translator)}
     answers.files.pop("nbest.json", None)
-    answers.outputs = answers.outputs or [{"id": key, "output": text} for key, text in english.items()]
+    answers.outputs = answers.outputs or [output_row(key, text) for key, text in english.items()]
 
 
 def _score(run: Evaluation, options: QaEvalOptions, answers: _Answers) -> Result:

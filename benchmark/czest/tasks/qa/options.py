@@ -9,14 +9,7 @@ from annotated_types import Ge, Gt, Lt
 from czest.base.types import File, Result
 from czest.data.objects import Table
 from czest.options.record import Option, Options
-from czest.options.shared import (
-    Count,
-    DecodingOptions,
-    EvalOptions,
-    FineTuneOptions,
-    Match,
-    TaggerOption,
-)
+from czest.options.shared import Count, DecodingOptions, EvalOptions, FineTuneOptions, Match, TaggerOption
 
 
 @dataclass(frozen=True, kw_only=True)

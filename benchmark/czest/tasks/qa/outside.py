@@ -1,6 +1,6 @@
 """`czest score` for reading comprehension."""
 
-from os import PathLike
+from functools import partial
 from pathlib import Path
 
 import morph_squad
@@ -12,13 +12,13 @@ from czest.data.predictions import PREDICTION, REPLY, check_log, read_outputs
 from czest.data.qa import prediction_rows, with_no_answer_probabilities
 from czest.runs.signature import make_signature
 from czest.tasks.options import ScoreOptions
-from czest.tasks.replies import OUTPUTS, raw_replies, reader_fields
+from czest.tasks.replies import OUTPUTS, in_run, raw_replies, reader_fields
 from czest.tasks.task import Scored
 from czest_io.reading import check_unique
 from morph_squad import InputError
 from morph_squad.resampling import DEFAULT_SEED
 
-from .scoring import Scorer, judged_texts, replies_in, score_answers, scorer_options
+from .scoring import judged_texts, replies_in, score_answers, scorer_options
 
 _PROBABILITY = "no_answer_probability"
 
@@ -45,15 +45,27 @@ def score(options: ScoreOptions, data: Data) -> Scored:
         )
     if options.saves or not has_probabilities:  # a run keeps only the answers
         scores = score_answers(answers, data, scorer, replies)
-    questions = [row | {"prediction": answers.get(row["id"])} for row in scores.pop("per_question")]
-    details: Result = {"per_question": questions} if options.per_question else {}
+    questions = scores["per_question"] = [
+        row | {"prediction": answers.get(row["id"])} for row in scores["per_question"]
+    ]
+    details: Result = {}
 
     # With replies, `contains` reads other texts than the two other measures.
     texts = judged_texts(questions, data, replies) if replies else None
     if options.explain:
-        details["explanations"] = _explanations(rows, texts, options, data, scorer)
+        explain = partial(morph_squad.explain, references=data.rows, allow_empty=True, **scorer)
+        details["explanations"] = found = explain(rows, no_answer_threshold=threshold, contains=options.contains)
+        for each, verdict in zip(found, explain(texts, contains=True) if texts is not None else (), strict=False):
+            each |= {key: verdict[key] for key in ("contains", "contains_reason")}
     if options.against is not None:
-        details["paired_test"] = _paired_test(options.against, rows, texts, options, data, scorer)
+        baseline, said = _read(options.against, options, data)
+        seed = DEFAULT_SEED if options.seed is None else options.seed
+        test = partial(morph_squad.paired_test, references=data.rows, seed=seed, **scorer)
+        details["paired_test"] = test(baseline, rows, no_answer_threshold=threshold, contains=options.contains)
+        if texts is not None or said:
+            scored = score_answers(_answers(baseline, threshold), data, scorer, None)["per_question"]
+            theirs = judged_texts(scored, data, replies_in(said or ()))
+            details["paired_test"]["contains"] = test(theirs, texts or answers, contains=True)["contains"]
 
     files: dict[str, object] = {"predictions.json": answers}
     if outputs:
@@ -65,13 +77,11 @@ def score(options: ScoreOptions, data: Data) -> Scored:
 
 def _read(source: File | Table, options: ScoreOptions, data: Data) -> tuple[list[Row], list[Row] | None]:
     """The predictions, and the raw replies if they were read from such."""
-    if isinstance(source, str | PathLike) and Path(source).is_dir():
-        source = Path(source, OUTPUTS if options.replies else "predictions.json")
+    source = in_run(source, OUTPUTS if options.replies else "predictions.json")
     given = read_outputs(source, REPLY if options.replies else PREDICTION + ANSWERS)
     if not (options.replies or given.is_log):
         return prediction_rows(given), None
-    from .generative import read_replies  # compiling the reader takes a moment
-    from .prompts import BUILT_IN, load_prompt
+    from .prompts import BUILT_IN, load_prompt, read_replies  # compiling the reader takes a moment
 
     if given.is_log:
         check_log(given, data)
@@ -85,40 +95,3 @@ def _read(source: File | Table, options: ScoreOptions, data: Data) -> tuple[list
 
 def _answers(rows: list[Row], threshold: float) -> dict[str, str]:
     return {row["id"]: "" if row.get(_PROBABILITY, threshold) > threshold else row["prediction_text"] for row in rows}
-
-
-def _explanations(
-    rows: list[Row], texts: dict[str, str] | None, options: ScoreOptions, data: Data, scorer: Scorer
-) -> list[Row]:
-    threshold, contains = options.no_answer_threshold, options.contains and texts is None
-    found = morph_squad.explain(
-        rows, data.rows, no_answer_threshold=threshold, contains=contains, allow_empty=True, **scorer
-    )
-    if texts is not None:
-        judged = morph_squad.explain(texts, data.rows, contains=True, allow_empty=True, **scorer)
-        for each, verdict in zip(found, judged, strict=True):
-            each |= {key: verdict[key] for key in ("contains", "contains_reason")}
-    return found
-
-
-def _paired_test(
-    against: File | Table,
-    rows: list[Row],
-    texts: dict[str, str] | None,
-    options: ScoreOptions,
-    data: Data,
-    scorer: Scorer,
-) -> Result:
-    baseline, outputs = _read(against, options, data)
-    threshold, seed = options.no_answer_threshold, DEFAULT_SEED if options.seed is None else options.seed
-    test = morph_squad.paired_test(
-        baseline, rows, data.rows, no_answer_threshold=threshold, contains=options.contains, seed=seed, **scorer
-    )
-    if texts is not None or outputs:
-        questions = score_answers(_answers(baseline, threshold), data, scorer, None)["per_question"]
-        theirs = judged_texts(questions, data, replies_in(outputs or ()))
-        ours = texts or _answers(rows, threshold)
-        test["contains"] = morph_squad.paired_test(theirs, ours, data.rows, contains=True, seed=seed, **scorer)[
-            "contains"
-        ]
-    return test

@@ -1,15 +1,19 @@
 """What a generative model is asked, and how its reply becomes an answer."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 from pathlib import Path
 
+from czest.base.notes import note
 from czest.base.types import File, Row
 from czest.data.files import read_text
 from czest.models.backend import Message, Prompt
+from czest.options.shared import DecodingOptions
 from czest.tasks.languages import LANGUAGES
-from czest.tasks.replies import as_text, fill, labels_of, own_part
+from czest.tasks.replies import as_text, fill, labels_of, own_part, past_thinking
 from morph_squad import InputError
+from morph_squad.errors import some_of
 
 from .replies import LABELS, answer_in, has_answer, words
 
@@ -83,3 +87,24 @@ def load_prompt(name: File, abstain: bool, no_answer: str | None = None, shots: 
     if not abstain and any(not shot["answers"]["text"] for shot in shots or ()):
         raise InputError("A few-shot example is unanswerable, but the model must answer. Take them from 1.1 data.")
     return QaPrompt(instruction, template, phrase if abstain else None, shots or [])
+
+
+def read_replies(
+    outputs: Sequence[Row], rows: Sequence[Row], prompt: QaPrompt, options: DecodingOptions | None = None
+) -> dict[str, str]:
+    """The answers by id. A reply that holds none is left out, with a note.
+
+    An output gains `reply` if only that part of it is the model's word on the question.
+    """
+    questions, answers, blank = {row["id"]: row for row in rows}, {}, []
+    for output, said in zip(outputs, past_thinking(outputs, options), strict=True):
+        row = questions.get(output["id"], {"context": ""})
+        if (reply := prompt.reply(said or "", row)) != output["output"]:
+            output["reply"] = reply
+        if (answer := prompt.answer(reply, row)) is not None:
+            answers[output["id"]] = answer
+        elif said is not None:
+            blank.append(output["id"])
+    if blank:
+        note(f"{len(blank):,} replies are blank or only a label, and count as missing: {some_of(blank)}.")
+    return answers

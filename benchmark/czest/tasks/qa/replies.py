@@ -11,12 +11,13 @@ from morph_squad.words import normalize
 _PROMPTS = [language.prompt for language in LANGUAGES.values() if language.prompt]
 LABELS = tuple(dict.fromkeys(label for prompt in _PROMPTS for label in labels_of(prompt.template)))
 
-_ANSWER, _COPULA, _SOURCE, _COURTESY = map(any_of, ("answer", "copula", "source", "courtesy"))
+_EXCERPT, _COPULA, _SOURCE, _COURTESY = map(any_of, ("excerpt", "copula", "source", "courtesy"))
+_ANSWER = f"(?:{any_of('answer')}|{_EXCERPT})"
 _ASKED = r'[„“"][^„“”"]{1,300}\?[“”"]'
 _WORD = f"(?:{any_of('filler')}|{_COPULA}|{_SOURCE}|{_COURTESY}|{_ASKED})"
 _BEFORE, _AFTER = rf"(?:{_WORD}[ ,.!]+){{0,10}}", rf"(?:,? {_WORD}| \([^()]{{1,40}}\)){{0,10}}"
 _LEAD_IN = re.compile(
-    rf"(?P<label>{_BEFORE}{_ANSWER}{_AFTER} ?(?::|[-\u2013—] |[.!]?$)|.{{0,300}}?[.?!] {_BEFORE}{_ANSWER}:)"
+    rf"(?P<label>{_BEFORE}{_ANSWER}{_AFTER} ?(?:[:=→]|[-\u2013—] |[.!]?$)|.{{0,300}}?[.?!] {_BEFORE}{_ANSWER}:)"
     rf"|{_BEFORE}{_ANSWER}{_AFTER}? {_COPULA} "
     rf"|{_BEFORE}{_COPULA} {_BEFORE}{_ANSWER} "
     rf"|[^:]{{0,200}} {_COPULA}:(?= )"
@@ -50,7 +51,8 @@ class _Kind(IntEnum):
 
     INTRODUCTION = 0  # such as a heading or a greeting
     PLAIN = 1
-    LABELLED = 2
+    EXCERPT = 2  # labelled as a quote, which may be only the answer's evidence
+    LABELLED = 3
 
 
 def answer_in(text: str, no_answer: str | None, label: str = "", context: str = "") -> str | None:
@@ -62,7 +64,7 @@ def answer_in(text: str, no_answer: str | None, label: str = "", context: str = 
     best: dict[_Kind, str] = {}
     for kind, line, whole in _candidates(lines_of(text), label, context):
         if no_answer is not None and kind not in best and _abstains(line, whole, no_answer, context):
-            kind, line = max(kind, _Kind.PLAIN), ""
+            kind, line = max(kind, _Kind.PLAIN if best else _Kind.EXCERPT), ""
         best.setdefault(kind, line)
         if kind is _Kind.LABELLED:
             break
@@ -82,17 +84,19 @@ def words(text: str) -> str:
 
 def _candidates(lines: Sequence[str], label: str, context: str) -> Iterator[tuple[_Kind, str, str]]:
     """Each line that says something: its kind, and its text without and with its lead-in."""
-    follows_label, is_first = False, True
+    label_before, is_first = "", True
     for raw in lines:
-        line, has_label = _bare(raw, label, context)
-        has_label, is_quote = has_label or follows_label, _quotes(line, context)
-        follows_label = has_label and (not line.strip(_PUNCTUATION) or line.endswith(":"))
-        is_echo = not has_label and not _quotes(raw, context) and plain(raw).startswith(LABELS)
+        line, labelled = _bare(raw, label, context)
+        labelled, is_quote = labelled or label_before, _quotes(line, context)
+        label_before = labelled if not line.strip(_PUNCTUATION) or line.endswith(":") else ""
+        is_echo = not labelled and not _quotes(raw, context) and plain(raw).startswith(LABELS)
         if not line.strip(_PUNCTUATION) or (is_echo and not is_quote):
             continue
         if is_echo or (line.endswith(":") and not _SENTENCE_END.search(line)):
             kind = _Kind.INTRODUCTION
-        elif has_label or (is_first and is_quote and not line.endswith(".")):
+        elif re.search(f"(?i){_EXCERPT}", labelled) and not re.search(f"(?i){any_of('answer')}", labelled):
+            kind = _Kind.PLAIN if _is_sentence(line, context) else _Kind.EXCERPT
+        elif labelled or (is_first and is_quote and not _is_sentence(line, context)):
             kind = _Kind.LABELLED
         else:
             introduces = not is_quote and (raw.startswith("#") or line.endswith(("?", "!", ",")))
@@ -101,28 +105,32 @@ def _candidates(lines: Sequence[str], label: str, context: str) -> Iterator[tupl
         yield kind, line, plain(raw)
 
 
+def _is_sentence(line: str, context: str) -> bool:
+    """Whether a line quotes whole sentences, as a model does to support its answer."""
+    return f". {line.strip(_PUNCTUATION)}." in f". {context}"
+
+
 def _quotes(line: str, context: str) -> bool:
     return bool(re.search(r"\w", line)) and not line.endswith(":") and line.rstrip(".!") in context
 
 
-def _bare(line: str, label: str, context: str) -> tuple[str, bool]:
-    """The line's answer, and whether it had a label."""
-    has_label = False
+def _bare(line: str, label: str, context: str) -> tuple[str, str]:
+    """The line's answer, and the labels before it."""
+    labels = ""
     for _ in range(_MOST_WRAPPINGS):
         if not line or _quotes(line, context):
             break
         if (simple := plain(line)) != line:
             line = simple
         elif label and line.startswith(label):
-            line, has_label = line.removeprefix(label).strip(), True
+            line, labels = line.removeprefix(label).strip(), labels + label
         elif lead_in := _LEAD_IN.match(line) or _before_quote(line, context):
             line = line[lead_in.end() :].strip()
-            has_label |= lead_in.lastgroup == "label" or (
-                bool(re.search(f"(?i){_ANSWER}", lead_in[0])) and _quotes(line, context)
-            )
+            if lead_in.lastgroup == "label" or (re.search(f"(?i){_ANSWER}", lead_in[0]) and _quotes(line, context)):
+                labels += lead_in[0]
         else:
             break
-    return line, has_label
+    return line, labels
 
 
 def _before_quote(line: str, context: str) -> re.Match[str] | None:

@@ -8,7 +8,7 @@ from czest.data.dataset import Data
 from czest.data.qa import QA
 from czest.options.record import Command
 from czest.options.shared import FewShotOptions, Match
-from czest.tasks.task import OUTSIDE, Grades, Method, PairedTest, Scored, ScoredTask
+from czest.tasks.task import OUTSIDE, Grades, Method, PairedTest, Scored, ScoredTask, method_of
 from morph_squad import InputError
 
 from .options import GenerativeOptions, QaEvalOptions, QaTrainOptions
@@ -77,20 +77,15 @@ class Qa(ScoredTask):
     def method(self, record: "EvalRecord") -> Method:
         if record.model.origin == "outside":
             return Method([OUTSIDE], is_papers=False)
-        settings, labels = record.settings, []
-        prompt, shots, threshold = settings.get("prompt"), settings.get("shots"), settings.get("null_threshold", 0)
-        if shots is not None:
-            labels.append(f"{shots or 'zero'}-shot")
-        if translator := settings.get("translator"):
-            labels.append(f"translated by {translator}")
-        if (think := settings.get("think")) is not None:
-            labels.append("thinking" if think else "no thinking")
+        settings = record.settings
+        prompt, threshold = settings.get("prompt"), settings.get("null_threshold", 0)
+        method = method_of(settings, settings.get("shots") is not None)
         if threshold:
-            labels.append(f"null threshold {threshold}")
+            method.labels.append(f"null threshold {threshold}")
         way_out = prompt["no_answer"] if isinstance(prompt, Mapping) else threshold
         if must_answer := way_out is None and record.data.version == "2.0":
-            labels.append("made to answer")
-        return Method(labels, int(str(shots or 0)), bool(translator), is_papers=not (prompt or must_answer))
+            method.labels.append("made to answer")
+        return method._replace(is_papers=not (prompt or must_answer))
 
     def baseline(self, scores: Result) -> tuple[str, float] | None:
         return ("Always abstaining", scores["always_abstain"]) if scores["always_abstain"] else None
