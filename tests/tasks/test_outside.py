@@ -43,6 +43,19 @@ def test_contains_reads_the_whole_reply_and_exact_match_its_answer(monkeypatch, 
     assert against["paired_test"]["contains"]["difference"] == pytest.approx(50 - 500 / 6)
 
 
+def test_a_runs_replies_are_read_again_as_its_model_was_asked(monkeypatch, tmp_path):
+    script(monkeypatch, lambda text: "Řekni: ticho")
+    write_tree(tmp_path, {"prompt.txt": "{context} {question}\nŘekni:".encode()})
+    first = czest.evaluate_qa("m", GOLD, prompt=tmp_path / "prompt.txt", no_answer_text="ticho", out=tmp_path / "run")
+    assert first["NoAns_exact"] == czest.score(tmp_path / "run", GOLD, replies=True)["NoAns_exact"] == 100
+
+    monkeypatch.setattr("czest.translation.pivot.to_english", lambda data, *_: data)
+    monkeypatch.setattr("czest.translation.pivot.from_english", lambda texts, *_: texts)
+    czest.evaluate_qa("m", GOLD, translator="lindat", out=tmp_path / "english")
+    with pytest.raises(InputError, match="are in English"):
+        czest.score(tmp_path / "english", GOLD, replies=True)
+
+
 def test_decoding_goes_on_past_the_first_line_until_another_example(tmp_path):
     pieces = ["To je snadné.\n", "Stojí v Písku.\n", "Text:", " Hrad"]
     model = save_parrot(tmp_path / "model", *pieces, chat_template=template())

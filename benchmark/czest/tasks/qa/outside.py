@@ -10,6 +10,7 @@ from czest.data.dataset import Data
 from czest.data.objects import Table
 from czest.data.predictions import PREDICTION, REPLY, check_log, read_outputs
 from czest.data.qa import prediction_rows, with_no_answer_probabilities
+from czest.runs.folder import is_finished, read_record
 from czest.runs.signature import make_signature
 from czest.tasks.options import ScoreOptions
 from czest.tasks.replies import OUTPUTS, in_run, raw_replies, reader_fields
@@ -77,16 +78,25 @@ def score(options: ScoreOptions, data: Data) -> Scored:
 
 def _read(source: File | Table, options: ScoreOptions, data: Data) -> tuple[list[Row], list[Row] | None]:
     """The predictions, and the raw replies if they were read from such."""
-    source = in_run(source, OUTPUTS if options.replies else "predictions.json")
-    given = read_outputs(source, REPLY if options.replies else PREDICTION + ANSWERS)
+    file = in_run(source, OUTPUTS if options.replies else "predictions.json")
+    given = read_outputs(file, REPLY if options.replies else PREDICTION + ANSWERS)
     if not (options.replies or given.is_log):
         return prediction_rows(given), None
-    from .prompts import BUILT_IN, load_prompt, read_replies  # compiling the reader takes a moment
+    from .prompts import BUILT_IN, QaPrompt, load_prompt, read_replies  # compiling the reader takes a moment
 
     if given.is_log:
         check_log(given, data)
-    may_abstain = data.version == "2.0" if options.abstain is None else options.abstain
-    prompt = load_prompt(data.lang if data.lang in BUILT_IN else "en", may_abstain, options.no_answer_text)
+    # A run's replies are read by the labels and the phrase for abstaining that its model was given.
+    is_run = file is not source and is_finished(folder := Path(str(source)))
+    settings: Row = dict(read_record(folder).settings) if is_run else {}
+    if settings.get("translator"):
+        raise InputError(f"The replies in {folder} are in English. Drop --replies to score its translated answers.")
+    if (asked := settings.get("prompt")) and not options.changed("abstain", "no_answer_text"):
+        prompt = QaPrompt("", asked["template"], asked["no_answer"])
+    else:
+        may_abstain = data.version == "2.0" if options.abstain is None else options.abstain
+        phrase = options.no_answer_text or (settings.get("no_answer_text") if may_abstain else None)
+        prompt = load_prompt(data.lang if data.lang in BUILT_IN else "en", may_abstain, phrase)
     outputs = raw_replies(given)
     check_unique((row["id"] for row in outputs), given.origin)
     answers = read_replies(outputs, data.rows, prompt)
