@@ -48,13 +48,13 @@ def test_every_path_gives_the_cpus_results_on_a_pretend_gpu(tmp_path):
 
 @pytest.fixture
 def placed(monkeypatch):
-    def place(config, card, gpus=1, precision="auto", may_spread=True):
+    def place(config, card, gpus=1, precision="auto", device="cuda"):
         monkeypatch.setattr(torch.accelerator, "get_memory_info", lambda device: (int((card[0] - 3) * GIB), 0))
         monkeypatch.setattr(torch.accelerator, "memory_reserved", lambda device: 4 * GIB)
         monkeypatch.setattr(torch.accelerator, "memory_allocated", lambda device: GIB)
         monkeypatch.setattr(torch.accelerator, "device_count", lambda: gpus)
         monkeypatch.setattr(torch.cuda, "is_bf16_supported", lambda including_emulation: card[1])
-        dtype, room = Checkpoint("big", ("big",), config).place(precision, Workers(torch.device("cuda")), may_spread)
+        dtype, room = Checkpoint("big", ("big",), config).place(precision, Workers(torch.device(device)))
         return str(dtype).removeprefix("torch."), len(room or [0])
 
     return place
@@ -82,7 +82,7 @@ def test_auto_is_float32_if_it_fits_then_half_precision_then_several_gpus(placed
 
 def test_a_model_that_fits_nowhere_is_refused_with_both_sizes(placed):
     with pytest.raises(czest.InputError, match=r"needs 25\.1 GiB .* 23\.2\. Use --precision auto"):
-        placed(transformers.LlamaConfig(), RTX_4090, 2, "float32", may_spread=False)
+        placed(transformers.LlamaConfig(), RTX_4090, 2, "float32", device="cuda:1")
     with pytest.raises(czest.InputError, match="quantised"):
         placed(transformers.LlamaConfig(**LLAMA_70B), RTX_4090, 2)
 
@@ -138,7 +138,7 @@ def test_a_sharded_bf16_checkpoint_is_never_widened_as_a_whole(tmp_path):
     checkpoint = find_checkpoint(tmp_path)
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     before = memory("VmRSS")
-    loaded = checkpoint.load("causal", CPU, placement=checkpoint.place("bf16", CPU, False))
+    loaded = checkpoint.load("causal", CPU, placement=checkpoint.place("bf16", CPU))
     assert all(weight.max() < 1 for weight in loaded.parameters())  # reads every page
     assert size > 300e6
     assert memory("VmHWM") - before < 1.3 * size

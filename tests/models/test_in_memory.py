@@ -195,6 +195,14 @@ def test_what_cannot_be_run_is_refused(tiny):
             recorded(model, tokenizer=given)
 
 
+def test_a_quantised_model_is_never_recorded_in_a_precision_that_it_lacks(tiny):
+    model, tokenizer = opened(tiny("llama", "causal"), "causal")
+    model.bfloat16().config.quantization_config = {"quant_method": "awq"}
+    assert recorded(model, tokenizer=tokenizer)["settings"]["precision"] == "bf16"
+    with pytest.raises(czest.InputError, match="cannot change its precision"):
+        recorded(model, tokenizer=tokenizer, precision="float32")
+
+
 def test_a_head_comes_from_the_adapter_or_the_model_is_refused(tiny):
     model, tokenizer = opened(tiny("bert", "base"), "qa")
     with_lora(copy.deepcopy(model), "qa", task_type=None).save_pretrained(shutil.copytree(tiny("bert", "base"), "bare"))

@@ -265,9 +265,12 @@ def thinker(style, needs=lambda body: 100):
     return reply
 
 
-def test_brief_thoughts_show_that_a_cut_reply_was_thinking(chat):
-    chat.reply = thinker("opened", lambda body: 10_000 if town(body) == "Obec3" else 100)
-    assert evaluate(chat)["missing"] == 1
+@pytest.mark.parametrize("long", ["Obec0", "Obec3"])
+@pytest.mark.parametrize(("needs", "expected"), [(2_000, (100, 0)), (10_000, (87.5, 1))])
+def test_brief_thoughts_show_that_an_earlier_or_later_cut_reply_was_thinking(chat, long, needs, expected):
+    chat.reply = thinker("opened", lambda body: needs if town(body) == long else 100)
+    result = evaluate(chat)
+    assert (result["exact"], result["missing"]) == expected and record()["model"]["server"]["prompt_tokens"] == 80
 
 
 @pytest.mark.parametrize("think", [None, True])
@@ -298,6 +301,7 @@ def test_parameters_that_the_model_refuses_are_left_out(chat):
     chat.reply = reply
     result = evaluate(chat, think=False)
     assert result["exact"] == 100 and noted(result, "sampled") and len(chat.bodies) == 12
+    assert noted(result, "refuses the switch for thinking")
     assert chat.bodies[-1]["max_completion_tokens"] == 256
 
 

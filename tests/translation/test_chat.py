@@ -59,3 +59,17 @@ def test_one_server_can_translate_and_answer_but_a_key_goes_to_no_second_one(cha
     assert not chat.requests
     czest.evaluate_qa("mock", "sample_qa", translator=chat.name, **options)
     assert "Czech into English" in str(chat.bodies) and "English into Czech" in str(chat.bodies[-1])
+
+
+def test_a_key_goes_to_no_second_translator_and_to_no_second_server_of_a_recipe(chat, monkeypatch, tiny):
+    monkeypatch.setenv("CZEST_API_KEY", "sk-not-a-real-key")
+    other = chat.name.replace("127.0.0.1", "localhost")
+    with pytest.raises(czest.InputError, match="two servers"):
+        czest.evaluate_qa(tiny("bert", "qa"), "sample_qa", translator=chat.name, back_translator=other)
+    run = '[[runs]]\nname = "{0}"\ncommand = "eval copa"\nmodel = "{0}"\ndata = "sample_copa"\nserver = "{1}"\n'
+    servers = {"one": chat.base, "two": chat.base.replace("127.0.0.1", "localhost")}
+    Path("both.toml").write_text('title = "Both"\n' + "".join(run.format(*each) for each in servers.items()))
+    with pytest.raises(czest.InputError, match="two servers"):
+        czest.run_recipe("both.toml")
+    assert not chat.requests
+    assert not czest.run_recipe("both.toml", only="one")["failed"]

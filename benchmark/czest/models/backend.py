@@ -1,18 +1,21 @@
 """What tasks ask of a model, wherever it runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import numpy as np
 import numpy.typing as npt
 
+from czest.base.notes import note
 from czest.data.overlap import Seen
 from czest.options.shared import DecodingOptions
 from czest.runs.record import Hardware, ModelRecord
 from morph_squad import InputError
+from morph_squad.errors import some_of
 
 from .processes import Processes
+from .thinking import after_thinking
 
 if TYPE_CHECKING:
     from transformers import PreTrainedTokenizerBase
@@ -48,6 +51,13 @@ class Reply(NamedTuple):
     opening: str = ""  # the mark with which the prompt opened the thinking
 
 
+def note_cut_replies(unfinished: Iterable[tuple[Prompt, Reply]], limit: int) -> None:
+    """Of the replies that the model did not end itself, count those that had not yet given their whole answer."""
+    said = ((prompt, after_thinking(reply.opening + reply.text)) for prompt, reply in unfinished)
+    if cut := [prompt.id for prompt, text in said if text is not None and not prompt.is_answered(text)]:
+        note(f"{len(cut):,} replies reached the limit of {limit} tokens: {some_of(cut)}.")
+
+
 class Backend(ABC):
     """A model. Each back end has the methods that its models can serve, and spreads the work over its processes."""
 
@@ -67,7 +77,7 @@ class Backend(ABC):
         """What `auto` and the like came to in the work so far, such as `chat` and `bf16`."""
 
     def finish(self) -> None:  # noqa: B027 (optional)
-        """The run is stored, so what was kept for resuming it can go."""
+        """The run is stored, so what was kept for it can go."""
 
     def trained_on(self) -> Seen:
         return Seen()

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import copy
-import gc
 import pickle
 import re
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -34,7 +35,7 @@ from morph_squad import DownloadError, InputError
 from . import adapters
 from .environment import environment_defaults
 from .fast.kernels import prepare_for_inference
-from .placement import Placement, Weights, place
+from .placement import Placement, place
 from .workers import Workers
 
 if TYPE_CHECKING:
@@ -168,17 +169,16 @@ class Checkpoint:
             return transformers.GenerationConfig.from_pretrained(files.members[0], revision=files.revision)
         return None
 
-    def place(self, precision: Precision, workers: Workers, may_spread: bool) -> Placement:
+    def place(self, precision: Precision, workers: Workers) -> Placement:
         """For a language model. Its weights are counted from the config, before any is downloaded."""
-        count = None
+        count = 0  # only its own package can measure a quantised model
         if not self.quantisation:
             auto_class = self._auto_class("seq2seq" if self.config.is_encoder_decoder else "causal")
             with _loading(self.name, self.offline), torch.device("meta"):
                 count = auto_class.from_config(
                     copy.deepcopy(self.config), trust_remote_code=False, attn_implementation="eager"
                 ).num_parameters()
-        weights = Weights(self.name, self.config.model_type, self.config.dtype, count)
-        return place(weights, precision, workers, may_spread)
+        return place(self.name, self.config, count, precision, workers)
 
     def lent(self) -> AbstractContextManager[None]:
         """Surrounds the loading and every use of a model."""
@@ -386,13 +386,14 @@ def _loading(name: str, offline: bool, *refusals: type[Exception]) -> Iterator[N
     from safetensors import SafetensorError
 
     faults: tuple[type[Exception], ...] = (OSError, ValueError, ImportError, SafetensorError, *refusals)
-    had_dynamo = "torch._dynamo" in sys.modules
     try:
         # Transformers imports each class on first use.
         with gc_paused(), quietly(), offline_if(offline):
+            # This one leaves a cycle of frames. On our thread, they would keep the callers' model in memory.
+            if "torch._dynamo" not in sys.modules:
+                with ThreadPoolExecutor(1) as thread:
+                    thread.submit(import_module, "torch._dynamo")
             yield
-        if not had_dynamo and "torch._dynamo" in sys.modules:
-            gc.collect()  # that import leaves a cycle of frames, which would keep the callers' model in memory
     except pickle.UnpicklingError as error:
         raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error
     except InputError:

@@ -52,8 +52,11 @@ class InMemory(Checkpoint):
     def _read_tokenizer(self) -> PreTrainedTokenizerBase:
         return copy.deepcopy(self.own_tokenizer)  # each call sets a tokenizer's padding and truncation
 
-    def place(self, precision: Precision, workers: Workers, may_spread: bool) -> Placement:
-        return Placement(self.model.dtype if precision == "auto" else DTYPES[precision])
+    def place(self, precision: Precision, workers: Workers) -> Placement:
+        dtype = self.model.dtype if precision == "auto" else DTYPES[precision]
+        if self.quantisation and dtype != self.model.dtype:
+            raise InputError(f"{self.name} is quantised, and cannot change its precision. Leave out precision=.")
+        return Placement(dtype)
 
     @contextmanager
     def lent(self) -> Iterator[None]:

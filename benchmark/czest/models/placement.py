@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import psutil
 import torch
+from transformers import PretrainedConfig
 
 from czest.base.notes import note
 from czest.options.shared import Precision
@@ -17,41 +18,37 @@ _GIB = 2**30
 _OVERFLOW_IN_FP16 = ("gemma2", "gemma3", "glm4", "t5", "mt5", "umt5")
 
 
-class Weights(NamedTuple):
-    name: str
-    model_type: str
-    stored: torch.dtype | None
-    parameters: int | None  # None if they are quantised, which only their own package can measure
-
-
 class Placement(NamedTuple):
     dtype: torch.dtype = torch.float32
     room: dict[int, int] | None = None  # bytes on each GPU, for a model that may be spread over several
 
 
-def place(weights: Weights, precision: Precision, workers: Workers, may_spread: bool) -> Placement:
-    """`auto` is float32 where that fits on one device, and else half precision. All processes must call this."""
+def place(name: str, config: PretrainedConfig, parameters: int, precision: Precision, workers: Workers) -> Placement:
+    """`auto` is float32 where that fits on one device, and else half precision. All processes must call this.
+
+    `parameters` is 0 if their size is unknown.
+    """
     device = workers.device
     free = min(workers.gather(free_memory(device))) // (workers.size if device.type == "cpu" else 1)
     if precision != "auto":
         dtype = DTYPES[precision]
-    elif device.type == "cpu" if weights.parameters is None else 4 * weights.parameters <= _room(free):
+    elif 4 * parameters <= _room(free) if parameters else device.type == "cpu":
         dtype = torch.float32
     else:
-        dtype = _half(weights, device)
-        if weights.parameters:
+        dtype = _half(config, device)
+        if parameters:
             note("The weights are in half precision, as float32 did not fit. A few replies may differ from float32's.")
-    size = (weights.parameters or 0) * dtype.itemsize
+    size = parameters * dtype.itemsize
     if device.type in ("cpu", "mps") or 0 < size <= _room(free):
         return Placement(dtype)
-    if may_spread and (gpus := torch.accelerator.device_count()) > 1:
+    if workers.size == 1 and device.index is None and (gpus := torch.accelerator.device_count()) > 1:
         room = {gpu: _room(free_memory(torch.device(device.type, gpu))) for gpu in range(gpus)}
         if size <= (free := sum(room.values())):
             return Placement(dtype, room)
     if size > free:
         cure = "--precision auto, " * (dtype == torch.float32) + "a quantised checkpoint, --device cpu or --server"
         raise InputError(
-            f"{weights.name} needs {size / _GIB:.1f} GiB for its weights, but the GPU memory has room for "
+            f"{name} needs {size / _GIB:.1f} GiB for its weights, but the GPU memory has room for "
             f"{free / _GIB:.1f}. Use {cure}. One process without --device can use all of a machine's GPUs."
         )
     return Placement(dtype)
@@ -69,9 +66,9 @@ def _room(free: int) -> int:
     return int(0.8 * free - min(0.1 * free, _GIB))
 
 
-def _half(weights: Weights, device: torch.device) -> torch.dtype:
+def _half(config: PretrainedConfig, device: torch.device) -> torch.dtype:
     """fp16 for weights that are stored so, and on GPUs without bf16 units, such as a T4."""
-    if weights.model_type.startswith(_OVERFLOW_IN_FP16):
+    if config.model_type.startswith(_OVERFLOW_IN_FP16):
         return torch.bfloat16
     lacks_bf16 = device.type not in ("cpu", "mps") and not has_bf16(device)
-    return torch.float16 if lacks_bf16 or weights.stored == torch.float16 else torch.bfloat16
+    return torch.float16 if lacks_bf16 or config.dtype == torch.float16 else torch.bfloat16

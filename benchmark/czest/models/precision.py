@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from transformers import PreTrainedModel
 
 DTYPES: dict[Precision, torch.dtype] = {"float32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
-NOT_FINITE = "The model's {} are not finite numbers: its weights may be damaged, or overflow in fp16."
+NOT_FINITE = "The model's {} are not finite numbers: its weights may be damaged. In fp16, try --precision bf16."
 
 
 def has_bf16(device: torch.device) -> bool:

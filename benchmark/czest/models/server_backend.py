@@ -90,10 +90,20 @@ class ServerBackend(Backend):
                     return None
                 raise InputError(f"{error} {_ROOM}") from None
 
+        def drop(keys: Sequence[str]) -> None:
+            for key in keys:
+                (path := self._path(requests[key], limits)).unlink(missing_ok=True)
+                self._used.pop(path, None)
+                del found[key]
+
         found = self._ask("Answering", requests, ask, limits)
-        for key in (shortened := _shortened(found, {each.id: len(each.text) for each in prompts})):
-            self._path(requests[key], limits).unlink(missing_ok=True)
-            del found[key]
+        # A reply that was cut before any other showed that the model thinks may be thinking without its first mark.
+        doubtful = [key for key, each in found.items() if each.is_cut and not each.has_thinking]
+        if chat and doubtful and any(each.has_thinking for each in found.values()):
+            drop(doubtful)
+            self._client.has_thought = True
+            found = self._ask("Answering again, with room to think", requests, ask, limits)
+        drop(shortened := _shortened(found, {each.id: len(each.text) for each in prompts}))
         if shortened and not options.allow_long_prompts:
             raise InputError(f"By its own count of tokens, the server cut the prompts {some_of(shortened)}. {_ROOM}")
         if not found:
@@ -101,11 +111,13 @@ class ServerBackend(Backend):
         if over := [key for key in requests if key not in found]:
             note(f"{len(over):,} prompts do not fit the server's context, and get no answer: {some_of(over)}.")
         replies = {key: Reply(each.text, openings[key]) for key, each in found.items()}
-        note_cut_replies(((each, replies[each.id]) for each in prompts if each.id in found and found[each.id].is_cut), tokens)
+        cut = [(each, replies[each.id]) for each in prompts if each.id in found and found[each.id].is_cut]
+        note_cut_replies(cut, tokens)
         refused = {name for each in found.values() for name in each.refused}
         if "temperature" in refused:
             note("The model refuses a temperature of 0, so its replies are sampled and may differ in another run.")
-        if options.think is not None and refused >= {"chat_template_kwargs", *["reasoning_effort"] * (not options.think)}:
+        switches = {"chat_template_kwargs"} if options.think else {"chat_template_kwargs", "reasoning_effort"}
+        if options.think is not None and switches <= refused:
             note("The server refuses the switch for thinking, so the model thought as it does by default.")
         return replies
 

@@ -3,7 +3,7 @@
 import os
 import re
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, partial
 from multiprocessing.pool import ThreadPool
@@ -116,12 +116,6 @@ def api_key(url: str) -> tuple[str, str]:
     return name, key
 
 
-def check_one_server(urls: Iterable[str], cure: str) -> None:
-    """Refuse a job that would send one server's key to another."""
-    if len({urlsplit(url)[:2] for url in urls if (found := api_key(url))[0] == KEY and found[1]}) > 1:
-        raise InputError(f"{KEY} would go to two servers. {cure}")
-
-
 class Client:
     """One model on one server. Nothing is sent until it is needed."""
 
@@ -133,7 +127,7 @@ class Client:
         self._sessions, self._probing = threading.local(), threading.Lock()
         self._refused: set[str] = set()
         self._thinks: bool | None = None
-        self._has_thought = False  # if only briefly, within the smaller limit
+        self.has_thought = False  # if only briefly, within the smaller limit
 
     @cached_property
     def listed(self) -> list[dict[str, Json]]:
@@ -177,11 +171,11 @@ class Client:
         if not (think or self._thinks):
             short = self.complete(request, tokens)
             if short.has_thinking:
-                self._has_thought = True
+                self.has_thought = True
             if not short.is_cut:
                 return short
             with self._probing:
-                if self._has_thought:
+                if self.has_thought:
                     self._thinks = True
                 # If the chat template opens the thinking, only its end shows it. So one cut reply may go on.
                 elif self._thinks is None and "messages" in request:

@@ -69,6 +69,11 @@ class TransformersBackend(Backend):
     def settings(self) -> dict[str, object]:
         return dict(self._settings)
 
+    def finish(self) -> None:
+        """Frees the weights at once. Importing torch leaves a cycle of frames, which may hold this back end."""
+        for name in ("_language_model", "_generator", "_span_model", "_rounded_span_model"):
+            vars(self).pop(name, None)
+
     def trained_on(self) -> Seen:
         return self._checkpoint.trained_on()
 
@@ -166,8 +171,7 @@ class TransformersBackend(Backend):
         with self._checkpoint.lent():
             yield
         if not isinstance(self._options.model, str | PathLike):
-            for name in ("_language_model", "_generator", "_span_model", "_rounded_span_model"):
-                vars(self).pop(name, None)
+            self.finish()
 
     @cached_property
     def _placement(self) -> Placement:

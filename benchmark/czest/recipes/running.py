@@ -18,6 +18,7 @@ from czest.base.notes import collecting_notes, note
 from czest.base.storage import lack_of_room, raise_if_interrupted, user_path
 from czest.base.types import Result
 from czest.runs.run import name_system
+from czest.translation.pivot import check_servers
 from morph_squad import InputError
 
 from .ledger import Ledger
@@ -43,6 +44,7 @@ def run_recipe(options: RecipeOptions) -> Result:
     steps = chosen(steps, [options.only] if isinstance(options.only, str) else options.only)
     part = f" ({len(steps)} of {len(plan.steps)} runs)" if len(steps) < len(plan.steps) else ""
     steps = list(by_seed(steps, folder))
+    check_servers([step.options(folder) for step in steps], "Run each server's part by itself, with --only.")
     ledger, reader, local, rows = Ledger(folder, smoke), LocalReader(folder), {}, {}
     with hashing_once():
         for step in steps:

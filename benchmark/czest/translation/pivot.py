@@ -1,11 +1,14 @@
 """Evaluation through English: the Czech paper's CS-EN-CS, and COPA's translate-test."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
+from urllib.parse import urlsplit
 
 from czest.base.addresses import without_secrets
 from czest.base.types import File
 from czest.data.dataset import Data
-from czest.models.server_client import KEY, keeps_keys_apart
+from czest.models.server_client import KEY, api_key
 from czest.options.shared import RuntimeOptions
 from morph_squad import InputError
 
@@ -52,10 +55,18 @@ def describe(translator: File) -> str:
     return f"{model.label.removesuffix('@' + model.revision)}@{model.revision[:12]}"
 
 
+def check_servers(commands: Sequence[object], cure: str) -> None:
+    """Refuse the options of a job that would send one server's key to another."""
+    urls = [getattr(options, "server", None) for options in commands]
+    for options, name in product(commands, ("translator", "back_translator")):
+        if (found := find_service(str(getattr(options, name, None)))) and found[0] is ChatTranslator:
+            urls.append(found[1])
+    if len({urlsplit(url)[:2] for url in urls if url and (key := api_key(url))[0] == KEY and key[1]}) > 1:
+        raise InputError(f"{KEY} would go to two servers. {cure}")
+
+
 def _open(translator: File, source: str, target: str, runtime: RuntimeOptions) -> TextTranslator:
-    found, server = find_service(str(translator)), getattr(runtime, "server", None)
-    if server and found and found[0] is ChatTranslator and not keeps_keys_apart(server, found[1]):
-        raise InputError(f"{KEY} would go to two servers. Use `czest translate` first, and evaluate on its file.")
+    check_servers([runtime], "Use `czest translate` first, and evaluate on its file.")
     # An evaluation's --precision is that of the evaluated model, which must get the same texts at any precision.
     exact = RuntimeOptions(precision="float32", device=runtime.device, fast=runtime.fast)
     return TextTranslator(open_translator(translator, source, target, exact))

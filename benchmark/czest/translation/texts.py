@@ -49,6 +49,7 @@ class TextTranslator:
         parts = {text: split(unwrapped(text), lang, fits) for text in dict.fromkeys(texts)}
         sentences = dict.fromkeys(part for pieces in parts.values() for part in pieces if is_translatable(part))
         self._translate([sentence for sentence in sentences if sentence not in self.done])
+        self.done |= {sentence: self.done.pop(sentence) for sentence in sentences}  # the texts' order, not the replies'
         for flaw, sources in self.flawed().items():
             note(f"{len(sources):,} of {len(self.done):,} sentences {_FLAWS[flaw]}; the first is {sources[0][:80]!r}.")
         return ["".join(self.done[part].text if part in sentences else part for part in parts[text]) for text in texts]
