@@ -5,6 +5,7 @@ import re
 # The marks that open and close thinking.
 THINKING = {
     **{f"<{tag}>": f"</{tag}>" for tag in ("think", "thinking", "thought", "reasoning", "seed:think")},
+    **{f"<{tag}>": f"</{tag}>" for tag in ("THINK", "analysis", "scratchpad")},
     "[THINK]": "[/THINK]",
     "◁think▷": "◁/think▷",
     "<|START_THINKING|>": "<|END_THINKING|>",
