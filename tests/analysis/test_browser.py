@@ -11,8 +11,10 @@ PHONE = {"width": 360, "height": 700}
 
 
 @pytest.fixture
-def opened(visit, tmp_path):  # noqa: F811
+def opened(visit, tmp_path, monkeypatch):  # noqa: F811
     def open_report(*runs, title="Report", **context):
+        if not context:  # figures are slow to draw, and only the tests of dark mode and phones look at them
+            monkeypatch.setattr("czest.analysis.figures.draw", lambda *_, **__: None)
         czest.report(runs, tmp_path / "report.html", title=title)
         return visit(tmp_path / "report.html", **context)
 

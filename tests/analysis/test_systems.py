@@ -9,6 +9,7 @@ import pytest
 
 import czest
 from czest import InputError
+from czest.runs.run import Run
 from support.chat_server import completion, serve_chat
 from support.files import jsonl, write_tree
 
@@ -54,6 +55,19 @@ def test_runs_that_differ_only_in_their_seed_are_one_system(seeded, cli):
     assert "53.00 ± 3.61" in cli("compare", *runs).out
 
 
+def test_a_frame_names_the_systems_as_compare_does(seeded):
+    runs = seeded("a", [100, 110], name="mine") + seeded("b", [120, 140], epochs=2)
+    means = czest.frame(*runs).groupby("system")["accuracy"].mean().to_dict()
+    assert means == {"mine": 52.5, "base, trained on file": 65}
+
+
+def test_runs_on_the_same_examples_read_them_once(seeded, tmp_path, monkeypatch):
+    runs, names, rows = seeded("a", [100, 110, 120]), [], Run.rows
+    monkeypatch.setattr(Run, "rows", lambda run, name: names.append(name) or rows(run, name))
+    czest.report(runs, tmp_path / "report.html")
+    assert names.count("examples.jsonl") == 1
+
+
 def test_a_lead_within_the_spread_of_seeds_is_not_significant(seeded):
     a, b = seeded("a", [100, 150, 125], name="a"), seeded("b", [170, 115, 150], name="b")
     assert not czest.compare(a + b)["comparisons"][0]["significant"]
@@ -71,11 +85,23 @@ def test_a_single_system_is_tested_run_by_run(seeded):
 
 @pytest.mark.parametrize("name", [None, "mine"])
 def test_a_copy_is_no_seed(seeded, made, tmp_path, name):
-    data = made.items([0] * 200)
-    runs = [made.evaluation(f"r{n}", data, choices(n), name=name) for n in (1, 2)] if name else seeded("a", [1, 2])
+    seeded("a", [1, 2])
+    data, models = made.items([0] * 200), sorted(tmp_path.glob("a/model*"))
+    runs = [made.evaluation(f"r{n}", data, choices(n), model=model, name=name) for n, model in enumerate(models)]
     result = czest.compare([*runs, shutil.copytree(runs[0], tmp_path / "copy")])
     assert result["systems"][0]["runs"] == list(map(str, runs))
     assert "copy repeats" in result["notes"][0]
+
+
+def test_a_named_model_that_was_evaluated_again_is_no_further_seed(made):
+    data = made.items([0] * 200)
+    runs = [
+        made.evaluation(kind, data, choices(right), name="mine", precision=kind)
+        for kind, right in (("bf16", 100), ("float32", 101))
+    ]
+    result = czest.compare([*runs, made.evaluation("other", data, choices(150), model="owner/other")])
+    assert result["systems"][0]["runs"] == [str(runs[0])]
+    assert "float32 repeats bf16" in result["notes"][0]
 
 
 def test_a_name_joins_unlike_runs_but_not_unnoticed(made, tmp_path):
@@ -190,11 +216,13 @@ def test_seeds_resume_and_take_a_new_name(tiny, cli, tmp_path):
     assert "holds a single run" in cli(*command[:-1], "qa/seed-1", "--seeds", 2).err
 
 
-def test_draws_of_few_shot_examples_are_seeds(tiny, tmp_path):
+def test_draws_of_few_shot_examples_from_one_set_are_seeds(tiny, tmp_path):
     model, rows = tiny("gpt2", "causal"), czest.load_data("sample_copa", "copa").rows
-    for seed in (1, 2):
-        czest.evaluate_copa(model, rows[:4], shots=1, shots_from=rows[4:], seed=seed, out=tmp_path / f"r{seed}")
-    assert [count for _, count in systems_of(tmp_path)] == [2]
+    write_tree(tmp_path, {"human/train.jsonl": jsonl(rows[4:12]), "machine/train.jsonl": jsonl(rows[12:])})
+    for kind, seed in (("human", 1), ("human", 2), ("machine", 1)):
+        pool, out = tmp_path / kind / "train.jsonl", tmp_path / f"runs/{kind}{seed}"
+        czest.evaluate_copa(model, rows[:4], shots=1, shots_from=pool, seed=seed, out=out)
+    assert [count for _, count in systems_of(tmp_path / "runs")] == [2, 1]
 
 
 def test_a_local_model_a_server_and_a_harness_log_stand_in_one_report(tiny, server, tmp_path):

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
-from pathlib import Path
 from statistics import fmean, stdev
 
 from czest.base.gc import gc_paused
@@ -12,6 +11,7 @@ from czest.runs.run import EvalRun, find_runs, listed
 from czest.tasks.table import SCORED_TASKS
 from czest.tasks.task import Grades, Id, ScoredTask
 from morph_squad import InputError
+from morph_squad.errors import some_of
 
 from .breakdown import group_examples
 from .labels import distinct_names, grouped
@@ -53,7 +53,8 @@ def compare(options: CompareOptions) -> Result:
                     tests = list(_differences(task, tested, part, options.all_pairs))
                     breakdown.append(about | {"systems": list(_summaries(task, graded, part)), "comparisons": tests})
             note(*(text for run in group for text in grades[run].notes))
-            note(*(f"{run.folder}: {text}" for run in group for text in run.record.notes))
+            for text in dict.fromkeys(text for run in group for text in run.record.notes):
+                note(f"{some_of([str(run.folder) for run in group if text in run.record.notes])}: {text}")
         check_applied(list(grades.values()), options.match, options.tagger)
         if is_one_system:
             note("All the runs on a dataset belong to one system, so they were tested one by one.")
@@ -79,14 +80,8 @@ def _groups(options: CompareOptions, notes: Sequence[str]) -> list[list[EvalRun]
             note(f"{run.folder} was left out: its data has no labels.")
     if len(evaluations) < 2:
         raise InputError(" ".join([f"Comparing needs two different evaluations; found {len(evaluations)}.", *notes]))
-    return [evaluations] if options.shared else _by_data(evaluations, named)
-
-
-def _by_hash(evaluations: list[EvalRun]) -> list[list[EvalRun]]:
-    return grouped(evaluations, lambda run: run.record.data.hash)
-
-
-def _by_data(evaluations: list[EvalRun], named: set[Path]) -> list[list[EvalRun]]:
+    if options.shared:
+        return [evaluations]
     groups = _by_hash(evaluations)
     paired = [group for group in groups if len(group) > 1]
     for (run,) in (group for group in groups if len(group) == 1):
@@ -98,6 +93,10 @@ def _by_data(evaluations: list[EvalRun], named: set[Path]) -> list[list[EvalRun]
             )
         note(f"{run.folder} was left out: no other run is on its data.")
     return paired
+
+
+def _by_hash(evaluations: list[EvalRun]) -> list[list[EvalRun]]:
+    return grouped(evaluations, lambda run: run.record.data.hash)
 
 
 def _on(run: EvalRun) -> str:

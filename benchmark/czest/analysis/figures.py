@@ -20,7 +20,6 @@ from czest.base.types import Row
 from czest.runs.run import TrainingRun
 from czest.tasks.table import MEASURES
 from czest.tasks.task import PICKED_ON_TEST
-from morph_squad import InputError
 
 from .labels import model_label, setting_label
 from .options import FigureName
@@ -49,20 +48,13 @@ _STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
     "svg.hashsalt": "czest",
 }
-_NEEDS = {"scores": "an evaluation", "curves": "a training", "seeds": "a COPA training with several seeds"}
 
 
-def picture(name: FigureName, sections: list[Section], trainings: list[TrainingRun], suffix: str) -> bytes:
-    """A figure that was asked for by name."""
-    if not (content := draw(name, sections, trainings, suffix)):
-        raise InputError(f"The figure {name!r} needs {_NEEDS[name]}, and these runs have none.")
-    return content
-
-
-def draw(name: str, sections: list[Section], trainings: list[TrainingRun], suffix: str) -> bytes | None:
-    """A figure as an .svg, .pdf or .png, or None if the runs hold nothing for it. `narrow_NAME` suits a phone."""
+def draw(
+    name: FigureName, sections: list[Section], trainings: list[TrainingRun], suffix: str, *, narrow: bool = False
+) -> bytes | None:
+    """A figure as an .svg, .pdf or .png, or None if the runs hold nothing for it. A `narrow` one suits a phone."""
     with matplotlib.rc_context(_STYLE):
-        narrow, name = name.startswith("narrow_"), name.removeprefix("narrow_")
         if name == "scores":
             figure = _scores(sections, narrow=narrow)
         else:
@@ -96,16 +88,15 @@ def _scores(sections: list[Section], *, narrow: bool) -> Figure | None:
     bands = []  # each is a row of panels that share their labels
     for group in groups.values():
         title = f"SQuAD {group[0].data.version} format" if len(group) > 1 else _about(group[0])
-        side_by_side = [[each] for each in group[0].measures] if narrow else [group[0].measures]
+        measures = list(group[0].task.measures)
+        side_by_side = [[each] for each in measures] if narrow else [measures]
         bands += [(title, _rows(group, 26 if narrow else 56), each) for each in side_by_side]
     if not bands:
         return None
     heights = [sum(row.height for row in rows) + 0.4 for _, rows, _ in bands]
-    size = (
-        _NARROW if narrow else _WIDTH,
-        _ROW * sum(heights) + (0.9 if narrow else 0.65) * len(bands) + 0.4 + 0.3 * narrow,
-    )
-    figure = Figure(size, layout=ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08))
+    margins = 0.9 * len(bands) + 0.7 if narrow else 0.65 * len(bands) + 0.4
+    layout = ConstrainedLayoutEngine(h_pad=0.08, w_pad=0.08)
+    figure = Figure((_NARROW if narrow else _WIDTH, _ROW * sum(heights) + margins), layout=layout)
     grid = figure.add_gridspec(len(bands), 2, height_ratios=heights)
     for number, (title, rows, measures) in enumerate(bands):
         for column, measure in enumerate(measures):
@@ -193,9 +184,8 @@ def _curves(trainings: list[TrainingRun], *, narrow: bool) -> Figure | None:
         if losses := [_smoothed(run.rows(str(path.relative_to(run.folder)))) for path in files]:
             panels.append((run, "training loss", "step", losses))
         if by_seed := selection.get("validation_by_seed"):
-            panels.append(
-                (run, "validation accuracy", "epoch", [list(enumerate(each, 1)) for each in by_seed.values()])
-            )
+            accuracies: list[list[tuple[float, float]]] = [list(enumerate(each, 1)) for each in by_seed.values()]
+            panels.append((run, "validation accuracy", "epoch", accuracies))
     if not panels:
         return None
     columns = 1 if narrow else len(panels) if len(panels) == 3 else 2 if len(panels) < 3 else 4

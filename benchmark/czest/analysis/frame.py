@@ -24,23 +24,24 @@ def frame(*runs: File | Result | Iterable[File], data: DataSource | Sequence[Dat
 
     from czest.runs.run import EvalRun, find_runs, listed
 
+    from .labels import grouped
+    from .systems import find_systems
+
     if any(isinstance(each, Mapping) and not each.get("run") for each in runs):
         raise InputError("That result has no folder. Use pandas.DataFrame(result['per_question']), or pass out=DIR.")
     folders = [folder for each in runs for folder in listed(each["run"] if isinstance(each, Mapping) else each)]
-    return DataFrame([row for run in find_runs(folders, data) if isinstance(run, EvalRun) for row in _rows(run)])
+    evaluations = [run for run in find_runs(folders, data) if isinstance(run, EvalRun)]
+    tables = grouped(evaluations, lambda run: (run.record.data.hash, run.record.settings.get("match")))
+    systems = {run: system.name for own in find_systems(tables) for system in own for run in system.runs}
+    return DataFrame([row for run in evaluations for row in _rows(run, systems.get(run))])
 
 
-def _rows(run: "EvalRun") -> Iterator[Row]:
+def _rows(run: "EvalRun", system: str | None) -> Iterator[Row]:
     record, task = run.record, SCORED_TASKS[run.record.task]
     data = run.examples(task.schema)
-    if data.has_gold:
-        grades = task.grade(run, None, None)
-        predictions, scores = grades.predictions, grades.by_example
-    elif (run.folder / "predictions.jsonl").exists():
-        predictions, scores = {row[task.schema.key]: row["prediction"] for row in run.rows("predictions.jsonl")}, {}
-    else:
-        predictions, scores = dict(run.rows("predictions.json")[0].items()), {}
-    about = {"run": run.name, "system": record.name, "model": record.model.label, "data": record.data.label}
+    grades = task.grade(run, None, None) if data.has_gold else None
+    predictions, scores = (grades.predictions, grades.by_example) if grades else (run.predictions(task.schema), {})
+    about = {"run": run.name, "system": system, "model": record.model.label, "data": record.data.label}
     for example in data.table():
         key = example[task.schema.key]
         row = {**about, "id": key, "prediction": predictions.get(key), **scores.get(key, {})}

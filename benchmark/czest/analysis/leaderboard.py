@@ -69,6 +69,8 @@ def _caption(task: ScoredTask, sections: list[Section], rows: list[list[Cell]], 
     ranking = f"{'mean ' if len(sections) > 1 else ''}{main if main.isupper() else main.lower()}"
     sizes = ", ".join(f"{section.data.total:,}" for section in sections[:-1])
     on = f"{sizes} and {sections[-1].size}" if sizes else sections[0].size
+    if sizes and len({section.size for section in sections}) == 1:
+        on = f"{sections[0].size} each"
     parts = [f"{task.title}, ranked by {ranking}, on {on}{f' ({matches} match)' if matches else ''}."]
     if several:
         runs = f"{several[0]} to {several[-1]}" if len(several) > 1 else several[0]

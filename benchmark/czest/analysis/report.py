@@ -11,13 +11,18 @@ from morph_squad import InputError
 
 from .breakdown import group_examples
 from .leaderboard import leaderboards
-from .options import ReportOptions
+from .options import FigureName, ReportOptions
 from .rendering import TEMPLATES, render, render_csv
 from .sections import Section, make_sections
 from .tables import TABLES, breakdown, flat_rows
 
 DOCUMENTS = (".html", ".md", ".tex", ".csv")
 PICTURES = (".pdf", ".svg", ".png")
+_NEEDS: dict[FigureName, str] = {
+    "scores": "an evaluation",
+    "curves": "a training",
+    "seeds": "a COPA training with several seeds",
+}
 
 
 @gc_paused()
@@ -41,9 +46,10 @@ def report(options: ReportOptions) -> Result:
                     rows += own
     trainings = list({each.folder.resolve(): each for run in runs for each in run.trainings}.values())
     if kind in PICTURES:
-        from .figures import picture
+        from .figures import draw
 
-        content = picture(options.figure or "scores", sections, trainings, kind)
+        if not (content := draw(figure := options.figure or "scores", sections, trainings, kind)):
+            raise InputError(f"The figure {figure!r} needs {_NEEDS[figure]}, and these runs have none.")
     elif not sections and not (kind == ".html" and trainings):
         raise InputError(f"There are no scores to report in {', '.join(str(run.folder) for run in runs)}.")
     elif kind == ".csv":
@@ -62,8 +68,12 @@ def _page_parts(sections: list[Section], trainings: list[TrainingRun]) -> dict[s
     """The page's figures, and the data of its error browser."""
     from .figures import draw
 
-    names = [prefix + name for name in ("scores", "curves", "seeds") for prefix in ("", "narrow_")]
-    drawn = {name: draw(name, sections, trainings, ".svg") for name in names}
+    figures = {
+        "narrow_" * narrow + name: base64.b64encode(svg).decode()
+        for name in _NEEDS
+        for narrow in (False, True)
+        if (svg := draw(name, sections, trainings, ".svg", narrow=narrow))
+    }
     examples = [
         {
             "systems": [entry.label for entry in section.entries],
@@ -71,7 +81,4 @@ def _page_parts(sections: list[Section], trainings: list[TrainingRun]) -> dict[s
         }
         for section in sections
     ]
-    return {
-        "figures": {name: base64.b64encode(svg).decode() for name, svg in drawn.items() if svg},
-        "examples": examples,
-    }
+    return {"figures": figures, "examples": examples}

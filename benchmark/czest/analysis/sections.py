@@ -135,10 +135,6 @@ class Section:
         return {key: title for key, title in every.items() if any(system.values(key) for system in self.systems)}
 
     @property
-    def measures(self) -> list[str]:
-        return list(self.task.measures)
-
-    @property
     def baseline(self) -> tuple[str, float] | None:
         return self.task.baseline(self.entries[0].scores)
 
@@ -157,11 +153,7 @@ class Section:
 
 
 def make_sections(
-    runs: Sequence[Run],
-    match: Match | None = None,
-    tagger: File | None = None,
-    *,
-    graded: bool = False,
+    runs: Sequence[Run], match: Match | None = None, tagger: File | None = None, *, graded: bool = False
 ) -> list[Section]:
     """Group the evaluations among `runs`. With `match` or `graded`, their predictions are scored again."""
     used = {each.folder.resolve() for run in runs for each in run.trainings if each is not run}
@@ -207,11 +199,8 @@ def check_applied(graded: Sequence[Grades], match: Match | None, tagger: File | 
 
 def _add_titles(sections: list[Section]) -> None:
     """A part or an imitation of a built-in dataset never passes for it."""
-    for group in grouped(sections, lambda section: section.data.label):
-        files = [each for each in group if not each.data.builtin]
-        paths = [
-            PureWindowsPath(each.data.name).parts[PureWindowsPath(each.data.name).is_absolute() :] for each in files
-        ]
+    for files in grouped((each for each in sections if not each.data.builtin), lambda section: section.data.label):
+        paths = [(path := PureWindowsPath(each.data.name)).parts[path.is_absolute() :] for each in files]
         for section, name in zip(files, distinct_endings([each.data.label for each in files], paths), strict=True):
             section.name = name.lstrip("\\/")
     for section in sections:
@@ -268,6 +257,5 @@ def _add_published(section: Section, match: Match | None, tagger: File | None) -
     section.published = published
     for entry in section.entries:
         entry.paper = next((row for row in published if row.is_repeated_by(entry.run)), None)
-    section.notes += dict.fromkeys(
-        entry.paper.remark for entry in section.entries if entry.paper and entry.paper.remark
-    )
+        if entry.paper and entry.paper.remark not in ("", *section.notes):
+            section.notes.append(entry.paper.remark)

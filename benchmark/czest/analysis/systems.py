@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 
@@ -43,10 +43,7 @@ def find_systems(datasets: Sequence[Sequence[EvalRun]]) -> list[list[System]]:
 
 
 def _grouped(runs: Sequence[EvalRun]) -> list[list[EvalRun]]:
-    setups = {
-        run: (_given_name(run), _key({name: fact for name, fact in _facts(run).items() if name not in _ARITHMETIC}))
-        for run in runs
-    }
+    setups = {run: (_given_name(run), _key(_facts(run), _ARITHMETIC)) for run in runs}
     # A later evaluation of a named training joins its system only if it asked the model in the same way.
     named = {setups[run] for run in runs if run.record.name}
     systems = []
@@ -95,11 +92,11 @@ def _made(run: EvalRun) -> Facts:
 
 
 def _asked(run: EvalRun) -> Facts:
-    """How the model was asked, but for the few-shot examples that the seed drew."""
+    """How the model was asked. Few-shot examples count by the set that they were drawn from."""
     record = run.record
     facts = record.identity.facts(_REVISION, "seed", *_OF_THE_TABLE)
     if shots := record.other_data.get("shots_from"):
-        facts |= {"the shots_from data": shots.label, "examples": None}
+        facts |= {"the shots_from data": shots.name, "examples": None}
         if isinstance(prompt := facts.get("prompt"), dict):
             facts["prompt"] = prompt | {"shots": None}
     return {f"evaluation {name}": value for name, value in facts.items()}
@@ -113,15 +110,14 @@ def _seeds(run: EvalRun) -> Hashable:
 
 
 def _result(run: EvalRun) -> Hashable:
-    """What only a copy or an exact repeat has in common with the run."""
-    record = run.record
-    scores = {name: record.scores[name] for name in SCORED_TASKS[record.task].measures}
-    shots = record.other_data.get("shots_from")
-    return record.model.revision, shots and shots.hash, _key(_asked(run) | scores)
+    """What a run shares only with its copy or repeat, in any precision. A server may answer otherwise each time."""
+    model, scores = run.record.model, run.record.scores if run.record.model.server else {}
+    return model.revision, _seeds(run), _key(_asked(run) | scores, _ARITHMETIC)
 
 
-def _key(facts: Facts) -> str:
-    return json.dumps({name: value for name, value in facts.items() if value is not None}, sort_keys=True)
+def _key(facts: Facts, without: Container[str] = ()) -> str:
+    kept = {name: value for name, value in facts.items() if value is not None and name not in without}
+    return json.dumps(kept, sort_keys=True)
 
 
 def _differing(all_facts: Iterable[Facts]) -> list[str]:

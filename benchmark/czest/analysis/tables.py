@@ -26,7 +26,6 @@ class Cell(NamedTuple):
 class Table(NamedTuple):
     header: list[str]
     rows: list[list[Cell]]
-    numeric: list[bool]
 
 
 def mean_cell(values: Sequence[float]) -> Cell:
@@ -35,7 +34,7 @@ def mean_cell(values: Sequence[float]) -> Cell:
 
 def our_table(section: Section) -> Table:
     """The systems' scores with their intervals or their spread, the paper's beside them, and the baseline."""
-    measures, systems, titles = section.measures, section.systems, section.titles
+    measures, systems, titles = section.task.measures, section.systems, section.titles
     if any(system.values(_WORDS) for system in systems):
         titles[_WORDS] = "Words in a reply"
     counted = any(len(system.entries) > 1 for system in systems)
@@ -49,19 +48,15 @@ def our_table(section: Section) -> Table:
         rows.append(row + (_published(system.paper, section) if system.paper else []))
     if baseline := section.baseline:
         rows.append([Cell(baseline[0]), Cell("baseline"), *[Cell(f"{baseline[1]:.2f}")] * len(measures)])
-    numeric = [False, False, *(name != "Precision" for name in header[2:])]
     if any(system.paper for system in systems):
-        header += [*(f"Published: {MEASURES[measure]}" for measure in measures), "Published by"]
-        numeric += [*[True] * len(measures), False]
-    return Table(header, [row + [Cell()] * (len(header) - len(row)) for row in rows], numeric)
+        header += [*(f"Published: {title}" for title in measures.values()), "Published by"]
+    return Table(header, [row + [Cell()] * (len(header) - len(row)) for row in rows])
 
 
 def papers_table(section: Section) -> Table:
     """The published figures that no run repeats."""
-    measures = section.measures
     rows = [[Cell(row.model), Cell(row.setting), *_published(row, section)] for row in section.not_repeated]
-    header = ["Model", "Setting", *(MEASURES[measure] for measure in measures), "Published by"]
-    return Table(header, rows, [False, False, *[True] * len(measures), False])
+    return Table(["Model", "Setting", *section.task.measures.values(), "Published by"], rows)
 
 
 TABLES = {"our_table": our_table, "papers_table": papers_table}  # for templates
@@ -70,7 +65,7 @@ TABLES = {"our_table": our_table, "papers_table": papers_table}  # for templates
 def breakdown(section: Section, column: str, groups: Mapping[str, list[Id]]) -> tuple[dict[str, Table], list[Row]]:
     """Each system's scores for each value of the column: a table for each measure, and the same as flat rows."""
     header = [column, "Examples", *(system.name for system in section.systems)]
-    tables = {key: Table(header, [], [False, *[True] * (len(header) - 1)]) for key in section.titles}
+    tables = {key: Table(header, []) for key in section.titles}
     rows = []
     for value, ids in groups.items():
         scores = [
@@ -92,11 +87,9 @@ def flat_rows(section: Section) -> list[Row]:
     for system in (system for system in section.systems if len(system.entries) > 1):
         rows.append(_mean_row(section, "mean", system, {key: system.values(key) for key in section.titles}))
     if baseline := section.baseline:
-        rows.append(_flat_row(section, "baseline", baseline[0], "", dict.fromkeys(section.measures, baseline[1])))
-    for paper in section.published:
-        rows.append(
-            _flat_row(section, paper.source, paper.model, paper.setting, paper.scores) | {"notes": paper.remark}
-        )
+        rows.append(_flat_row(section, "baseline", baseline[0], "", dict.fromkeys(section.task.measures, baseline[1])))
+    for each in section.published:
+        rows.append(_flat_row(section, each.source, each.model, each.setting, each.scores) | {"notes": each.remark})
     return rows
 
 
@@ -135,4 +128,4 @@ def _score(system: SystemRow, measure: str) -> Cell:
 def _published(paper: Published, section: Section) -> list[Cell]:
     """The scores with as many digits as the paper prints, and the paper's name."""
     digits = section.task.published_digits
-    return [*(Cell(f"{paper.scores[measure]:.{digits}f}") for measure in section.measures), Cell(paper.source)]
+    return [*(Cell(f"{paper.scores[measure]:.{digits}f}") for measure in section.task.measures), Cell(paper.source)]

@@ -111,14 +111,8 @@ def _expanded(table: Row, values: Row, place: str) -> list[Row]:
         whole = _PLACEHOLDER.fullmatch(value)
         return known[whole[1]] if whole else _PLACEHOLDER.sub(lambda found: str(known[found[1]]), value)
 
-    return [
-        {
-            key: filled(value, values | dict(zip(each, row, strict=True)))
-            for key, value in table.items()
-            if key != "each"
-        }
-        for row in combinations
-    ]
+    fillings = [values | dict(zip(each, row, strict=True)) for row in combinations]
+    return [{key: filled(value, known) for key, value in table.items() if key != "each"} for known in fillings]
 
 
 def _step(fields: Row, models: Row, place: str) -> Step:

@@ -76,23 +76,14 @@ class LocalReader:
             specs = {"data": [scored]}
         sample = (options.sample, options.seed) if isinstance(options, EvalOptions) else None
         reading = options.lang, options.limit, abstain, sample
-        data = {
-            role: [
-                self._described(task, spec, role if role in ("train", "validation") else None, *reading)
-                for spec in listed
-            ]
-            for role, listed in specs.items()
-        }
+        data = {role: [self._described(task, spec, role, *reading) for spec in own] for role, own in specs.items()}
         return Local(data, inputs)
 
 
 def _auxiliary_splits(options: EvalOptions) -> dict[str, tuple[str, ...]]:
     """The options for data that is used beside the scored, with the splits that they default to."""
     picks = isinstance(options, LikelihoodOptions) and options.sweep_tags and options.pick_on != "test"
-    return {
-        **({"shots_from": SHOT_SPLITS} if options.shots else {}),
-        **({"validation": ("validation",)} if picks else {}),
-    }
+    return ({"shots_from": SHOT_SPLITS} if options.shots else {}) | ({"validation": ("validation",)} if picks else {})
 
 
 def _is_local(written: str, task: ScoredTask, split: str | None) -> bool:
@@ -104,12 +95,13 @@ def _is_local(written: str, task: ScoredTask, split: str | None) -> bool:
 def _described(
     task: ScoredTask,
     spec: str,
-    split: str | None,
+    role: str,
     lang: str | None,
     limit: int | None,
     abstain: bool | None,
     sample: tuple[int | None, int] | None,  # an evaluation's size and seed
 ) -> DataRecord | None:
+    split = role if role in ("train", "validation") else None
     if not _is_local(spec, task, split):
         return None
     data = load(spec, task.schema, lang, split=split, abstain=abstain).head(limit)

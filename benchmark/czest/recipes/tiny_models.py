@@ -13,7 +13,8 @@ from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, 
 from czest.tasks.table import load_data
 
 SPECIALS = {"bos_token": "<s>", "pad_token": "<pad>", "eos_token": "</s>", "unk_token": "<unk>"}
-SHAPE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+_SHAPE = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 4, "intermediate_size": 48}
+_TOKENS = {"vocab_size": 512, "max_position_embeddings": 514, "bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2}
 _VOCABULARY = 500
 HEADS = {
     "base": transformers.AutoModel,
@@ -60,23 +61,12 @@ def tiny_tokenizer(
     core.post_processor = processors.TemplateProcessing(
         single=single, pair="<s> $A </s> $B:1 </s>:1", special_tokens=[("<s>", 0), ("</s>", 2)]
     )
-    names = (
-        ["input_ids", "token_type_ids", "attention_mask"] if kind == "wordpiece" else ["input_ids", "attention_mask"]
-    )
-    return transformers.PreTrainedTokenizerFast(
-        tokenizer_object=core, model_input_names=names, **{**SPECIALS, **options}
-    )
+    names = ["input_ids", *["token_type_ids"] * (kind == "wordpiece"), "attention_mask"]
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=core, model_input_names=names, **(SPECIALS | options))
 
 
 def tiny_network(model_type: str, head: str, **changes: object) -> transformers.PreTrainedModel:
-    options = {
-        "vocab_size": 512,
-        "max_position_embeddings": 514,
-        "bos_token_id": 0,
-        "pad_token_id": 1,
-        "eos_token_id": 2,
-    }
-    config = transformers.AutoConfig.for_model(model_type, **{**SHAPE, **options, "initializer_range": 0.2, **changes})
+    config = transformers.AutoConfig.for_model(model_type, **(_SHAPE | _TOKENS | {"initializer_range": 0.2} | changes))
     with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)
         return HEADS[head].from_config(config).eval()

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import asdict, fields
 from datetime import datetime
 from functools import cache
@@ -116,14 +117,11 @@ def _dated_folder(record: EvalRecord) -> Path:
     stem = f"{datetime.now():%Y%m%d-%H%M%S}-{slug(record.model.name)}-{slug(record.data.name)}"
     folder, number = Path("runs", stem), 1
     while True:
-        try:
-            with writing(folder):
-                folder.mkdir(parents=True)
-        except FileExistsError:
-            number += 1
-            folder = Path("runs", f"{stem}-{number}")
-        else:
+        with suppress(FileExistsError), writing(folder):
+            folder.mkdir(parents=True)
             return folder
+        number += 1
+        folder = Path("runs", f"{stem}-{number}")
 
 
 def as_json(stored: EvalRecord | TrainingRecord | Identity) -> Result:

@@ -1,11 +1,10 @@
 """Finished runs, read back from their folders."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from weakref import WeakValueDictionary
 
 from czest.base.hashing import file_digest
 from czest.base.notes import note
@@ -34,8 +33,6 @@ Folders = File | Iterable[File]
 
 # Settings in which a slash is no path. Any other text is published as its base name, so a new option cannot leak one.
 _PUBLISHED_WHOLE = ("prefix", "no_answer_text", "translator", "back_translator")
-# Runs that are read together are mostly on the same examples, which are then parsed, checked and held once.
-_IN_USE = WeakValueDictionary[tuple[str, str, DataRecord], Data]()
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,6 +106,8 @@ class Run:
 class EvalRun(Run):
     record: EvalRecord
     data_at_hand: Sequence[DataSource] = ()  # where a pushed run's examples may be
+    # Runs that are found together share this, so that the same examples are parsed, checked and held once.
+    parsed: dict[tuple[str, DataRecord], Data] = field(default_factory=dict)
 
     @property
     def is_pushed(self) -> bool:
@@ -123,12 +122,19 @@ class EvalRun(Run):
 
     def examples(self, schema: Schema) -> Data:
         """The examples that it scored."""
+        key = "" if self.is_pushed else file_digest(check_file(self.folder / EXAMPLES)), self.record.data
+        if key not in self.parsed:
+            self.parsed[key] = self._examples_at_hand(schema) if self.is_pushed else self._own_examples(schema)
+        return self.parsed[key]
+
+    def predictions(self, schema: Schema) -> Row:
+        """By id, as they were saved."""
+        if (self.folder / "predictions.jsonl").exists():
+            return {row.get(schema.key, ""): row.get("prediction") for row in self.rows("predictions.jsonl")}
+        return self.rows("predictions.json")[0]
+
+    def _own_examples(self, schema: Schema) -> Data:
         recorded = self.record.data
-        key = "" if self.is_pushed else file_digest(check_file(self.folder / EXAMPLES)), schema.task, recorded
-        if known := _IN_USE.get(key):
-            return known
-        if self.is_pushed:
-            return _IN_USE.setdefault(key, self._examples_at_hand(schema))
         try:
             rows = [{name: value for name, value in row.items() if name != "lang"} for row in self.rows(EXAMPLES)]
             data = Data(recorded.name, schema, rows, recorded.lang, recorded.version, label=recorded.label)
@@ -138,14 +144,10 @@ class EvalRun(Run):
             intact = False
         if not intact:
             raise InputError(f"{self.folder / EXAMPLES} no longer holds the examples that the run scored.")
-        _IN_USE[key] = data
         return data
 
     def _examples_at_hand(self, schema: Schema) -> Data:
-        recorded, faults = self.record.data, []
-        is_table = (self.folder / "predictions.jsonl").exists()
-        predicted = self.rows("predictions.jsonl" if is_table else "predictions.json")
-        ids = [row.get(schema.key) for row in predicted] if is_table else list(predicted[0])
+        recorded, ids, faults = self.record.data, self.predictions(schema), []
         for source in (*self.data_at_hand, *([str(recorded.builtin)] if recorded.builtin else ())):
             try:
                 data = load(source, schema, recorded.lang, abstain=True)
@@ -210,9 +212,10 @@ def find_runs(folders: Folders, data: DataSource | Sequence[DataSource] = ()) ->
     evaluations = {place: run for place, run in found.items() if isinstance(run, EvalRun)}
     kept = {run.record.data.hash: run.folder / EXAMPLES for run in evaluations.values() if not run.is_pushed}
     at_hand = (*listed_sources(data), *kept.values())
+    parsed: dict[tuple[str, DataRecord], Data] = {}
     for place, run in evaluations.items():
         same = kept.get(run.record.data.hash)
-        found[place] = replace(run, data_at_hand=[same] if same else at_hand)
+        found[place] = replace(run, data_at_hand=[same] if same else at_hand, parsed=parsed)
     return list(found.values())
 
 
