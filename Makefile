@@ -4,7 +4,7 @@ READY := .venv/.installed
 LOWEST := .venv/lowest
 NEWEST := .venv/newest
 
-.PHONY: demo test test-downloads test-lowest test-newest lint install
+.PHONY: demo test test-downloads test-lowest test-newest check-gpu lint install
 
 demo: $(READY)
 	$(BIN)/czest demo
@@ -28,6 +28,9 @@ test-newest:
 	$(PYTHON) -m venv --clear $(NEWEST)
 	$(NEWEST)/bin/pip install --quiet -e '.[dev]'
 	$(NEWEST)/bin/pytest
+
+check-gpu: $(READY)
+	@$(BIN)/python benchmark/speed/check_gpu.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
