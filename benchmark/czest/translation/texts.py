@@ -1,5 +1,6 @@
 """Whole texts through a translator, each distinct sentence once."""
 
+from czest.base.gc import gc_paused
 from czest.base.notes import note
 from czest.base.progress import progress
 from czest.base.types import File
@@ -29,7 +30,8 @@ def open_translator(
     if found := find_service(str(name)):
         service, url = found
         return service(url, source, target)
-    from .local import LocalModel  # imports torch
+    with gc_paused():
+        from .local import LocalModel  # imports torch
 
     return LocalModel(name, source, target, runtime, beams)
 

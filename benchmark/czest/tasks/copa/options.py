@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Annotated, Literal
 
+from czest.base.gc import gc_paused
 from czest.base.types import File, Result
 from czest.data.dataset import DataSource
 from czest.options.record import Option, Options
@@ -63,6 +64,7 @@ class CopaTrainOptions(FineTuneOptions):
     ensemble: Annotated[Count, Option("How many of the best seeds form the model.")] = 5
 
     def run(self) -> Result:
-        from .train import train
+        with gc_paused():
+            from .train import train
 
         return train(self)

@@ -6,6 +6,7 @@ from typing import Annotated
 
 from annotated_types import Ge
 
+from czest.base.gc import gc_paused
 from czest.base.types import File, Result
 from czest.options.record import Argument, Option
 from czest.options.shared import TrainOptions
@@ -30,6 +31,7 @@ class PretrainOptions(TrainOptions):
     vocab_size: Annotated[int | None, Ge(SMALLEST_VOCABULARY), Option("Default: 50,257, or 1,000 for tiny.")] = None
 
     def run(self) -> Result:
-        from .train import train
+        with gc_paused():
+            from .train import train
 
         return train(self)

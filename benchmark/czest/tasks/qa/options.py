@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 
 from annotated_types import Ge, Gt, Lt
 
+from czest.base.gc import gc_paused
 from czest.base.types import File, Result
 from czest.data.objects import Table
 from czest.options.record import Option, Options
@@ -80,7 +81,8 @@ class QaTrainOptions(WindowOptions, ScorerOptions, FineTuneOptions):
     seeds: Annotated[Count, Option("Train N models, from --seed upwards, in DIR/seed-1 and so on.", "N")] = 1
 
     def run(self) -> Result:
-        from .train import train
+        with gc_paused():
+            from .train import train
 
         return train(self)
 
