@@ -11,9 +11,10 @@ import transformers
 import czest
 from czest.building.word_vectors import WordVectors
 from czest.models import backends, checkpoint
-from czest.models.backend import Backend
+from czest.models.backend import Backend, Reply
 from czest.options.shared import ModelOptions, RuntimeOptions
 from czest.recipes.tiny_models import save_tiny_translator
+from czest.runs.record import Hardware, ModelRecord
 from support.files import read_jsonl
 
 TRICKS = (
@@ -128,18 +129,41 @@ def test_weights_are_hashed_once(tiny, tmp_path, monkeypatch):
     assert hashed == ["model.safetensors"]
 
 
-class Idle(Backend):
-    describe = hardware = settings = None
+class AlwaysA(Backend):
+    is_generator = True
 
     def __init__(self, options):
         self.name = options.model
 
+    def describe(self):
+        return ModelRecord(self.name, None, "outside")
 
-def test_a_row_in_the_table_chooses_a_back_end(monkeypatch):
-    row = {f"{__name__}:Idle": lambda options: options.model == "idle"}
+    def hardware(self):
+        return Hardware("none", 1)
+
+    def generate(self, prompts, options):
+        return {prompt.id: Reply("A") for prompt in prompts}
+
+
+def test_a_back_end_is_a_class_and_a_row_in_the_table(monkeypatch):
+    row = {f"{__name__}:AlwaysA": lambda options: options.model == "a"}
     monkeypatch.setattr(backends, "BACKENDS", row | backends.BACKENDS)
-    with pytest.raises(czest.InputError, match="idle cannot score choices"):
-        backends.open_backend(ModelOptions("idle")).choice_scores([["a", "b"]])
+    assert czest.evaluate_copa("a", "sample_copa", out=False)["accuracy"] == 50
+    assert (
+        czest.evaluate_qa("a", "sample_qa", limit=1, per_question=True, out=False)["per_question"][0]["prediction"]
+        == "A"
+    )
+    with pytest.raises(czest.InputError, match="a cannot give log-likelihoods"):
+        czest.evaluate_copa("a", "sample_copa", mode="likelihood", out=False)
+
+
+def test_the_callers_rounding_of_float32_is_recorded(tiny, tmp_path, request):
+    kernels = torch.backends.mkldnn.matmul
+    request.addfinalizer(lambda before=kernels.fp32_precision: setattr(kernels, "fp32_precision", before))
+    kernels.fp32_precision = "bf16"
+    result = czest.evaluate_copa(tiny("gpt2", "causal"), "sample_copa", limit=1, out=tmp_path / "run")
+    assert any("round float32 products to bf16" in note for note in result["notes"])
+    assert '"float32_products": "bf16"' in (tmp_path / "run/result.json").read_text("utf-8")
 
 
 def test_python_calls_leave_the_process_as_it_was(tiny, tmp_path, monkeypatch):

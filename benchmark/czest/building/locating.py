@@ -18,6 +18,7 @@ from czech_squad.construction.dataset import (
 from czech_squad.construction.locator import Location, Locator, Passage
 from czech_squad.construction.paper_locator import locate_by_roots
 from czech_squad.squad_format import check_offsets
+from czest.base.gc import gc_paused
 from czest.base.notes import collecting_notes, note
 from czest.base.progress import progress
 from czest.base.storage import new_file, write_json, write_text
@@ -143,7 +144,8 @@ def _paper_locator(options: LocateOptions, translation: Data, pairs: Pairs) -> t
 
 
 def _best_locator(options: LocateOptions, lang: str) -> tuple[Locator, Result]:
-    from .word_vectors import WordVectors  # imports torch
+    with gc_paused():
+        from .word_vectors import WordVectors  # imports torch
 
     if options.tagger is None and not _has_lemmas(lang):
         analyzer = Analyzer(lang)

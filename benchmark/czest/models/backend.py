@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
 import numpy as np
@@ -72,9 +73,13 @@ class Backend(ABC):
     @abstractmethod
     def hardware(self) -> Hardware: ...
 
-    @abstractmethod
     def settings(self) -> dict[str, object]:
-        """What `auto` and the like came to in the work so far, such as `chat` and `bf16`."""
+        """What `auto` and the like came to in the work so far, such as `chat` and `precision`."""
+        return dict(self._settings)
+
+    @cached_property
+    def _settings(self) -> dict[str, object]:
+        return {}
 
     def finish(self) -> None:  # noqa: B027 (optional)
         """The run is stored, so what was kept for it can go."""

@@ -1,12 +1,10 @@
 """A model's chat template: whether to use it, what it writes, and how it ends a turn."""
 
-from __future__ import annotations
-
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from jinja2 import TemplateError
+from transformers import GenerationConfig, PretrainedConfig, PreTrainedTokenizerBase
 
 from czest.base.notes import note
 from czest.options.shared import DecodingOptions
@@ -15,9 +13,6 @@ from morph_squad import InputError
 from .backend import Message
 from .checkpoint import Checkpoint
 from .thinking import open_thinking
-
-if TYPE_CHECKING:
-    from transformers import GenerationConfig, PretrainedConfig, PreTrainedTokenizerBase
 
 
 def uses_chat(checkpoint: Checkpoint, tokenizer: PreTrainedTokenizerBase, options: DecodingOptions) -> bool:

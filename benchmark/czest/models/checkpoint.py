@@ -5,14 +5,11 @@ from __future__ import annotations
 import copy
 import pickle
 import re
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -389,10 +386,6 @@ def _loading(name: str, offline: bool, *refusals: type[Exception]) -> Iterator[N
     try:
         # Transformers imports each class on first use.
         with gc_paused(), quietly(), offline_if(offline):
-            # This one leaves a cycle of frames. On our thread, they would keep the callers' model in memory.
-            if "torch._dynamo" not in sys.modules:
-                with ThreadPoolExecutor(1) as thread:
-                    thread.submit(import_module, "torch._dynamo")
             yield
     except pickle.UnpicklingError as error:
         raise InputError(f"The weights of {name} are damaged, or hold more than tensors and could run code.") from error

@@ -1,12 +1,10 @@
 """An encoder's score for each choice of an item, in training and evaluation."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from morph_squad import InputError
 
@@ -16,9 +14,6 @@ from .checkpoint import Checkpoint
 from .encoder import choice_logits, runs_concurrently
 from .precision import NOT_FINITE, inference
 from .workers import Workers
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 Choices = list[Tokens]
 

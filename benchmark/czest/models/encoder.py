@@ -1,16 +1,14 @@
 """An encoder's forward pass for QA and COPA, in training and evaluation."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Sequence
 from itertools import groupby
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
+from transformers import PretrainedConfig, PreTrainedModel
 
 from czest.options.shared import Precision
 
@@ -19,9 +17,6 @@ from .batching import padded_inputs
 from .fast import packing
 from .precision import mixed_precision
 from .workers import Workers
-
-if TYPE_CHECKING:
-    from transformers import PretrainedConfig, PreTrainedModel
 
 # Tested with padding, in bf16 and on two threads. By default any other runs unpadded, and evaluates in float32.
 TESTED_TYPES = (*packing.TYPES, "distilbert", "electra", "albert", "deberta-v2", "mpnet", "rembert", "modernbert")

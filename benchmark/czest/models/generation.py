@@ -1,13 +1,12 @@
 """Greedy decoding, until the model's turn ends or the caller's rule says that it has enough."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Collection, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import torch
 import transformers
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from morph_squad import InputError
 
@@ -16,9 +15,6 @@ from .chat import declared_ends, turn_end
 from .fast.tree import TREE_TYPES, Paths, Tree, map_trees, must_read_alone, takes_trees
 from .precision import NOT_FINITE, inference
 from .workers import Workers
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 # Tested to write the same in a padded batch as alone. All others take one prompt at a time.
 BATCHED_TYPES = (

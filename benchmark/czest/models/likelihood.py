@@ -1,13 +1,12 @@
 """Log-likelihoods of continuations under a causal language model."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 from morph_squad import InputError
 
@@ -15,9 +14,6 @@ from .batching import TokenBudget, map_batches, padded_inputs
 from .fast.tree import Paths, Tree, common_length, map_trees, must_read_alone, takes_trees
 from .precision import NOT_FINITE, inference
 from .workers import Workers
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 
 class Request(NamedTuple):

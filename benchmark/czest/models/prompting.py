@@ -1,9 +1,8 @@
 """From prompts to a generator's requests, which fit the model and stop in time."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+
+from transformers import PreTrainedTokenizerBase
 
 from czest.base.notes import note
 from czest.options.shared import DecodingOptions
@@ -15,9 +14,6 @@ from .chat import chat_text
 from .checkpoint import Checkpoint
 from .likelihood import leading_special_tokens
 from .thinking import THINKING, after_thinking, open_thinking
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedTokenizerBase
 
 # Where positions set no limit, memory does: attention's grows with the square of the length.
 _LONG_PROMPT = 4_096

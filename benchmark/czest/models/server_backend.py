@@ -49,7 +49,6 @@ class ServerBackend(Backend):
         self._used: dict[Path, Completion] = {}
         self._served: str | None = None
         self._has_answered = False
-        self._settings: dict[str, object] = {}
 
     def describe(self) -> ModelRecord:
         used, served = self._used.values(), self._served
@@ -62,9 +61,6 @@ class ServerBackend(Backend):
 
     def hardware(self) -> Hardware:
         return Hardware("server", 1)
-
-    def settings(self) -> dict[str, object]:
-        return dict(self._settings)
 
     def finish(self) -> None:
         for path in self._used:

@@ -1,7 +1,5 @@
 """The back end for models that Transformers runs in this process."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -9,11 +7,12 @@ from dataclasses import replace
 from functools import cached_property
 from itertools import chain, groupby
 from os import PathLike
-from typing import TYPE_CHECKING
 
 import numpy as np
 import torch
+from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
+from czest.base.notes import note
 from czest.data.overlap import Seen
 from czest.options.shared import DecodingOptions, ModelOptions, Precision
 from czest.runs.record import Hardware, ModelRecord
@@ -32,9 +31,6 @@ from .precision import DTYPES, NOT_FINITE, for_precision, inference
 from .prompting import StopRule, encode_prompts, prompt_text
 from .thinking import THINKING, open_thinking
 from .workers import Workers, current_workers
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
 # About the most that half precision moves the log-likelihood of one token. It adds up as the root of their number.
 _ROUNDING = {torch.bfloat16: 0.4, torch.float16: 0.04}
@@ -56,7 +52,7 @@ class TransformersBackend(Backend):
         self._options, self._precision = options, options.precision
         self.name, self.is_generator = self._checkpoint.name, self._checkpoint.is_generator
         self.has_likelihoods = self.is_generator and not self._checkpoint.config.is_encoder_decoder
-        self._settings: dict[str, object] = {"fast": self.workers.fast}
+        self._settings["fast"] = self.workers.fast
         if self._checkpoint.quantisation:
             self._settings["quantisation"] = self._checkpoint.quantisation
 
@@ -65,9 +61,6 @@ class TransformersBackend(Backend):
 
     def hardware(self) -> Hardware:
         return self.workers.hardware()
-
-    def settings(self) -> dict[str, object]:
-        return dict(self._settings)
 
     def finish(self) -> None:
         """Frees the weights at once. Importing torch leaves a cycle of frames, which may hold this back end."""
@@ -168,6 +161,10 @@ class TransformersBackend(Backend):
     @contextmanager
     def _in_use(self) -> Iterator[None]:
         """A model in memory is given back after the block, and with it goes all that was made of it."""
+        kernels = torch.backends.cuda if self.workers.device.type == "cuda" else torch.backends.mkldnn
+        if (rounded := getattr(getattr(kernels, "matmul", None), "fp32_precision", None)) in ("tf32", "bf16"):
+            self._settings["float32_products"] = rounded
+            note(f"This process has PyTorch round float32 products to {rounded}, which may change close results.")
         with self._checkpoint.lent():
             yield
         if not isinstance(self._options.model, str | PathLike):

@@ -1,18 +1,17 @@
 """The one training loop. A task supplies an `Objective`; resuming, memory and processes are handled here."""
 
-from __future__ import annotations
-
 import math
 import pickle
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 import numpy.typing as npt
 import torch
+from transformers import PreTrainedModel
 
 from czest.base.progress import progress
 from czest.base.storage import replacing, write_jsonl
@@ -24,9 +23,6 @@ from czest.models.workers import Workers
 from morph_squad import InputError
 
 from .schedule import Schedule
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel
 
 CHECKPOINT = "checkpoint.pt"
 LOSSES = "losses.jsonl"

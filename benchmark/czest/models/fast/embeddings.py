@@ -4,17 +4,11 @@ AdamW moves a row that never gets a gradient by weight decay alone, so all such 
 training set touches 1% of XLM-R's rows, which are two thirds of its weights.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 import numpy.typing as npt
 import torch
 from torch import Tensor, nn
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel
+from transformers import PreTrainedModel
 
 
 class TouchedRows(nn.Module):

@@ -1,21 +1,17 @@
 """The BERT and RoBERTa family without padding: all tokens of a batch go through the model's modules as one matrix."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
+from transformers import PreTrainedModel
 
 from czest.models.backend import Tokens
 
 from .kernels import attention_weights
-
-if TYPE_CHECKING:
-    from transformers import PreTrainedModel
 
 TYPES = ("bert", "roberta", "xlm-roberta", "camembert")
 # The parts that we reach for, which any release of Transformers may rename.

@@ -1,17 +1,13 @@
 """Decoding in which a finished sentence leaves its batch. Transformers' own computes it to the batch's end."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import torch
 from torch import Tensor
+from transformers import Cache, GenerationConfig, LogitsProcessorList, PreTrainedModel
 
 from czest.models.workers import Workers
-
-if TYPE_CHECKING:
-    from transformers import Cache, GenerationConfig, LogitsProcessorList, PreTrainedModel
 
 # Dropping rows copies the attention cache, so it waits until this share of them is finished.
 _WORTH_DROPPING = 0.15

@@ -1,14 +1,13 @@
 """Token sequences merged by their prefixes, which a causal model reads as one row under a tree-shaped mask."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import torch
 import transformers
+from transformers import PretrainedConfig, PreTrainedModel
 
 from czest.base.progress import progress
 from czest.models.batching import TokenBudget
@@ -16,9 +15,6 @@ from czest.models.precision import inference
 from czest.models.workers import Workers
 
 from .threads import map_concurrently
-
-if TYPE_CHECKING:
-    from transformers import PretrainedConfig, PreTrainedModel
 
 Result = TypeVar("Result")
 Paths = dict[int, list[int]]  # the nodes of each sequence in a tree, by the sequence's position

@@ -66,7 +66,7 @@ def _by_replies(run: Evaluation, options: CopaEvalOptions, whole: Data, wording:
     outputs = ask(run.backend, shown, examples and run.as_shown(examples), wording, options)
     items = {item["idx"]: item for item in shown.rows}
     picks, unreadable = read_replies(outputs, items, word("prompt", shown.lang, wording), options)
-    method |= reader_fields(bool(run.backend.settings()["chat"]), options.think)
+    method |= reader_fields(bool(run.backend.settings().get("chat")), options.think)
     scores = score_picks(picks, run.data.rows) | details | {"unreadable": unreadable}
     files = {PREDICTIONS: list(map(prediction_row, run.data.rows, picks)), OUTPUTS: outputs}
     return scores, files, run.settings(*_NOT_FOR_REPLIES)
