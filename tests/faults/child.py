@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import resource
 import shutil
+import signal as signals
 import sys
 import traceback
 from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
@@ -39,7 +40,8 @@ _PATIENCE = 300  # only so that a hang fails
 
 def run(arguments, folder):
     """Run a command in this process, or a function as if it were one. Gives the exit `code` and stderr as `err`."""
-    with chdir(folder), redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as err:
+    one_report = patch("czest.recipes.running._REPORTS", ("report.md",))  # the page's figures take seconds
+    with chdir(folder), one_report, redirect_stdout(io.StringIO()), redirect_stderr(io.StringIO()) as err:
         code = 0
         try:
             if callable(arguments):
@@ -100,6 +102,7 @@ def _child(arguments, folder, environment, pipe, room=None, signal=None, at=None
     import torch
 
     torch.set_num_threads(1)
+    signals.signal(signals.SIGINT, signals.default_int_handler)  # a shell's background job inherits it as ignored
     os.environ.update(environment)
     sys.dont_write_bytecode = True
     moments = []

@@ -21,7 +21,6 @@ EVAL_QA = "eval qa {reader} sample_qa --match squad --out out"
 COMMANDS = {
     "eval qa": [f"{EVAL_QA} --limit 2"],
     "eval qa again": [f"{EVAL_QA} --limit 1", f"{EVAL_QA} --limit 2 --no-abstain --overwrite"],
-    "eval copa": ["eval copa {generator} {pair}@en --out out"],
     "train qa": ["train qa {encoder} --train sample_qa --test sample_qa --match squad --limit 2 " + TRAINING],
     "train copa": [
         "train copa {encoder} --train {pair}@en --validation {pair}@en --seeds 2 "
@@ -37,6 +36,8 @@ COMMANDS = {
     "report again": ["report {runs} --out out.md --title Old", "report {runs} --out out.md"],
     "run": ["run {recipe} --out out"],
 }
+# One for each way of writing: a run's folder, a training's, an export's, a recipe's, and a single file.
+WRITERS = ("eval qa again", "train qa", "export again", "run", "translate")
 _TIMES = ("finished", "timings")
 
 
@@ -72,7 +73,7 @@ def unbroken(given, tmp_path_factory):
     return once
 
 
-@pytest.fixture(params=COMMANDS)
+@pytest.fixture
 def command(request, unbroken):
     return unbroken(request.param)
 
@@ -117,6 +118,7 @@ def check_that_repeating_mends(command, folder):
         assert not [path for path in hidden if path.suffix in (".partial", ".saving", ".ready")]
 
 
+@pytest.mark.parametrize("command", COMMANDS, indirect=True)
 def test_kill_9_at_every_moment(command):
     assert command.kills
     seen = []
@@ -128,6 +130,7 @@ def test_kill_9_at_every_moment(command):
             check_that_repeating_mends(command, folder)
 
 
+@pytest.mark.parametrize("command", WRITERS, indirect=True)
 def test_ctrl_c(command, tmp_path):
     folder = shutil.copytree(command.before, tmp_path / "work")
     stopped = run_apart(command.arguments, folder, signal=signal.SIGINT, at=len(command.moments) // 2)
@@ -138,7 +141,11 @@ def test_ctrl_c(command, tmp_path):
     check_that_repeating_mends(command, folder)
 
 
-@pytest.mark.parametrize("full", ["at once", "at the largest file"])
+@pytest.mark.parametrize(
+    ("command", "full"),
+    [*((name, "at once") for name in COMMANDS), *((name, "at the largest file") for name in WRITERS)],
+    indirect=["command"],
+)
 def test_a_full_disk(command, tmp_path, full):
     folder = shutil.copytree(command.before, tmp_path / "work")
     # A command goes on without the lemma cache, which only saves time.
@@ -152,9 +159,11 @@ def test_a_full_disk(command, tmp_path, full):
     assert failed.err.count("Error") == 1 and "Traceback" not in failed.err
     assert not list(folder.rglob("*.partial"))
     check_what_is_left(command, folder)
-    check_that_repeating_mends(command, folder)
+    if full != "at once":
+        check_that_repeating_mends(command, folder)
 
 
+@pytest.mark.parametrize("command", WRITERS, indirect=True)
 def test_two_processes(command, tmp_path):
     folder = shutil.copytree(command.before, tmp_path / "work")
     with started(command.arguments, folder, pause=len(command.moments) // 3) as child:

@@ -1,9 +1,5 @@
 import json
-import os
 import shutil
-import signal
-import subprocess
-import sys
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
@@ -31,7 +27,7 @@ model = "encoder"
 train = "sample_qa"
 test = "sample_qa"
 max_steps = 6
-save_every = 0
+limit = 4
 [[runs]]
 each.match = ["squad", "surface"]
 name = "scored-{{match}}"
@@ -46,23 +42,10 @@ model = {generator}
 data = "sample_copa"
 """
 COPY = {"czech_squad": str(SAMPLE / "czech_qa.json")}
-# The process kills itself in the middle of the training, as a job's time limit would.
-KILLED = """
-import os, signal, sys, czest
-saves = []
-def die_at_the_fourth_save(event, details):
-    if event == "os.rename" and str(details[1]).endswith("checkpoint.pt"):
-        saves.append(details)
-        if len(saves) == 4:
-            os.kill(os.getpid(), signal.SIGKILL)
-sys.addaudithook(die_at_the_fourth_save)
-czest.run_recipe(sys.argv[1], sys.argv[2], data={"czech_squad": sys.argv[3]})
-"""
 
 
 @pytest.fixture
-def recipe(tiny, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def recipe(tiny, tmp_path):
     folders = {"encoder": tiny("bert", "base"), "generator": tiny("gpt2", "causal")}
     (tmp_path / "own.toml").write_text(OWN.format(**{name: json.dumps(str(each)) for name, each in folders.items()}))
     return tmp_path / "own.toml"
@@ -74,10 +57,11 @@ def statuses(result):
 
 @pytest.mark.parametrize("name", SHIPPED)
 def test_every_shipped_recipe_passes_its_smoke_run_offline(name, cli, loopback_only, tmp_path):
-    done = cli("run", name, "--smoke", "--out", "out", "--json")
+    # A smoke run swaps the models, so runs that differ only in theirs are the same.
+    distinct = {repr((step.command, step.given)): step.name for step in read_recipe(name, {}, {}).steps}
+    done = cli("run", name, "--smoke", *(f"--only={each}" for each in distinct.values()), "--out", "out", "--json")
     assert done.code == 0, done.out
     assert set(statuses(done.json)) == {"finished"}
-    assert len(done.json["reports"]) == 4
     assert "scores mean nothing" in (tmp_path / "out/report.md").read_text()
     assert loopback_only == []
 
@@ -117,18 +101,6 @@ def test_the_recipes_repeat_every_published_figure_that_has_a_known_model(tmp_pa
     assert len(repeated) == len(set(map(id, repeated))) == 2 * 22 + 16 + 14 + 4 + 2
 
 
-@pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
-def test_a_killed_recipe_resumes_to_the_same_model(recipe, tmp_path):
-    killed = subprocess.run([sys.executable, "-c", KILLED, recipe, "killed", COPY["czech_squad"]])
-    assert killed.returncode == -signal.SIGKILL
-    assert (tmp_path / "killed/trained/checkpoint.pt").exists()
-    for out in ("killed", "whole"):
-        assert statuses(czest.run_recipe(recipe, out, data=COPY)) == ["finished"] * 4
-    for name in ("trained/model.safetensors", "report.csv"):
-        assert (tmp_path / "killed" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
-    assert statuses(czest.run_recipe(recipe, "killed", data=COPY)) == ["finished earlier"] * 4
-
-
 def test_one_failure_loses_no_other_run_and_can_be_mended(recipe, cli, tmp_path):
     (tmp_path / "broken").mkdir()
     arguments = ("run", recipe, "--out", "out", "--data", f"czech_squad={COPY['czech_squad']}", "--json")
@@ -142,25 +114,20 @@ def test_one_failure_loses_no_other_run_and_can_be_mended(recipe, cli, tmp_path)
 def test_a_finished_run_is_never_taken_for_another(recipe, tmp_path):
     czest.run_recipe(recipe, "out", data=COPY, only=["*-squad"])
     assert sorted(path.name for path in (tmp_path / "out").glob("[!.]*/")) == ["scored-squad", "trained"]
+    assert "(2 of 4 runs)" in (tmp_path / "out/report.md").read_text()
     (tmp_path / "other.json").write_text((SAMPLE / "czech_qa.json").read_text().replace("?", "??"))
     for change, message in (
         ({"values": {"max_steps": "7"}}, "max_steps was 6, now 7"),
         ({"models": {"encoder": "owner/other"}}, "now owner/other"),
         ({"smoke": True}, "smoke was False"),
         ({"data": {"czech_squad": "other.json"}}, "the data was"),
+        ({"data": {}, "dry_run": True}, "not a local copy"),
     ):
         with pytest.raises(InputError, match=message):
             czest.run_recipe(recipe, "out", **{"data": COPY, **change})
     (tmp_path / "out/trained/result.json").unlink()
     with pytest.raises(InputError, match="trained, is gone"):
         czest.run_recipe(recipe, "out", data=COPY)
-
-
-def test_runs_on_a_stand_in_are_not_taken_for_runs_on_the_release(recipe, tmp_path):
-    czest.run_recipe(recipe, "out", data=COPY, only=["*-squad"])
-    assert "(2 of 4 runs)" in (tmp_path / "out/report.md").read_text()
-    with pytest.raises(InputError, match="local copy"):
-        czest.run_recipe(recipe, "out", dry_run=True)
 
 
 def test_a_smoke_run_asks_a_generative_model_where_the_options_need_one(tmp_path):
@@ -227,8 +194,7 @@ def test_a_change_that_touches_nothing_is_refused(recipe, cli, option):
         ("train copa", 'train = "train.jsonl"\nmax_steps = 1', "train.jsonl", "train"),
     ],
 )
-def test_a_changed_file_beside_the_scored_one_is_noticed(tiny, tmp_path, monkeypatch, command, options, changed, name):
-    monkeypatch.chdir(tmp_path)
+def test_a_changed_file_beside_the_scored_one_is_noticed(tiny, tmp_path, command, options, changed, name):
     sizes = {"train": 2, "validation": 2, "test": 2}
     if "=copy" in options:  # a copy of the release's size can change too
         sizes |= {"train": 400, "validation": 100}
@@ -247,8 +213,7 @@ def test_a_changed_file_beside_the_scored_one_is_noticed(tiny, tmp_path, monkeyp
         czest.run_recipe("own.toml", "out")
 
 
-def test_new_weights_in_a_models_folder_are_noticed(tiny, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_new_weights_in_a_models_folder_are_noticed(tiny):
     shutil.copytree(tiny("gpt2", "causal"), "model")
     Path("own.toml").write_text('[[runs]]\nname = "one"\ncommand = "eval copa"\nmodel = "model"\ndata = "sample_copa"')
     assert statuses(czest.run_recipe("own.toml", "out")) == ["finished"]
@@ -257,8 +222,7 @@ def test_new_weights_in_a_models_folder_are_noticed(tiny, tmp_path, monkeypatch)
         czest.run_recipe("own.toml", "out")
 
 
-def test_a_model_that_an_earlier_run_made_is_no_change(tiny, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def test_a_model_that_an_earlier_run_made_is_no_change(tiny):
     first = f'name="a", command="train qa", model={json.dumps(str(tiny("bert", "base")))}, train="sample_qa"'
     second = 'name="b", command="eval qa", model="out/a", data="sample_qa"'
     Path("own.toml").write_text(f"runs = [{{{first}, max_steps=1}}, {{{second}}}]")
@@ -267,7 +231,6 @@ def test_a_model_that_an_earlier_run_made_is_no_change(tiny, tmp_path, monkeypat
 
 
 def test_a_copy_stands_in_for_a_download_only_with_the_same_examples(tiny, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
     items = {"same": copa(400), "edited": copa(400, shift=1)}
     write_tree(tmp_path, {f"{name}/human/train.jsonl": content for name, content in items.items()})
     real = DATASETS["estcopa"]
@@ -320,13 +283,14 @@ limit = 4
 """
 
 
-def test_two_systems_of_three_seeds_on_two_datasets_give_a_table_for_a_paper(tiny, tmp_path):
+def test_two_systems_of_three_seeds_on_two_datasets_give_a_table_for_a_paper(tiny, tmp_path, every_report):
     def run(short):
         path = tmp_path / "systems.toml"
         path.write_text(SYSTEMS.format(short=short, encoder=json.dumps(str(tiny("bert", "base")))))
-        statuses = [each["status"] for each in czest.run_recipe(path, tmp_path / "out")["runs"]]
+        result = czest.run_recipe(path, tmp_path / "out")
+        assert len(result["reports"]) == 4
         table = (tmp_path / "out/report.tex").read_text().partition("\\midrule\n")[2].partition("\\bottomrule")[0]
-        return statuses, sorted((line.split(" & ")[0], line.count("\\pm")) for line in table.splitlines())
+        return statuses(result), sorted((line.split(" & ")[0], line.count("\\pm")) for line in table.splitlines())
 
     assert run("Short") == (["finished"] * 12, [("Long", 4), ("Short", 4)])
     assert run("Renamed") == (["finished earlier"] * 12, [("Long", 4), ("Renamed", 4)])

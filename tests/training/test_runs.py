@@ -1,9 +1,5 @@
+import itertools
 import json
-import os
-import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pytest
@@ -55,20 +51,23 @@ def test_qa_training_learns_saves_a_plain_model_and_reports_overlap(cli, tiny, t
     assert "within the warm-up" in second["notes"][-1]
 
 
-def test_a_run_killed_with_sigkill_resumes_to_the_same_weights(tiny, tmp_path):
-    model, options = tiny("xlm-roberta", "base"), {**QUICK, "max_steps": 40, "weight_decay": 0.1, "limit": 10}
-    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-    command = [sys.executable, "-m", "czest", "train", "qa", model, "--train=sample_qa", "--save-every=0", *flags]
-    threads = {**os.environ, "OMP_NUM_THREADS": str(torch.get_num_threads())}
-    with subprocess.Popen([*command, "--out", tmp_path / "killed"], env=threads) as process:
-        while not (tmp_path / "killed/checkpoint.pt").exists():
-            assert process.poll() is None
-            time.sleep(0.01)
-        process.send_signal(signal.SIGKILL)
+def test_a_stopped_run_resumes_to_the_same_weights(tiny, tmp_path, monkeypatch):
+    model, options = tiny("xlm-roberta", "base"), {**QUICK, "max_steps": 8, "weight_decay": 0.1, "limit": 10}
+    step, calls = Trainer._step, itertools.count(1)
+
+    def dying(self, batch):
+        if next(calls) == 4:  # tests/faults has real kills
+            raise Killed
+        return step(self, batch)
+
+    monkeypatch.setattr(Trainer, "_step", dying)
+    with pytest.raises(Killed):
+        czest.train_qa(model, "sample_qa", out=tmp_path / "killed", save_every=0, **options)
     with pytest.raises(InputError, match="unfinished"):
         czest.evaluate_qa(tmp_path / "killed", "sample_qa")
     for name in ("killed", "whole"):
         czest.train_qa(model, "sample_qa", out=tmp_path / name, **options)
+    assert next(calls) == 2 * 8 + 2  # no finished step ran twice
     assert_same_models(tmp_path / "killed", tmp_path / "whole")
     assert read_jsonl(tmp_path / "killed/losses.jsonl") == read_jsonl(tmp_path / "whole/losses.jsonl")
     assert not list(tmp_path.glob("killed/*checkpoint*"))
