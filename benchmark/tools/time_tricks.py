@@ -94,11 +94,9 @@ def _constant(value: object) -> Callable[..., object]:
 TRICKS: dict[str, tuple[str, object, list[Callable[[Jobs], Job]]]] = {
     "two-batches": ("models.fast.threads._AT_ONCE", 10**9, [Jobs.read, Jobs.score]),
     "avoid-mkl": ("models.precision.mkl_is_slow", _constant(False), [Jobs.read_float32, Jobs.read, Jobs.score]),
-    "fused-gelu": ("models.fast.kernels._fuse_gelu", _constant(None), [Jobs.score]),
-    "transposed-conv1d": ("models.fast.kernels._transpose_conv1d", _constant(None), [Jobs.score]),
+    "transposed-conv1d": ("models.checkpoint.transpose_conv1d", _constant(None), [Jobs.score]),
     "cheap-dropout": ("training.loop.CheapDropout", nullcontext, [Jobs.train, Jobs.train_long]),
     "touched-rows": ("training.loop.has_plain_embeddings", _constant(False), [Jobs.train]),
-    "bf16-weights": ("models.precision.with_half_weights", lambda model, dtype: model, [Jobs.read]),
     "packing": ("models.fast.packing.TYPES", (), [Jobs.read, Jobs.train, Jobs.train_long]),
 }
 

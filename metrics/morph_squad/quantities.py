@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from itertools import takewhile
 
 from .analyzers import Analyzer
 from .dictionaries import canonical
@@ -114,7 +115,7 @@ class Quantities:
             if value is None:
                 break
             if value in _SCALES and terms and terms[-1] < value:
-                smaller = [term for term in terms if term < value]
+                smaller = list(takewhile(Decimal(value).__gt__, reversed(terms)))
                 terms[-len(smaller) :] = [value * sum(smaller, Decimal())]
             elif not terms or (not digits and value and terms[-1] >= 20 and terms[-1] % 10 ** len(str(value)) == 0):
                 terms.append(Decimal(value))

@@ -18,8 +18,7 @@ from czest.runs.record import Hardware, ModelRecord
 from support.files import read_jsonl
 
 TRICKS = (
-    "checkpoint.prepare_for_inference",
-    "precision.with_half_weights",
+    "checkpoint.transpose_conv1d",
     "precision.AvoidMkl",
     "fast.packing._pack",
     "fast.tree.Tree",
@@ -103,7 +102,6 @@ def test_a_fast_path_whose_private_name_is_gone_gives_way(tiny, tmp_path, monkey
     model = tiny("gpt2", "causal")
     expected = copa_scores(model, tmp_path / "stock", fast=False)
     monkeypatch.setattr(torch.ops, "mkldnn", object())
-    monkeypatch.delattr(transformers.activations, "NewGELUActivation")
     monkeypatch.delattr(transformers.pytorch_utils, "Conv1D")
     torch.testing.assert_close(copa_scores(model, tmp_path / "fast"), expected, atol=1e-4, rtol=0)
 

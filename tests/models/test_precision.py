@@ -4,7 +4,7 @@ import torch
 
 from czest.models.backend import Tokens
 from czest.models.encoder import TESTED_TYPES, span_logits
-from czest.models.precision import for_precision, inference
+from czest.models.precision import inference, with_float32_head
 from support.models import CPU, tiny_network
 
 
@@ -19,7 +19,7 @@ def logits(model, precision="float32"):
 def test_the_bf16_copy_is_close_and_leaves_the_model_alone(model_type):
     model = tiny_network(model_type, "qa")
     exact = logits(model)
-    rounded = logits(for_precision(model, CPU, "bf16"), "bf16")
+    rounded = logits(with_float32_head(model), "bf16")
     assert 1e-4 < (rounded - exact).std() / exact.std() < 0.08
     assert (rounded != rounded.bfloat16()).float().mean() > 0.9, "the head is float32"
     assert torch.equal(logits(model), exact)

@@ -13,7 +13,7 @@ from czest.base.types import File
 from czest.models.batching import TokenBudget, map_batches, padded_inputs
 from czest.models.checkpoint import find_checkpoint
 from czest.models.encoder import encoder_precision, is_tested, runs_concurrently
-from czest.models.precision import for_precision, inference
+from czest.models.precision import inference
 from czest.models.workers import current_workers
 from czest.options.shared import RuntimeOptions
 from morph_squad import InputError
@@ -78,7 +78,7 @@ class WordVectors:
         if len(stacks) != 1:
             raise InputError(f"{self.checkpoint.name} has no plain stack of layers. Use mBERT or XLM-R, for example.")
         del stacks[0][max(1, round(depth * _DEPTH)) :]
-        return for_precision(body, self._workers, self.precision)
+        return body
 
     def _starts(self, length: int) -> list[int]:
         last = max(0, length - self._window)

@@ -31,7 +31,7 @@ from morph_squad import DownloadError, InputError
 
 from . import adapters
 from .environment import environment_defaults
-from .fast.kernels import prepare_for_inference
+from .fast.kernels import mkl_is_slow, transpose_conv1d
 from .placement import Placement, place
 from .workers import Workers
 
@@ -192,8 +192,8 @@ class Checkpoint:
             raise InputError(f"{self.name} is a classifier ({classifier[0]}), not a {head_name} model. {advice}")
         with workers.seeded(0):  # an unused pooler may be drawn at random
             model = self._load(head, member, workers.device, placement or Placement(), head == "base")
-        if workers.fast:
-            prepare_for_inference(model, workers.device)
+        if workers.is_fast_cpu and mkl_is_slow():
+            transpose_conv1d(model)
         return model.eval()
 
     def load_for_training(self, head: Head, workers: Workers, seed: int) -> PreTrainedModel:

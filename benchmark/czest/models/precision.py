@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
+from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -11,7 +14,6 @@ from torch.overrides import TorchFunctionMode
 
 from czest.options.shared import Precision
 
-from .fast.half import with_half_weights
 from .fast.kernels import AvoidMkl, mkl_is_slow
 from .workers import Workers
 
@@ -37,9 +39,18 @@ def mixed_precision(precision: Precision, workers: Workers) -> Precision:
     return "bf16" if workers.fast and has_bf16(workers.device) else "float32"
 
 
-def for_precision(model: PreTrainedModel, workers: Workers, precision: Precision) -> PreTrainedModel:
-    """The encoder to run under `inference` in this precision. `model` itself stays as it is."""
-    return with_half_weights(model, DTYPES[precision]) if workers.fast and precision != "float32" else model
+def with_float32_head(model: PreTrainedModel) -> PreTrainedModel:
+    """A copy that shares the weights, and whose head ignores autocast: in bf16, logits near 10 step by 1/16."""
+    copied = copy.deepcopy(model, {id(tensor): tensor for tensor in chain(model.parameters(), model.buffers())})
+    for part in set(copied.modules()) - set(copied.base_model.modules()):
+        if type(part) is torch.nn.Linear:
+            part.forward = partial(_in_float32, part.weight, part.bias)  # type: ignore[method-assign]
+    return copied
+
+
+def _in_float32(weight: torch.Tensor, bias: torch.Tensor | None, inputs: torch.Tensor) -> torch.Tensor:
+    with torch.autocast(inputs.device.type, enabled=False):
+        return torch.nn.functional.linear(inputs.float(), weight, bias)
 
 
 @contextmanager

@@ -27,7 +27,7 @@ from .encoder import encoder_precision, runs_concurrently, span_logits
 from .fast.tree import TREE_TYPES
 from .generation import Generator, Request
 from .placement import Placement
-from .precision import DTYPES, NOT_FINITE, for_precision, inference
+from .precision import DTYPES, NOT_FINITE, inference, with_float32_head
 from .prompting import StopRule, encode_prompts, prompt_text
 from .thinking import THINKING, open_thinking
 from .workers import Workers, current_workers
@@ -64,7 +64,7 @@ class TransformersBackend(Backend):
 
     def finish(self) -> None:
         """Frees the weights at once. Importing torch leaves a cycle of frames, which may hold this back end."""
-        for name in ("_language_model", "_generator", "_span_model", "_rounded_span_model"):
+        for name in ("_language_model", "_generator", "_span_model", "_autocast_span_model"):
             vars(self).pop(name, None)
 
     def trained_on(self) -> Seen:
@@ -145,7 +145,7 @@ class TransformersBackend(Backend):
         budget, lengths = TokenBudget.on(workers.device, cpu=640, gpu=32_768), [len(each.ids) for each in inputs]
         title = "Settling near ties in float32" if exact else "Reading"
         with self._in_use():
-            model = self._span_model if exact else self._rounded_span_model
+            model = self._span_model if exact else self._autocast_span_model
             return map_batches(run, inputs, lengths, budget, title, runs_concurrently(model, workers))
 
     @property
@@ -206,5 +206,6 @@ class TransformersBackend(Backend):
         return self._checkpoint.load("qa", self.workers)
 
     @cached_property
-    def _rounded_span_model(self) -> PreTrainedModel:
-        return for_precision(self._span_model, self.workers, self._span_precision)
+    def _autocast_span_model(self) -> PreTrainedModel:
+        is_half = self.workers.fast and self._span_precision != "float32"
+        return with_float32_head(self._span_model) if is_half else self._span_model

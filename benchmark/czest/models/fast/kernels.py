@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -24,24 +23,7 @@ def mkl_is_slow() -> bool:
     )
 
 
-def prepare_for_inference(model: PreTrainedModel, device: torch.device) -> None:
-    """Change how a model computes, not what."""
-    _fuse_gelu(model)
-    if device.type == "cpu" and mkl_is_slow():
-        _transpose_conv1d(model)
-
-
-def _fuse_gelu(model: PreTrainedModel) -> None:
-    """GPT-2's and T5's GELU is eight operations, which PyTorch has as one."""
-    from transformers import activations
-
-    gelu = getattr(activations, "NewGELUActivation", None)
-    for module in model.modules():
-        if gelu and isinstance(module, gelu):
-            module.forward = partial(torch.nn.functional.gelu, approximate="tanh")
-
-
-def _transpose_conv1d(model: PreTrainedModel) -> None:
+def transpose_conv1d(model: PreTrainedModel) -> None:
     """Store GPT-2's weights in the order that oneDNN wants, or it would transpose them in every call."""
     from transformers import pytorch_utils
 
