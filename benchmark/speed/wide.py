@@ -35,9 +35,9 @@ _FIRST = "--limit {size} --out {out}/run"
 JOBS = {
     "help": Job("--help", unit=""),
     "load-data": Job("import czest; czest.load_data('english.json', 'qa')", "english"),
-    "load-builder": Job("import czech_squad; czech_squad.load('v2.0', 'dev-v2.0.json')", "english as-czech"),
-    "load-export": Job("import datasets; datasets.load_dataset('./export', 'v2.0')", "english as-czech export"),
-    "export": Job("export czech_squad {out}/export --source dev-v2.0.json", "english as-czech"),
+    "load-builder": Job("import czech_squad; czech_squad.load('v1.1', 'czech.json')", "czech"),
+    "load-export": Job("import datasets; datasets.load_dataset('./export', 'v1.1')", "czech export"),
+    "export": Job("export czech_squad {out}/export --source czech.json", "czech"),
     "score-squad": Job("score english-answers.json english.json --match squad", "english"),
     "score-english": Job("score english-answers.json english.json --match lemma", "english"),
     "score-surface": Job(f"{_SCORE} surface", "czech"),
@@ -49,7 +49,7 @@ JOBS = {
     "compare": Job("compare runs", "english runs"),
     "report": Job("report runs --out {out}/report.html", "english runs"),
     "locate-paper": Job(
-        "locate english.json dev-v2.0.json {out}/located.json --method paper --tagger {tagger}", "english as-czech"
+        "locate english.json as-czech.json {out}/located.json --method paper --tagger {tagger}", "english as-czech"
     ),
     "locate-best": Job(
         "locate {standin}/english.json {standin}/translated.json {out}/located.json --limit {size}",
@@ -64,7 +64,10 @@ JOBS = {
     ),
     "qa-seq2seq": Job(f"eval qa google/flan-t5-small {{standin}}/english.json@en {_FIRST}", "", 10, "questions"),
     "qa-causal": Job(
-        f"eval qa HuggingFaceTB/SmolLM2-135M-Instruct {{standin}}/english.json@en {_FIRST}", "", 5, "questions"
+        f"eval qa HuggingFaceTB/SmolLM2-135M-Instruct {{standin}}/english.json@en --max-new-tokens 48 {_FIRST}",
+        "",
+        5,
+        "questions",
     ),
     "copa": Job(f"eval copa distilbert/distilgpt2 {{copa}} {_FIRST}", "", 20, "items"),
     "pretrain": Job("train lm tiny --train corpus.txt --max-steps {size} --out {out}/run", "corpus", 10, "steps"),

@@ -79,14 +79,14 @@ def write_input(name: str, times: int, sources: dict[str, Any]) -> None:
     if name == "english":
         write_squad("english.json", squad, times, "en")
         write_predictions("english-answers.json", systems[0], times)
-    elif name == "as-czech":  # for what takes only Czech, and must have the dev set's size and shape
-        _write("dev-v2.0.json", {**_read("english.json"), "lang": "cs"})
+    elif name == "as-czech":  # a translation with the dev set's size and shape
+        _write("as-czech.json", {**_read("english.json"), "lang": "cs"})
     elif name == "czech":
         copies = times * round(len(_read(systems[0])) / len(_read(f"{standin}/answers_alone.json")))
         write_squad("czech.json", f"{standin}/gold.json", copies, "cs")
         write_predictions("czech-answers.json", f"{standin}/answers_alone.json", copies)
     elif name == "export":
-        czest.export("czech_squad", "export", "dev-v2.0.json")
+        czest.export("czech_squad", "export", "czech.json")
     elif name == "runs":
         write_runs(systems, times)
     elif name == "corpus":
