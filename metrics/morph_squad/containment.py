@@ -136,6 +136,8 @@ class Judge:
         excluders += [token for token in after[:1] if token.form in self._wording.trailing_excluders.split()]
         if any(not token.lemmas & (asked.given | _lemmas(gold)) for token in excluders):
             yield f"comes with “{excluders[0].text}”"
+        if last.kind == "number" and self._says_bc(after[:3]) and not self._says_bc(gold + asked.tokens):
+            yield "is a year BC"
 
         links = {token.kind for token in before[:1] + after[:1]} - {token.kind for token in gold}
         if all(word.lemmas & asked.choices for word in words):
@@ -152,6 +154,9 @@ class Judge:
         is_one = first is last and first.form == "1" and first.is_ordinal is False
         if is_one and after and after[0].form in self._wording.partitives.split():
             yield "is no count in “one of”"
+
+    def _says_bc(self, tokens: list[Token]) -> bool:
+        return any(token.form in self._wording.before_christ.split() for token in tokens)
 
     def _repeats_negation(self, said: list[Token], place: int, asked: _Question) -> bool:
         """Whether this is the negation of a question such as "Who did not sign?"."""

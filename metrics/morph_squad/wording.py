@@ -21,7 +21,9 @@ class Wording:
     excluders: str = ""
     """Words that rule out what follows them directly."""
     trailing_excluders: str = ""
-    """The same for what stands before them, as BC does with a year."""
+    """The same for what stands before them."""
+    before_christ: str = ""
+    """Words that mark a year as BC."""
     partitives: str = ""
     how_many: str = "(?!)"
     possessive: str = "(?!)"
@@ -50,7 +52,7 @@ CZECH = Wording(
     negators="ne nikoli nikoliv není ani nikdy",
     negated_verb=("ne", "[aeiouyáéíýě]t|[áéíů]st|[íoů]ci"),
     affirming=r"není pochyb|bez pochyb\w*|(?:ne\w+ (?:\w+ )?)?nikdo jiný než|ne(?:mýlím|pletu)"
-    r"|nemoc[ií]|nechat|nerost\w*",
+    r"|nemoc[ií]|nechat|nerost\w*|plus m[ií]nus",
     declining=(
         r"nevím|neznám|netuším|nevzpomínám|nepamatuji|nedisponuji"
         r"|nemám (?:\w+ ){0,4}(?:informac|údaj|přístup|dat|tuš)\w*"
@@ -64,7 +66,7 @@ CZECH = Wording(
     conjunctions="a i až",
     alternatives="nebo či anebo",
     excluders="než bez beze kromě namísto minus mínus",
-    trailing_excluders="př",
+    before_christ="př letopočtem kristem",
     partitives="z ze",
     how_many="kolika?",
     possessive="ův|ov(?:[aoyěui]|ou|ým|ých|ými)",
@@ -105,7 +107,7 @@ CZECH = Wording(
 
 ESTONIAN = Wording(
     negators="ei pole polnud poleks mitte ega",
-    affirming=r"mitte (?:ainult|üksnes|keegi muu kui)|(?:pole|ei ole) kahtlust|ma ei eksi",
+    affirming=r"mitte (?:ainult|üksnes|keegi muu kui)|(?:pole|ei ole) kahtlust|ma ei eksi|pluss miinus",
     declining=(
         r"ei tea|ei mäleta|(?:ei oska|ei saa|ei suuda|(?:pole|ei ole) võimalik) (?:\w+ ){0,4}"
         r"(?:öelda|vastata|määrata|kinnitada|leida|anda)|mul (?:pole|ei ole|puudub|puuduvad) (?:\w+ ){0,4}"
@@ -115,7 +117,8 @@ ESTONIAN = Wording(
     conjunctions="ja ning kuni",
     alternatives="või",
     excluders="ilma miinus",
-    trailing_excluders="asemel ekr",
+    trailing_excluders="asemel",
+    before_christ="ekr kristust",
     how_many="mitu|mitut|kui palju",
     clause_openers="aga kuid vaid sest",
     subordinators="et",
@@ -142,7 +145,8 @@ ENGLISH = Wording(
         "not no never neither nor cannot cant isnt arent wasnt werent dont doesnt didnt hasnt havent "
         "hadnt wont wouldnt couldnt"
     ),
-    affirming=r"not (?:only|until|mistaken)|wasnt until|(?:no|without) doubt|no \d+|(?:none|no one) other than",
+    affirming=r"not (?:only|until|mistaken)|wasnt until|(?:no|without) doubt|no \d+|(?:none|no one) other than"
+    r"|plus minus",
     declining=(
         r"(?:i|we) (?:\w+ )?(?:do not|dont) "
         r"(?:know|recall|remember|have (?:\w+ ){0,3}(?:information|data|access|context))"
@@ -155,7 +159,7 @@ ENGLISH = Wording(
     conjunctions="and",
     alternatives="or",
     excluders="than without except instead unlike minus",
-    trailing_excluders="bc bce",
+    before_christ="bc bce",
     partitives="of",
     how_many="how many",
     clause_openers="but whereas while because who which although",

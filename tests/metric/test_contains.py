@@ -60,6 +60,10 @@ et | | Tartu | Ta valis Tallinna asemel Tartu. | Ta valis Tartu asemel Tallinna.
 en | | 1066 | It was in 1066. | It was in 1066 BC.
 en | In which year BC did he die? | 44 | He died in 44 BC. | He died in 43 BC.
 cs | | 5 | Bylo pět stupňů. | Bylo minus 5 stupňů. / Bylo to roku 5 př. n. l.
+en | | Vancouver | It is in Vancouver BC. | It is in Victoria BC.
+en | In which year BCE did he die? | 44 | He died in 44 BC. | He died in 43 BC.
+cs | Kterého roku před naším letopočtem zemřel? | 44 | Zemřel roku 44 př. n. l. | Zemřel roku 43 př. n. l.
+cs | | 500 | Bylo jich plus mínus 500. | Bylo to roku 500 před naším letopočtem.
 en | | 3rd | She came third. | She had three.
 en | | May 2, 1956 | On 2 May 1956. / On May 2nd, 1956. / 5/2/1956 | On May 3, 1956. / 2/5/1956
 en | | President John F. Kennedy | It was John Kennedy. / It was John Fitzgerald Kennedy. | It was Robert F. Kennedy. / It was John Q. Kennedy.
