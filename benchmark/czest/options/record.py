@@ -58,7 +58,7 @@ class Options:
 
     def refuse(self, reason: str, *groups: "type[Options] | str") -> None:
         """An option that would be ignored is an error, since its user believes that it shaped the score."""
-        if flags := [flag(field) for field in self._fields(groups) if field.name in self.changed(*groups)]:
+        if flags := [flag(self.__dataclass_fields__[name]) for name in self.changed(*groups)]:
             raise InputError(f"{', '.join(flags)} cannot be used here: {reason}.")
 
     def settings(self, *groups: "type[Options] | str") -> dict[str, Json]:

@@ -15,7 +15,7 @@ from czest.analysis.options import ReportOptions
 from czest.base.addresses import without_secrets
 from czest.base.hashing import hashing_once
 from czest.base.notes import collecting_notes, note
-from czest.base.storage import lack_of_room, raise_if_interrupted, user_path
+from czest.base.storage import lack_of_room, raise_if_interrupted
 from czest.base.types import Result
 from czest.runs.run import name_system
 from czest.translation.pivot import check_servers
@@ -39,7 +39,7 @@ def run_recipe(options: RecipeOptions) -> Result:
         )
     values, smoke = {name: _typed(value) for name, value in (options.values or {}).items()}, options.smoke
     plan = read_recipe(str(options.recipe), {name: str(each) for name, each in (options.models or {}).items()}, values)
-    folder = user_path(options.out) if options.out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
+    folder = Path(options.out) if options.out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
     steps = with_copies(_checked_steps(plan, values, folder), options.data or {})
     steps = chosen(steps, [options.only] if isinstance(options.only, str) else options.only)
     part = f" ({len(steps)} of {len(plan.steps)} runs)" if len(steps) < len(plan.steps) else ""

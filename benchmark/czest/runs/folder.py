@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict, fields
 from datetime import datetime
@@ -12,7 +12,17 @@ from typing import TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
-from czest.base.storage import locked, new_folder, remove, user_path, visible_files, write_json, write_jsonl, writing
+from czest.base.storage import (
+    check_not_input,
+    locked,
+    new_folder,
+    remove,
+    user_path,
+    visible_files,
+    write_json,
+    write_jsonl,
+    writing,
+)
 from czest.base.types import File, Result
 from czest.data.files import read_json
 from morph_squad import InputError
@@ -60,6 +70,12 @@ class Stopwatch:
 def slug(name: str) -> str:
     """A model's or dataset's name as a folder name."""
     return re.sub(r"[^\w.]+", "-", Path(name).name).strip("-.")[:60]
+
+
+def protect_inputs(out: File, inputs: Sequence[Path]) -> None:
+    """Refuse a folder in which an evaluation would replace a file that it reads."""
+    for name in RUN_FILES:
+        check_not_input(Path(out, name), inputs)
 
 
 def check_free(out: File | None, overwrite: bool) -> None:

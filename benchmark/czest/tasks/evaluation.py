@@ -1,10 +1,8 @@
 """The steps that every evaluation shares, from its options to its folder."""
 
 from collections.abc import Mapping
-from pathlib import Path
 
 from czest.base.notes import note
-from czest.base.storage import check_not_input
 from czest.base.types import Result
 from czest.data.dataset import Data, DataRecord
 from czest.data.language import with_language
@@ -12,7 +10,7 @@ from czest.data.loading import pick_shots
 from czest.models.backends import open_backend
 from czest.options.record import Options
 from czest.options.shared import EvalOptions
-from czest.runs.folder import EXAMPLES, RUN_FILES, Stopwatch, check_free, summary, write_run
+from czest.runs.folder import EXAMPLES, Stopwatch, check_free, protect_inputs, summary, write_run
 from czest.runs.record import EvalRecord
 from czest.translation import pivot
 
@@ -96,7 +94,5 @@ class Evaluation:
         return result | ({"per_question": rows} if self.options.per_question else {})
 
     def _protect(self, data: Data) -> None:
-        """Refuse a folder in which the run would replace a file of the data."""
         if self.options.out:
-            for name in RUN_FILES:
-                check_not_input(Path(self.options.out, name), data.files)
+            protect_inputs(self.options.out, data.files)

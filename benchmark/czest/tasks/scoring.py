@@ -6,7 +6,6 @@ from pathlib import Path
 from czest.base.gc import gc_paused
 from czest.base.hashing import digest
 from czest.base.notes import collecting_notes, note, warnings_as_notes
-from czest.base.storage import check_not_input
 from czest.base.types import File, Result
 from czest.data.dataset import Data
 from czest.data.files import read_json
@@ -14,7 +13,7 @@ from czest.data.language import with_language
 from czest.data.objects import Table
 from czest.data.predictions import ORDER
 from czest.data.spec import Spec
-from czest.runs.folder import EXAMPLES, RUN_FILES, Stopwatch, check_free, is_finished, summary, write_run
+from czest.runs.folder import EXAMPLES, Stopwatch, check_free, is_finished, protect_inputs, summary, write_run
 from czest.runs.record import EvalRecord, Hardware, ModelRecord, served_label
 from morph_squad import InputError
 
@@ -34,8 +33,7 @@ def score(options: ScoreOptions) -> Result:
         is_finished(folder)  # completes a run that a kill caught while it replaced another
     data = load_any(options.gold, options.lang, abstain=options.abstain, default_lang=None).head(options.limit)
     if options.out:
-        for name in RUN_FILES:
-            check_not_input(Path(options.out, name), [*data.files, *_paths(given, options.against)])
+        protect_inputs(options.out, [*data.files, *_paths(given, options.against)])
         check_free(options.out, options.overwrite)
     with collecting_notes() as notes, warnings_as_notes():
         note(*data.notes)
