@@ -9,6 +9,7 @@ from czest.tasks.table import SCORED_TASKS
 
 from .output import interval, show_notes, show_table
 
+_PARTS = {"YesNo": "Yes/no questions'", "Other": "Other questions'", "HasAns": "Answerable", "NoAns": "Unanswerable"}
 _REAL_RUNS = (
     "eval qa deepset/xlm-roberta-large-squad2 czech_squad:v2.0:validation",
     "eval copa facebook/xglm-564M estcopa:human:test",
@@ -30,11 +31,11 @@ def evaluation(result: Result) -> None:
     ]
     if "reply_words" in result:
         rows.append(["Words in a reply", f"{result['reply_words']:6.1f}", "on average"])
+    for part, title in _PARTS.items():
+        if f"{part}_total" in result and (part != "HasAns" or "NoAns_total" in result):
+            detail = f"exact {result[f'{part}_exact']:.2f}, of {result[f'{part}_total']:,}"
+            rows.append([f"{title} F1", f"{result[f'{part}_f1']:6.2f}", detail])
     if "NoAns_total" in result:
-        for part, title in (("HasAns", "Answerable"), ("NoAns", "Unanswerable")):
-            if f"{part}_total" in result:
-                detail = f"exact {result[f'{part}_exact']:.2f}, of {result[f'{part}_total']:,}"
-                rows.append([f"{title} F1", f"{result[f'{part}_f1']:6.2f}", detail])
         rows.append(["Always abstaining", f"{result['always_abstain']:6.2f}", "baseline"])
     if "best_f1" in (tuned := result.get("tuned_on_this_set", result)):
         rows.append(["Best F1", f"{tuned['best_f1']:6.2f}", "with the no-answer threshold tuned on this very set"])

@@ -49,6 +49,7 @@ class Language(NamedTuple):
     prompt: PromptWords | None = None
     replies: ReplyWords | None = None
     copa: CopaWords = CopaWords()
+    yes_no: tuple[str, ...] = ()  # the gold answers of yes/no questions, in lower case
     names: tuple[str, ...] = ()  # that dictionaries lack, or also list as a common word that seldom opens a sentence
     capitalised: tuple[str, ...] = ()  # other words that always have a capital
 
@@ -94,6 +95,7 @@ LANGUAGES = {
             prompt="Situace: {premise} {question}\n{choices}\n"
             "Vyber pravděpodobnější možnost a odpověz jen jejím písmenem.\nOdpověď:",
         ),
+        yes_no=("ano", "ne"),
     ),
     "en": Language(
         prompt=PromptWords(

@@ -19,7 +19,7 @@ from czest_io.reading import check_unique
 from morph_squad import InputError
 from morph_squad.resampling import DEFAULT_SEED
 
-from .scoring import judged_texts, replies_in, score_answers, scorer_options
+from .scoring import judged_texts, replies_in, score_answers, scorer_options, yes_no_scores
 
 _PROBABILITY = "no_answer_probability"
 
@@ -44,6 +44,7 @@ def score(options: ScoreOptions, data: Data) -> Scored:
         scores = morph_squad.score(
             rows, data.rows, no_answer_threshold=threshold, contains=options.contains, per_question=True, **scorer
         )
+        scores |= yes_no_scores(scores["per_question"], data)
     if options.saves or not has_probabilities:  # a run keeps only the answers
         scores = score_answers(answers, data, scorer, replies)
     questions = scores["per_question"] = [

@@ -1,6 +1,8 @@
 """Scoring answers, and the replies that they were read from."""
 
+import re
 import warnings
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from statistics import fmean
@@ -10,6 +12,7 @@ import morph_squad
 from czest.base.types import File, Result, Row
 from czest.data.dataset import Data
 from czest.runs.signature import signature_fields
+from czest.tasks.languages import LANGUAGES, Language
 
 from .options import ScorerOptions
 
@@ -73,4 +76,22 @@ def score_answers(answers: Mapping[str, str], data: Data, scorer: Scorer, replie
         scores["signature"] += f"|contains:{signature_fields(judged['signature'])['contains']}"
         scores["ci"] |= {key: bounds for key, bounds in judged["ci"].items() if key == "contains"}
         scores["reply_words"] = fmean([len(replies.get(key, answers[key]).split()) for key in texts] or [0])
+    return scores | yes_no_scores(questions, data)
+
+
+def yes_no_scores(questions: Sequence[Row], data: Data) -> Result:
+    """The scored rows' means over yes/no questions and over the others, if the data has such questions.
+
+    It has, if some "yes" or "no" is no word of its context. The rest are then there by chance, and are no spans either.
+    """
+    words, parts, lacks_span = set(LANGUAGES.get(data.lang, Language()).yes_no), defaultdict(list), False
+    for row, scored in zip(data.rows, questions, strict=True):
+        golds = {text.lower().strip().rstrip(".!") for text in row["answers"]["text"]}
+        if (is_yes_no := golds and golds <= words) and row["context"]:
+            lacks_span |= golds.isdisjoint(re.findall(r"\w+", row["context"].lower()))
+        parts["YesNo" if is_yes_no else "Other"].append(scored)
+    scores: Result = {}
+    for name, rows in parts.items() if lacks_span else ():
+        measures = [key for key in ("exact", "f1", "contains") if key in rows[0]]
+        scores |= {f"{name}_{key}": fmean(row[key] for row in rows) for key in measures} | {f"{name}_total": len(rows)}
     return scores
