@@ -31,6 +31,7 @@ SHORTENED = {
 # Tiny models with random weights, which the loopback Hub serves under these names.
 MODELS = {
     "deepset/xlm-roberta-large-squad2": ("xlm-roberta", "qa"),
+    "distilbert/distilbert-base-cased-distilled-squad": ("bert", "qa"),
     "facebook/xglm-564M": ("xglm", "causal"),
     "FacebookAI/xlm-roberta-base": ("xlm-roberta", "base"),
     "FacebookAI/xlm-roberta-large": ("xlm-roberta", "base"),

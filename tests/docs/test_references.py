@@ -55,7 +55,7 @@ def test_functions_exist(page):
 
 
 def test_mistakes_are_found():
-    text = "[a](metric.md#accuracy) [b](metric.md#acuracy) ![c](raport.png) [d](#limits) [e](#exports)"
+    text = "[a](metric.md#languages) [b](metric.md#acuracy) ![c](raport.png) [d](#limits) [e](#exports)"
     assert broken_links("docs/datasets.md", text) == ["metric.md#acuracy", "raport.png", "#exports"]
     text = "`--explain`, `--no-chat`, `--expalin`, `czest report --out x`, `czest report --shots 2`"
     assert unknown_options(text) == {"--expalin", "--shots"}
