@@ -10,6 +10,7 @@ import pytest
 import czest
 from czest.runs.folder import as_json
 from czest.runs.run import find_runs, read_run
+from support.files import holds
 from support.hub import only_hub
 
 STORED = Path(__file__).parents[1] / "stored/format-1/release-0.2.0"
@@ -23,12 +24,6 @@ def copy(tmp_path, cli, monkeypatch):
 
 def stored(folder):
     return json.loads(Path(folder, "result.json").read_text(encoding="utf-8"))
-
-
-def holds(whole, part):
-    if isinstance(part, dict):
-        return all(key in whole and holds(whole[key], value) for key, value in part.items())
-    return len(whole) == len(part) and all(map(holds, whole, part)) if isinstance(part, list) else whole == part
 
 
 def test_every_run_opens_whole():
