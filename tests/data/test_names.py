@@ -104,22 +104,22 @@ def test_a_local_copy_in_one_table_is_not_also_its_other_splits(tmp_path):
     write_tree(tmp_path, {"q.csv": b"id,answer\na,Brno"})
     name = f"sqad:test={tmp_path / 'q.csv'}"
     with pytest.raises(InputError, match="no validation split beside it"):
-        loading.load_helping(None, name, czest.load_data(name, "qa"), ["validation"], "--other")
+        loading.load_auxiliary(None, name, czest.load_data(name, "qa"), ["validation"], "--other")
 
 
 @pytest.mark.parametrize(
-    ("text", "bare", "is_local"),
+    ("text", "is_local"),
     [
-        ("squad:v2.0:dev=copy.zip@en", "squad:v2.0:dev@en", True),
-        ("estcopa:test", "estcopa:test", False),
-        ("sample_qa", "sample_qa", True),
-        ("you/squad.cs:small", "you/squad.cs:small", False),
-        ("you/a=b.csv", "you/a=b.csv", True),
+        ("squad:v2.0:dev=copy.zip@en", True),
+        ("estcopa:test", False),
+        ("sample_qa", True),
+        ("you/squad.cs:small", False),
+        ("you/a=b.csv", True),
     ],
 )
-def test_a_spec_is_written_as_it_was_read(text, bare, is_local):
+def test_a_spec_is_written_as_it_was_read(text, is_local):
     spec = Spec.parse(text)
-    assert (str(spec), str(spec.without_copy()), spec.is_local) == (text, bare, is_local)
+    assert (str(spec), spec.is_local) == (text, is_local)
 
 
 def test_labels_and_notes_hold_no_folder(tmp_path):

@@ -45,7 +45,7 @@ def run(arguments, folder):
         code = 0
         try:
             if callable(arguments):
-                with patch("czest.cli.main.make_app", lambda: lambda *_, **__: arguments()):
+                with patch("czest.cli.main.make_app", lambda _: lambda *_, **__: arguments()):
                     main([])
             else:
                 main(list(map(str, arguments)))

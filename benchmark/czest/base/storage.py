@@ -9,8 +9,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from morph_squad.errors import NO_ROOM, InputError
 
 from .types import File
@@ -77,7 +75,7 @@ def check_absent(path: Path) -> None:
 
 def new_file(path: File, suffixes: tuple[str, ...], overwrite: bool, inputs: Iterable[Path] = ()) -> Path:
     """Check a file that is to be written, before the work starts."""
-    out = user_path(path)
+    out = Path(path)
     if out.is_dir():
         raise InputError(f"{out} is a folder; name a file ending in {' or '.join(suffixes)}.")
     if out.suffix.lower() not in suffixes:
@@ -142,6 +140,8 @@ def _flush(path: Path) -> None:
 @contextmanager
 def locked(folder: Path, stands_for: Path | None = None) -> Iterator[None]:
     """Keep other processes from writing to `folder`, and clear what a killed one left half-written."""
+    from filelock import FileLock, Timeout  # a twentieth of the time of `czest --help`
+
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:

@@ -27,7 +27,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     try:
         try:
             with _showing_log():
-                make_app()(list(with_repeated_options(arguments)), prog_name="czest")
+                make_app(arguments)(list(with_repeated_options(arguments)), prog_name="czest")
         finally:
             _flush_output()
     except (Exception, KeyboardInterrupt) as error:

@@ -16,7 +16,8 @@ from .output import run_and_print
 _JSON = Annotated[bool, typer.Option("--json", help="Print one JSON object on stdout, and nothing else there.")]
 
 
-def make_app() -> typer.Typer:
+def make_app(arguments: Sequence[str] | None = None) -> typer.Typer:
+    """Given the `arguments`, only a command that they name gets its options, which is quicker."""
     app = typer.Typer(
         help="Czech reading comprehension and Estonian causal reasoning.",
         epilog=_examples("demo", "score", "eval", "report"),
@@ -34,7 +35,8 @@ def make_app() -> typer.Typer:
     for words, entry in COMMANDS.items():
         group, _, name = words.rpartition(" ")
         summary = str(entry.options.__doc__).partition("\n")[0]
-        groups[group].command(name, help=summary, epilog=_examples(words))(_callback(entry))
+        callback = _callback(entry) if arguments is None or name in arguments else lambda: None
+        groups[group].command(name, help=summary, epilog=_examples(words))(callback)
     return app
 
 

@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import re
+import tomllib
 from codecs import BOM_UTF8
 from collections import Counter
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping
@@ -32,6 +33,8 @@ _CURES = {
 _WHOLE = re.compile(r"([-+]?\d{1,18})([.,]0{1,2})?")
 # Files that were joined keep their byte order marks.
 _BLANK = re.compile(r"[\s\ufeff]*")
+# tomllib's time and memory grow with the square of a key's parts.
+_DEEP_KEY = re.compile(rf"(?:\.[^.,=#\n]++){{{MAX_DEPTH}}}")
 
 # Each wanted column, as the names that it may have.
 Columns = Collection[tuple[str, ...]]
@@ -145,6 +148,21 @@ def parse_json(text: str, origin: object, first_line: int = 1) -> list[Any]:
         raise InputError(f"{origin}, from line {line}: {error}.") from None
     check_depth(large, origin)
     return values
+
+
+def read_toml(path: Path, most_characters: int) -> Row:
+    if len(text := read_text(path)) > most_characters:
+        raise InputError(f"{path} is over the limit of {most_characters:,} characters.")
+    if _DEEP_KEY.search(text):
+        raise too_deep(path)
+    try:
+        document = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep(path) from None
+    except ValueError as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    check_depth([document], path)
+    return document
 
 
 def check_depth(values: Iterable[object], origin: object) -> None:

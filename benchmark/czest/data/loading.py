@@ -73,7 +73,7 @@ def load(
     return schema.finish(replace(data, lang=lang, notes=notes), abstain).checked()
 
 
-def load_helping(
+def load_auxiliary(
     source: DataSource | None,
     scored_source: DataSource,
     scored: Data,
@@ -112,7 +112,7 @@ def pick_shots(
         raise InputError("--shots must be 0 or more, and at least 1 with --shots-from.")
     if not count:
         return None
-    pool = load_helping(source, scored_source, scored, SHOT_SPLITS, "--shots-from", abstain).without(scored)
+    pool = load_auxiliary(source, scored_source, scored, SHOT_SPLITS, "--shots-from", abstain).without(scored)
     if len(pool.rows) < count:
         raise InputError(
             f"{pool.name} has {len(pool.rows)} examples that are not being scored, in this or another wording; "

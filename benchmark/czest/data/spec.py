@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -49,9 +49,6 @@ class Spec:
     def __str__(self) -> str:
         head = ":".join(filter(None, (self.name, self.config, self.split)))
         return head + (f"={self.source}" if self.source else "") + (f"@{self.lang}" if self.lang else "")
-
-    def without_copy(self) -> Self:
-        return replace(self, source=None)
 
     @property
     def path(self) -> Path:

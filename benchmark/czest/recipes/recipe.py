@@ -2,7 +2,6 @@
 
 import itertools
 import re
-import tomllib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from czest.base.storage import user_path
 from czest.base.types import Row
-from czest.data.files import MAX_DEPTH, check_depth, read_text, too_deep
+from czest.data.files import read_toml
 from morph_squad import InputError
 
 from .step import Step
@@ -19,8 +18,6 @@ SHIPPED = {path.stem: path for path in sorted(Path(__file__).parent.glob("*.toml
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _MOST_RUNS = 10_000
 _MOST_CHARACTERS = 1_000_000
-# tomllib's time and memory grow with the square of a key's parts.
-_DEEP_KEY = re.compile(rf"(?:\.[^.,=#\n]++){{{MAX_DEPTH}}}")
 
 
 @dataclass(frozen=True)
@@ -33,10 +30,10 @@ class Recipe:
 
 def read_recipe(name: str, models: Mapping[str, str], values: Mapping[str, object]) -> Recipe:
     """Read a file or a shipped recipe. `models` and `values` replace entries of its tables of those names."""
-    path = user_path(name)
+    path = Path(name)
     if not path.is_file() and (path := SHIPPED.get(name.removesuffix(".toml"), path)) not in SHIPPED.values():
         raise InputError(f"{name} is not a file or a shipped recipe ({', '.join(SHIPPED)}).")
-    document = _read_toml(path)
+    document = read_toml(path, _MOST_CHARACTERS)
     kinds = {"title": str, "models": dict, "values": dict, "runs": list}
     for key, value in document.items():
         if not isinstance(value, kinds.get(key, ())):
@@ -65,22 +62,7 @@ def read_recipe(name: str, models: Mapping[str, str], values: Mapping[str, objec
     return Recipe(path, document.get("title", path.stem), list(steps.values()), list(own_values))
 
 
-def _read_toml(path: Path) -> Row:
-    if len(text := read_text(path)) > _MOST_CHARACTERS:
-        raise InputError(f"{path} is over a recipe's limit of {_MOST_CHARACTERS:,} characters.")
-    if _DEEP_KEY.search(text):
-        raise too_deep(path)
-    try:
-        document = tomllib.loads(text)
-    except RecursionError:
-        raise too_deep(path) from None
-    except ValueError as error:
-        raise InputError(f"{path} is not valid TOML: {error}.") from None
-    check_depth([document], path)
-    return document
-
-
-def chosen(steps: list[Step], patterns: Sequence[str]) -> list[Step]:
+def select_steps(steps: list[Step], patterns: Sequence[str]) -> list[Step]:
     """The runs whose names fit a pattern, with the trainings that they start from; all, if there is no pattern."""
     wanted: set[str | None] = set()
     for pattern in patterns or ["*"]:

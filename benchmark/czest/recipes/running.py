@@ -23,7 +23,7 @@ from morph_squad import InputError
 
 from .ledger import Ledger
 from .options import RecipeOptions
-from .recipe import Recipe, chosen, read_recipe
+from .recipe import Recipe, read_recipe, select_steps
 from .sources import Local, LocalReader, with_copies, without_copy
 from .step import Step, by_seed, option_fields
 
@@ -41,7 +41,7 @@ def run_recipe(options: RecipeOptions) -> Result:
     plan = read_recipe(str(options.recipe), {name: str(each) for name, each in (options.models or {}).items()}, values)
     folder = Path(options.out) if options.out else Path("runs", plan.path.stem + ("-smoke" if smoke else ""))
     steps = with_copies(_checked_steps(plan, values, folder), options.data or {})
-    steps = chosen(steps, [options.only] if isinstance(options.only, str) else options.only)
+    steps = select_steps(steps, [options.only] if isinstance(options.only, str) else options.only)
     part = f" ({len(steps)} of {len(plan.steps)} runs)" if len(steps) < len(plan.steps) else ""
     steps = list(by_seed(steps, folder))
     check_servers([step.options(folder) for step in steps], "Run each server's part by itself, with --only.")
@@ -116,10 +116,10 @@ def _attempt(step: Step, out: Path, smoke: bool, ledger: Ledger, local: Local) -
             if ledger.is_finished(step, local):  # by another process, since this one began
                 return {"status": "finished earlier"}
             if smoke:
-                from .smoke import shrunk
+                from .smoke import as_smoke_run
 
                 ledger.record(step, local)
-                step = shrunk(step, out)
+                step = as_smoke_run(step, out)
             else:  # read again, since an earlier run may have made this one's model
                 ledger.record(step, LocalReader(out, download=True).read(step))
             step.options(out).run()

@@ -21,7 +21,7 @@ _EXAMPLES = 8
 _POSITIONS = 4_096  # room for a few-shot prompt
 
 
-def shrunk(step: Step, out: Path) -> Step:
+def as_smoke_run(step: Step, out: Path) -> Step:
     """The same command and options, but for what needs the network or takes long."""
     options, sample = step.options(out), load(f"sample_{step.task.name}", step.task.schema)
 

@@ -14,7 +14,7 @@ from czest.base.types import File
 from czest.data.catalogue import DATASETS, is_release
 from czest.data.dataset import Data, DataRecord
 from czest.data.language import UNDETERMINED
-from czest.data.loading import SHOT_SPLITS, load, load_helping
+from czest.data.loading import SHOT_SPLITS, load, load_auxiliary
 from czest.data.spec import Spec
 from czest.models.checkpoint import find_checkpoint
 from czest.options.record import Command, alternatives
@@ -123,7 +123,7 @@ def _auxiliary_hash(
         return None
     data = load(source or scored, task.schema, UNDETERMINED, split=split, abstain=abstain)
     if not source:
-        data = load_helping(None, scored, data, splits, f"`{name}`", abstain)
+        data = load_auxiliary(None, scored, data, splits, f"`{name}`", abstain)
     return (RELEASE if not is_local or is_release(data.describe()) else "") + digest(data.rows)
 
 

@@ -8,7 +8,7 @@ from dataclasses import asdict, fields
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Literal, TypeVar, cast
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -17,14 +17,15 @@ from czest.base.storage import (
     locked,
     new_folder,
     remove,
-    user_path,
     visible_files,
     write_json,
     write_jsonl,
     writing,
 )
 from czest.base.types import File, Result
+from czest.data.dataset import Data
 from czest.data.files import read_json
+from czest.data.language import with_language
 from morph_squad import InputError
 
 from .record import EvalRecord, Identity, TrainingRecord
@@ -72,17 +73,11 @@ def slug(name: str) -> str:
     return re.sub(r"[^\w.]+", "-", Path(name).name).strip("-.")[:60]
 
 
-def protect_inputs(out: File, inputs: Sequence[Path]) -> None:
-    """Refuse a folder in which an evaluation would replace a file that it reads."""
+def check_free(out: File, overwrite: bool, inputs: Sequence[Path] = ()) -> None:
+    """Refuse a folder where an evaluation would replace something. Call it before the work, to fail early."""
     for name in RUN_FILES:
         check_not_input(Path(out, name), inputs)
-
-
-def check_free(out: File | None, overwrite: bool) -> None:
-    """Refuse a folder where an evaluation would replace something. Call it before the work, to fail early."""
-    if out is None:
-        return
-    present = visible_files(user_path(out)) + visible_files(user_path(out) / _READY)
+    present = visible_files(Path(out)) + visible_files(Path(out, _READY))
     if SETTINGS in present:
         raise InputError(f"{out} is a training run; choose another folder.")
     if not overwrite and (taken := [name for name in RUN_FILES if name in present]):
@@ -90,9 +85,19 @@ def check_free(out: File | None, overwrite: bool) -> None:
         raise InputError(f"{out} already holds {what}. Choose another folder, or pass --overwrite.")
 
 
+def save_evaluation(
+    out: File | Literal[False] | None, overwrite: bool, record: EvalRecord, data: Data, files: Mapping[str, object]
+) -> Result:
+    """Write the run with its examples, unless `out` is False, and return its summary."""
+    if out is False:
+        return summary(record, None)
+    files = {EXAMPLES: with_language(data.table(), data.lang), **files}
+    return summary(record, write_run(out, overwrite, record, files))
+
+
 def write_run(out: File | None, overwrite: bool, record: EvalRecord, files: Mapping[str, object]) -> Path:
     """Write an evaluation to `out` or to a new folder under `runs/`. An earlier run stays until this one is whole."""
-    folder = _dated_folder(record) if out is None else user_path(out)
+    folder = _dated_folder(record) if out is None else Path(out)
     with locked(folder):
         _move_in(folder)
         check_free(folder, overwrite)
@@ -202,11 +207,5 @@ def _read(path: Path, parse: Callable[[Result], Stored]) -> Stored:
 
 def summary(record: EvalRecord, folder: Path | None) -> Result:
     """What an evaluation returns and prints: its scores, with what they are of and where the rest is."""
-    return {
-        **record.scores,
-        "model": record.model.name,
-        "data": record.data.name,
-        "lang": record.data.lang,
-        "notes": list(record.notes),
-        "run": folder and str(folder),
-    }
+    about = {"model": record.model.name, "data": record.data.name, "lang": record.data.lang}
+    return {**record.scores, **about, "notes": list(record.notes), "run": folder and str(folder)}

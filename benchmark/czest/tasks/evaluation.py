@@ -5,12 +5,11 @@ from collections.abc import Mapping
 from czest.base.notes import note
 from czest.base.types import Result
 from czest.data.dataset import Data, DataRecord
-from czest.data.language import with_language
 from czest.data.loading import pick_shots
 from czest.models.backends import open_backend
 from czest.options.record import Options
 from czest.options.shared import EvalOptions
-from czest.runs.folder import EXAMPLES, Stopwatch, check_free, protect_inputs, summary, write_run
+from czest.runs.folder import Stopwatch, check_free, save_evaluation
 from czest.runs.record import EvalRecord
 from czest.translation import pivot
 
@@ -27,9 +26,8 @@ class Evaluation:
         self._other_data: dict[str, DataRecord] = {}
         if whole.lang == "en":
             options.refuse(f"{whole.name} is in English already", "translator")
-        self._protect(whole)
-        if options.out is not False:
-            check_free(options.out, options.overwrite)
+        if options.out:
+            check_free(options.out, options.overwrite, whole.files)
         self.backend = open_backend(options)
         note(*self.data.notes)
         seen = self.backend.trained_on()
@@ -40,7 +38,8 @@ class Evaluation:
 
     def add_input(self, option: str, data: Data) -> Data:
         """Record data that shapes the result beside the scored data."""
-        self._protect(data)
+        if self.options.out:
+            check_free(self.options.out, self.options.overwrite, data.files)
         self._other_data[option] = data.describe()
         return data
 
@@ -67,7 +66,7 @@ class Evaluation:
         self, scores: Result, settings: Mapping[str, object], files: Mapping[str, object], notes: list[str]
     ) -> Result:
         """Write the run's folder, and return its summary. The rows under `per_question` are only returned."""
-        scores, out = dict(scores), self.options.out
+        scores = dict(scores)
         rows = scores.pop("per_question", None)
 
         def write() -> Result:
@@ -84,15 +83,8 @@ class Evaluation:
                 hardware=self.backend.hardware(),
                 timings=self.clock.timings(),
             )
-            if out is False:
-                return summary(record, None)
-            contents = {EXAMPLES: with_language(self.data.table(), self.data.lang), **files}
-            return summary(record, write_run(out, self.options.overwrite, record, contents))
+            return save_evaluation(self.options.out, self.options.overwrite, record, self.data, files)
 
         result = self.backend.workers.on_main(write)
         self.backend.finish()
         return result | ({"per_question": rows} if self.options.per_question else {})
-
-    def _protect(self, data: Data) -> None:
-        if self.options.out:
-            protect_inputs(self.options.out, data.files)

@@ -6,11 +6,13 @@ from typing import Annotated, Literal
 from czest.base.types import File, Result
 from czest.data.dataset import DataSource
 from czest.data.objects import Table
-from czest.options.record import Argument, Command, Option
+from czest.options.record import Argument, Command, Option, Options
 from czest.options.shared import DATA_HELP, LangOption, LimitOption, NameOption, OverwriteOption
 
 from .copa.options import Norm
 from .qa.options import QaScoreOptions
+
+TASK_OPTIONS: dict[str, type[Options] | str] = {"qa": QaScoreOptions, "copa": "norm"}  # that only this task takes
 
 
 @dataclass(frozen=True)

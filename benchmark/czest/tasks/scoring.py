@@ -9,15 +9,14 @@ from czest.base.notes import collecting_notes, note, warnings_as_notes
 from czest.base.types import File, Result
 from czest.data.dataset import Data
 from czest.data.files import read_json
-from czest.data.language import with_language
 from czest.data.objects import Table
 from czest.data.predictions import ORDER
 from czest.data.spec import Spec
-from czest.runs.folder import EXAMPLES, Stopwatch, check_free, is_finished, protect_inputs, summary, write_run
+from czest.runs.folder import Stopwatch, check_free, is_finished, save_evaluation
 from czest.runs.record import EvalRecord, Hardware, ModelRecord, served_label
 from morph_squad import InputError
 
-from .options import ScoreOptions
+from .options import TASK_OPTIONS, ScoreOptions
 from .table import SCORED_TASKS, load_any
 from .task import Scored
 
@@ -33,8 +32,9 @@ def score(options: ScoreOptions) -> Result:
         is_finished(folder)  # completes a run that a kill caught while it replaced another
     data = load_any(options.gold, options.lang, abstain=options.abstain, default_lang=None).head(options.limit)
     if options.out:
-        protect_inputs(options.out, [*data.files, *_paths(given, options.against)])
-        check_free(options.out, options.overwrite)
+        check_free(options.out, options.overwrite, [*data.files, *_paths(given, options.against)])
+    of_others = (group for task, group in TASK_OPTIONS.items() if task != data.task)
+    options.refuse(f"{data.name} is {data.schema.title} data", *of_others)
     with collecting_notes() as notes, warnings_as_notes():
         note(*data.notes)
         scored = SCORED_TASKS[data.task].score(options, data)
@@ -72,5 +72,4 @@ def _save(options: ScoreOptions, data: Data, scored: Scored, notes: list[str], c
         hardware=Hardware("unknown", 0),
         timings=clock.timings(),
     )
-    files = {EXAMPLES: with_language(data.table(), data.lang), **scored.files}
-    return summary(record, write_run(options.out or None, options.overwrite, record, files))
+    return save_evaluation(options.out or None, options.overwrite, record, data, scored.files)

@@ -8,7 +8,7 @@ from czest.base.notes import collecting_notes, note
 from czest.base.types import Result
 from czest.data.copa import COPA
 from czest.data.dataset import Data
-from czest.data.loading import load, load_helping
+from czest.data.loading import load, load_auxiliary
 from czest.options.shared import DecodingOptions, FewShotOptions
 from czest.runs.signature import make_signature
 from czest.tasks.evaluation import Evaluation
@@ -157,7 +157,7 @@ def _by_likelihood(
 
 
 def _validation_set(options: CopaEvalOptions, scored: Data, examples: Data | None) -> Data:
-    found = load_helping(options.validation, options.data, scored, ("validation",), "--validation")
+    found = load_auxiliary(options.validation, options.data, scored, ("validation",), "--validation")
     held_out = found.without(scored).without(examples)
     if not held_out.rows:
         raise InputError(f"Every item of {found.name} is also scored or shown. To pick on those, use --pick-on test.")

@@ -13,7 +13,6 @@ from czest.data.files import Record
 from czest.data.predictions import ORDER, PREDICTION, REPLY, RESPONSES, Outputs, check_log, read_outputs
 from czest.runs.signature import make_signature
 from czest.tasks.options import ScoreOptions
-from czest.tasks.qa.options import QaScoreOptions
 from czest.tasks.replies import OUTPUTS, in_run, raw_replies, reader_fields
 from czest.tasks.task import Scored
 from czest_io.reading import check_unique
@@ -27,7 +26,6 @@ _LOGGED = {"token": ("acc_token",), "char": ("acc_char", "acc_norm"), "pmi": ("a
 
 
 def score(options: ScoreOptions, data: Data) -> Scored:
-    options.refuse(f"{data.name} is COPA data", QaScoreOptions)
     source = in_run(options.predictions, OUTPUTS if options.replies else PREDICTIONS)
     given = read_outputs(source, REPLY if options.replies else (*PREDICTION[::-1], "label"), "idx")
     if given.is_log:

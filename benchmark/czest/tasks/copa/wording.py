@@ -1,11 +1,10 @@
 """COPA's connectives and prompt in each language: the built-in ones, and those in a user's file."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from czest.base.types import File
-from czest.data.files import read_text
+from czest.data.files import read_toml
 from czest.data.language import language_code
 from czest.tasks.languages import LANGUAGES, CopaWords, Language
 from morph_squad import InputError
@@ -20,14 +19,8 @@ def read_wording(file: File | None, langs: Iterable[str]) -> Wording:
     """What a TOML file with a table for each language gives for these."""
     if file is None:
         return {}
-    if len(text := read_text(Path(file))) > _MOST_CHARACTERS:
-        raise InputError(f"{file} is over the limit of {_MOST_CHARACTERS:,} characters.")
-    try:
-        tables = tomllib.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"{file} is not valid TOML: {error}.") from None
     langs, wording = sorted(set(langs)), {}
-    for code, table in tables.items():
+    for code, table in read_toml(Path(file), _MOST_CHARACTERS).items():
         if not isinstance(table, dict):
             raise InputError(f"{file}: put `{code:.40}` under its language's heading, such as [{langs[0]}].")
         for key, value in table.items():

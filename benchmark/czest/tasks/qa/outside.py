@@ -25,7 +25,6 @@ _PROBABILITY = "no_answer_probability"
 
 
 def score(options: ScoreOptions, data: Data) -> Scored:
-    options.refuse(f"{data.name} is no COPA data", "norm")
     rows, outputs = _read(options.predictions, options, data.require_gold())
     if outputs is None:
         options.refuse("there is no --replies", "no_answer_text")
@@ -40,9 +39,10 @@ def score(options: ScoreOptions, data: Data) -> Scored:
     answers = _answers(rows, threshold)
     replies = replies_in(outputs) if outputs else {} if options.contains else None
     has_probabilities = threshold != 1.0 or any(_PROBABILITY in row for row in rows)
-    if has_probabilities:
+    if has_probabilities:  # before saving, this only checks them
+        contains = options.contains and not options.saves
         scores = morph_squad.score(
-            rows, data.rows, no_answer_threshold=threshold, contains=options.contains, per_question=True, **scorer
+            rows, data.rows, no_answer_threshold=threshold, contains=contains, per_question=True, **scorer
         )
         scores |= yes_no_scores(scores["per_question"], data)
     if options.saves or not has_probabilities:  # a run keeps only the answers
