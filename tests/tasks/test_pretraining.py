@@ -8,7 +8,7 @@ import transformers
 import czest
 from czest import InputError
 from czest.tasks.pretraining.corpus import open_corpus
-from czest.tasks.pretraining.presets import PRESETS
+from czest.tasks.pretraining.train import PRESETS
 from czest.training.loop import Trainer
 from support.files import jsonl, write_tree
 

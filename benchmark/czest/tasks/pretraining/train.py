@@ -6,24 +6,59 @@ from functools import partial
 from itertools import islice
 from os import PathLike
 from pathlib import Path
+from typing import NamedTuple
 
-from transformers import AutoModelForCausalLM, AutoTokenizer
+from transformers import AutoModelForCausalLM, AutoTokenizer, GPT2Config
 
 from czest.base.storage import writing
 from czest.base.types import Result
 from czest.models.checkpoint import Checkpoint, find_checkpoint, quietly
 from czest.models.workers import current_workers
 from czest.training.run import SCRATCH, open_training
+from czest.training.schedule import Schedule
 from morph_squad import InputError
 
 from .corpus import Corpus, open_corpus
 from .options import PretrainOptions
 from .packing import Blocks, tagged, train_tokenizer, write_tokens
-from .presets import PAPER_SCHEDULE, PRESETS, Preset
 
 HELD_OUT_ONE_IN = 100
 # The tokenizer learns from an even sample of this size, since it keeps every distinct word in memory.
 TOKENIZER_SAMPLE_BYTES = 500_000_000
+# The paper trained for 3 epochs with Transformers' defaults. It does not give its batch size.
+PAPER_SCHEDULE = Schedule(learning_rate=5e-5, batch_size=32, epochs=3, warmup=0, weight_decay=0.0, seed=1)
+
+
+class Preset(NamedTuple):
+    """One of GPT4Est's two shapes, or a tiny one for trying the command."""
+
+    layers: int
+    heads: int
+    width: int
+    context: int = 1_024
+    vocab_size: int = 50_257
+    schedule: Schedule = PAPER_SCHEDULE
+
+    def config(self) -> GPT2Config:
+        return GPT2Config(
+            n_layer=self.layers,
+            n_head=self.heads,
+            n_embd=self.width,
+            n_positions=self.context,
+            vocab_size=self.vocab_size,
+            bos_token_id=0,
+            eos_token_id=0,
+            activation_function="gelu_pytorch_tanh",  # GPT-2's own function, as one kernel
+        )
+
+
+PRESETS = {
+    "base": Preset(12, 12, 768),
+    "large": Preset(24, 16, 1_536),
+    "tiny": Preset(
+        2, 4, 128, 256, 1_000, Schedule(3e-3, batch_size=2, epochs=3, warmup=0.05, weight_decay=0.0, seed=1)
+    ),
+}
 
 
 def train(options: PretrainOptions) -> Result:
