@@ -22,6 +22,7 @@ TRICKS = (
     "precision.AvoidMkl",
     "fast.packing._pack",
     "fast.tree.Tree",
+    "fast.decoding.Forest",
     "fast.threads.ThreadPoolExecutor",
     "fast.search._next_logits",
     "fast.dropout._dropout",

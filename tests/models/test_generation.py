@@ -3,6 +3,7 @@ import random
 import pytest
 import torch
 
+from czest.models.fast.tree import TREE_TYPES
 from czest.models.generation import BATCHED_TYPES, Generator, Request
 from support.models import CPU, tiny_network, tiny_tokenizer
 
@@ -80,4 +81,34 @@ def test_a_long_reply_goes_on_to_its_own_last_position():
     assert counts == {0: 79, 1: 77, 2: 74}
     for prompt, output in zip(asked, outputs, strict=True):
         plain = network.generate(torch.tensor([prompt]), max_length=120)[0, len(prompt) :]
+        assert output.text == TOKENIZER.decode(plain, skip_special_tokens=True)
+
+
+def many_prompts(shots):
+    """Paragraphs too long to share a tree. Their few kinds of tokens give drafts, both right and wrong."""
+    draw = random.Random(1)
+    before, *paragraphs = (draw.choices(range(4, 10), k=size) for size in (shots, 300, 20, 420, 90, 350))
+    asked = [[*before, *paragraph, *draw.choices(range(4, 10), k=size)] for paragraph in paragraphs for size in (2, 9)]
+    return draw.sample(asked, len(asked))
+
+
+def counted(tokens):
+    return lambda text, written: written >= tokens
+
+
+@pytest.mark.parametrize(
+    ("model_type", "shots", "longest"),
+    [*((name, 0, 30) for name in TREE_TYPES), ("llama", 40, 270), ("gpt2", 40, 30), ("phi3", 0, 70)],
+)
+def test_replies_of_any_length_equal_those_of_transformers(model_type, shots, longest):
+    window = {"sliding_window": 800} if model_type in ("mistral", "gemma2", "gemma3_text") else {}
+    network = tiny_network(model_type, "causal", vocab_size=10, max_position_embeddings=800, **window)
+    with torch.no_grad():
+        network.get_output_embeddings().weight[:4] = 0  # special tokens would end a reply
+    asked, attention = many_prompts(shots), network.config._attn_implementation
+    lengths = [longest, longest - 1, *random.Random(2).sample(range(1, 30), len(asked) - 2)]
+    outputs = Generator(network, TOKENIZER, CPU).generate(list(map(Request, asked, map(counted, lengths))), 4_000)
+    assert network.config._attn_implementation == attention
+    for prompt, length, output in zip(asked, lengths, outputs, strict=True):
+        plain = network.generate(torch.tensor([prompt]), max_new_tokens=length)[0, len(prompt) :]
         assert output.text == TOKENIZER.decode(plain, skip_special_tokens=True)

@@ -8,12 +8,11 @@ import torch
 import transformers
 from transformers import PreTrainedModel, PreTrainedTokenizerBase
 
-from morph_squad import InputError
-
 from .batching import TokenBudget, map_batches, padded_inputs
 from .chat import declared_ends, turn_end
-from .fast.tree import TREE_TYPES, Paths, Tree, map_trees, must_read_alone, takes_trees
-from .precision import NOT_FINITE, inference
+from .fast.decoding import decode_in_trees
+from .fast.tree import TREE_TYPES, must_read_alone, takes_trees
+from .precision import inference, likeliest
 from .workers import Workers
 
 # Tested to write the same in a padded batch as alone. All others take one prompt at a time.
@@ -22,7 +21,8 @@ BATCHED_TYPES = (
     *("bloom", "mpt", "falcon", "gptj", "phi", "phi3", "olmo2", "granite", "cohere", "mixtral", "qwen3_moe"),
     *("t5", "mt5"),
 )
-_SHORT_REPLY = 64
+# The tokens of a first round. Each token in a tree attends to all of its replies, so long ones go on in batches.
+_FIRST_IN_TREES, _FIRST_IN_BATCHES = 256, 64
 
 
 class Request(NamedTuple):
@@ -35,6 +35,9 @@ class Request(NamedTuple):
 class Output(NamedTuple):
     text: str
     ended: bool  # by the model, not by a rule or a limit
+
+
+_Job = tuple[Request, list[int]]  # with the reply's tokens so far
 
 
 class Generator:
@@ -73,15 +76,20 @@ class Generator:
 
     def generate(self, requests: Sequence[Request], limit: int, title: str | None = None) -> list[Output]:
         """A reply of at most `limit` tokens to each request."""
-        # Most replies are short, and in a tree each token would attend to all the long ones. So long ones start again.
-        first = min(limit, _SHORT_REPLY)
-        longest = max(len(each.prompt) for each in requests) + first
-        work = self._by_tree if self._workers.fast and takes_trees(self._model.config, longest) else self._by_batch
+        config, written = self._model.config, [list[int]() for _ in requests]
+        going = sorted(range(len(requests)), key=lambda at: tuple(requests[at].prompt))
+        most, longest = min(limit, _FIRST_IN_TREES), max(len(each.prompt) for each in requests)
+        work = self._by_tree
+        if not (self._workers.fast and takes_trees(config, longest + most)):
+            work, most = self._by_batch, limit if config.is_encoder_decoder else min(limit, _FIRST_IN_BATCHES)
+        # A batch runs until its last reply ends, so after each round the unfinished replies get new batches.
         with inference(self._workers):
-            written = work(requests, first, title)
-            if long := [at for at, tokens in enumerate(written) if not self._stops(requests[at], tokens, limit)]:
-                for at, tokens in zip(long, self._by_batch([requests[at] for at in long], limit, title), strict=True):
+            while going:
+                results = work([(requests[at], written[at]) for at in going], most, title)
+                for at, tokens in zip(going, results, strict=True):
                     written[at] = tokens
+                going = [at for at in going if not self._stops(requests[at], written[at], limit)]
+                work, most = self._by_batch, min(limit, 4 * most)
         return [self._output(tokens) for tokens in written]
 
     def _output(self, tokens: list[int]) -> Output:
@@ -95,62 +103,41 @@ class Generator:
         text, ended = self._output(tokens)
         return request.stop(text, len(tokens)) or ended or len(tokens) >= min(limit, room)
 
-    def _by_tree(self, requests: Sequence[Request], limit: int, title: str | None) -> list[list[int]]:
-        """Questions on one paragraph share its tokens, and a finished answer costs nothing more."""
-        order = sorted(range(len(requests)), key=lambda position: tuple(requests[position].prompt))
-        prompts = [requests[position].prompt for position in order]
+    def _by_tree(self, jobs: Sequence[_Job], limit: int, title: str | None) -> list[list[int]]:
+        def stops(at: int, tokens: list[int]) -> bool:
+            return self._stops(jobs[at][0], tokens, limit)
 
-        def grow(tree: Tree, paths: Paths) -> list[list[int]]:
-            written: dict[int, list[int]] = {at: [] for at in paths}
-            leaves = {at: nodes[-1] for at, nodes in paths.items()}
-            while leaves:
-                for at, token in zip(leaves, _finite_best(tree.logits(list(leaves.values()))), strict=True):
-                    written[at].append(token)
-                leaves = {
-                    at: tree.child(node, written[at][-1])
-                    for at, node in leaves.items()
-                    if not self._stops(requests[order[at]], written[at], limit)
-                }
-            return list(written.values())
+        prompts = [request.prompt for request, _ in jobs]
+        return decode_in_trees(self._model, prompts, stops, limit, self._positions, self._workers, title)
 
-        written = map_trees(grow, self._model, prompts, prompts, self._workers, cpu_tokens=1_024, growth=1, title=title)
-        return [tokens for _, tokens in sorted(zip(order, written, strict=True))]
-
-    def _by_batch(self, requests: Sequence[Request], limit: int, title: str | None) -> list[list[int]]:
+    def _by_batch(self, jobs: Sequence[_Job], limit: int, title: str | None) -> list[list[int]]:
         """Transformers' own `generate`, for encoder-decoders, long replies and any other architecture."""
         model, config = self._model, self._model.config
 
-        def run(batch: list[Request]) -> list[list[int]]:
+        def run(batch: list[_Job]) -> list[list[int]]:
             side = "right" if config.is_encoder_decoder else "left"
-            inputs = padded_inputs([each.prompt for each in batch], self._pad, model.device, side)
-            written: list[list[int]] = [[] for _ in batch]
+            inputs = padded_inputs([[*each.prompt, *begun] for each, begun in batch], self._pad, model.device, side)
+            written = [list(begun) for _, begun in batch]
             stopped = [False] * len(batch)
 
             def check(_: torch.Tensor, logits: torch.Tensor) -> torch.Tensor:
-                _finite_best(logits[[not each for each in stopped]])
+                likeliest(logits[[not each for each in stopped]])
                 return logits
 
             def stop(ids: torch.Tensor, scores: object) -> torch.Tensor:
                 for row, token in enumerate(ids[:, -1].tolist()):
                     if not stopped[row]:
                         written[row].append(token)
-                        stopped[row] = self._stops(batch[row], written[row], limit)
+                        stopped[row] = self._stops(batch[row][0], written[row], limit)
                 return torch.tensor(stopped, device=ids.device)
 
             model.generate(**inputs, max_new_tokens=limit, logits_processor=[check], stopping_criteria=[stop])
             return written
 
-        lengths = [len(each.prompt) for each in requests]
+        lengths = [len(request.prompt) for request, _ in jobs]
         # A finished row grows along with its batch, which must not take it past the model's positions.
         longest = limit + (0 if config.is_encoder_decoder else max(lengths))
         is_tested = config.get_text_config().model_type in BATCHED_TYPES
         together = is_tested and longest <= self._positions and not must_read_alone(config, longest)
         budget = TokenBudget.on(model.device, cpu=4_096, gpu=32_768) if together else TokenBudget(1)
-        return map_batches(run, requests, lengths, budget, title)
-
-
-def _finite_best(logits: torch.Tensor) -> list[int]:
-    best = logits.max(dim=-1)
-    if not best.values.isfinite().all():
-        raise InputError(NOT_FINITE.format("logits"))
-    return best.indices.tolist()
+        return map_batches(run, jobs, lengths, budget, title)

@@ -11,7 +11,7 @@ from transformers import PreTrainedModel, PreTrainedTokenizerBase
 from morph_squad import InputError
 
 from .batching import TokenBudget, map_batches, padded_inputs
-from .fast.tree import Paths, Tree, common_length, map_trees, must_read_alone, takes_trees
+from .fast.tree import Paths, common_length, map_trees, must_read_alone, takes_trees
 from .precision import NOT_FINITE, inference
 from .workers import Workers
 
@@ -94,9 +94,9 @@ def _by_tree(
 ) -> list[float]:
     """The fast path, on which no prefix is computed twice and nothing is padded."""
 
-    def read(tree: Tree, paths: Paths) -> list[float]:
-        own = [requests[position] for position in paths]
-        nodes = [node for each, path in zip(own, paths.values(), strict=True) for node in path[-each.scored :]]
+    def read(paths: Paths) -> list[float]:
+        tree, own = paths[min(paths)][0], [requests[position] for position in paths]
+        nodes = [node for position, (_, path) in paths.items() for node in path[-requests[position].scored :]]
         tokens = [token for each in own for token in each.ids[each.start :]]
         kept, rows = np.unique(nodes, return_inverse=True)
         values = iter(_log_probabilities(tree.logits(kept.tolist()), rows.tolist(), tokens))
@@ -104,7 +104,8 @@ def _by_tree(
 
     sequences = [each.ids[:-1] for each in requests]  # the last token predicts nothing
     contexts = [each.ids[: each.start] for each in requests]
-    return map_trees(read, model, sequences, contexts, workers, cpu_tokens=192, title=title)
+    budget = TokenBudget.on(workers.device, cpu=192, gpu=4_096)
+    return map_trees(read, model, sequences, contexts, workers, budget, title)
 
 
 def _log_probabilities(logits: torch.Tensor, rows: Sequence[int], tokens: Sequence[int]) -> list[float]:

@@ -13,6 +13,7 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from czest.options.shared import Precision
+from morph_squad import InputError
 
 from .fast.kernels import AvoidMkl, mkl_is_slow
 from .workers import Workers
@@ -22,6 +23,14 @@ if TYPE_CHECKING:
 
 DTYPES: dict[Precision, torch.dtype] = {"float32": torch.float32, "bf16": torch.bfloat16, "fp16": torch.float16}
 NOT_FINITE = "The model's {} are not finite numbers: its weights may be damaged. In fp16, try --precision bf16."
+
+
+def likeliest(logits: torch.Tensor) -> list[int]:
+    """Each row's token. NaN would win, and so is refused."""
+    best = logits.max(dim=-1)
+    if not best.values.isfinite().all():
+        raise InputError(NOT_FINITE.format("logits"))
+    return best.indices.tolist()
 
 
 def has_bf16(device: torch.device) -> bool:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -17,7 +18,7 @@ from czest.models.workers import Workers
 from .threads import map_concurrently
 
 Result = TypeVar("Result")
-Paths = dict[int, list[int]]  # the nodes of each sequence in a tree, by the sequence's position
+Paths = dict[int, tuple["Tree", list[int]]]  # each sequence's tree and nodes, by the sequence's position
 
 # Tested to take their positions and mask from the caller alone. All others take the plain path.
 TREE_TYPES = ("gpt2", "xglm", "opt", "gpt_neox", "llama", "mistral", "qwen2", "qwen3", "gemma", "gemma2", "gemma3_text")
@@ -29,6 +30,25 @@ class Prefix(NamedTuple):
 
     length: int = 0
     layers: Sequence[tuple[torch.Tensor, torch.Tensor]] = ()
+
+
+class Unread(NamedTuple):
+    """New tokens for a model to read, and the places among them whose logits are `wanted`."""
+
+    tokens: list[int]
+    positions: list[int]
+    mask: torch.Tensor
+    wanted: list[int]
+
+    def logits(self, model: PreTrainedModel, **options: object) -> torch.Tensor:
+        logits: torch.Tensor = model(
+            input_ids=torch.tensor([self.tokens], device=model.device),
+            position_ids=torch.tensor([self.positions], device=model.device),
+            attention_mask=self.mask,
+            logits_to_keep=self.wanted,  # a list, as the last layer may be on another GPU
+            **options,
+        ).logits[0]
+        return logits
 
 
 def takes_trees(config: PretrainedConfig, longest: int) -> bool:
@@ -67,8 +87,7 @@ class Tree:
     """A node is a token, numbered after its parent. It can grow after it has been read, as generation needs."""
 
     def __init__(self, model: PreTrainedModel, prefix: Prefix) -> None:
-        self._model, self._prefix = model, prefix.length
-        self._cache = transformers.DynamicCache(prefix.layers or None)
+        self._model, self.prefix = model, prefix
         self._children: dict[tuple[int, int], int] = {}
         self._tokens: list[int] = []
         self._ancestries: list[int] = []  # bit i is set if the node sees node i
@@ -77,75 +96,82 @@ class Tree:
     def __len__(self) -> int:
         return len(self._tokens)
 
-    def add(self, ids: Sequence[int]) -> list[int]:
-        """Add a whole sequence, and return the nodes of its tokens after the prefix."""
-        nodes = [-1]
-        for token in ids[self._prefix :]:
-            nodes.append(self.child(nodes[-1], token))
-        return nodes[1:]
+    def add(self, tokens: Sequence[int], node: int = -1) -> list[int]:
+        """Add tokens after a node, or after the prefix, and return their nodes. Only unread nodes are shared."""
+        nodes = []
+        for token in tokens:
+            parent, node = node, self._children.get((node, token), -1)
+            if node < self._read:
+                node = self._children[parent, token] = len(self)
+                self._tokens.append(token)
+                self._ancestries.append(1 << node | (self._ancestries[parent] if parent >= 0 else 0))
+            nodes.append(node)
+        return nodes
 
-    def child(self, parent: int, token: int) -> int:
-        """The node for `token` after `parent`. Under a node that has been read, it is always a new one."""
-        node = self._children.get((parent, token), -1)
-        if node < self._read:
-            node = self._children[parent, token] = len(self)
-            self._tokens.append(token)
-            self._ancestries.append(1 << node | (self._ancestries[parent] if parent >= 0 else 0))
-        return node
+    def unread(self, nodes: Sequence[int]) -> Unread:
+        """The nodes added since the last call, as a model's inputs, with the places of `nodes` among them."""
+        first, self._read = self._read, len(self)
+        device, dtype, ancestries = self._model.device, self._model.dtype, self._ancestries[first:]
+        width = (len(self) + 7) // 8
+        bits = np.frombuffer(b"".join(each.to_bytes(width, "little") for each in ancestries), np.uint8)
+        sees = np.unpackbits(bits.reshape(-1, width), axis=1, count=len(self), bitorder="little")
+        hidden = torch.as_tensor(np.pad(sees == 0, ((0, 0), (self.prefix.length, 0))), device=device)
+        mask = torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill_(hidden, torch.finfo(dtype).min)
+        positions = [self.prefix.length + ancestry.bit_count() - 1 for ancestry in ancestries]
+        return Unread(self._tokens[first:], positions, mask[None, None], [node - first for node in nodes])
 
     def logits(self, nodes: Sequence[int]) -> torch.Tensor:
         """Read all new nodes, and return the next-token logits after those asked for."""
-        device, dtype, new = self._model.device, self._model.dtype, slice(self._read, None)
-        width = (len(self) + 7) // 8
-        bits = np.frombuffer(b"".join(each.to_bytes(width, "little") for each in self._ancestries[new]), np.uint8)
-        sees = np.unpackbits(bits.reshape(-1, width), axis=1, count=len(self), bitorder="little")
-        hidden = torch.as_tensor(np.pad(sees == 0, ((0, 0), (self._prefix, 0))), device=device)
-        mask = torch.zeros(hidden.shape, dtype=dtype, device=device).masked_fill_(hidden, torch.finfo(dtype).min)
-        positions = [self._prefix + ancestry.bit_count() - 1 for ancestry in self._ancestries[new]]
-        logits: torch.Tensor = self._model(
-            input_ids=torch.tensor([self._tokens[new]], device=device),
-            position_ids=torch.tensor([positions], device=device),
-            attention_mask=mask[None, None],
-            cache=self._cache,
-            use_cache=True,
-            logits_to_keep=[node - self._read for node in nodes],  # a list, as the last layer may be on another GPU
-        ).logits[0]
-        self._read = len(self)
-        return logits
+        return self.unread(nodes).logits(self._model, cache=self._cache, use_cache=True)
+
+    @cached_property
+    def _cache(self) -> transformers.DynamicCache:
+        return transformers.DynamicCache(self.prefix.layers or None)
 
 
 def map_trees(
-    work: Callable[[Tree, Paths], list[Result]],
+    work: Callable[[Paths], list[Result]],
     model: PreTrainedModel,
     sequences: Sequence[Sequence[int]],
     contexts: Sequence[Sequence[int]],
     workers: Workers,
+    budget: TokenBudget,
+    title: str | None,
     *,
-    cpu_tokens: int,
     growth: int = 0,
-    title: str | None = None,
+    tree_tokens: float = math.inf,
 ) -> list[Result]:
     """Fill trees with the sequences, which share the most if sorted, and give `work`'s one result for each.
 
     `contexts` are their beginnings, up to the first token whose logits `work` needs. Each may grow by `growth` tokens.
+    `work` gets a budget's worth at a time: one tree, or several of about `tree_tokens`.
     """
-    budget, longest = TokenBudget.on(workers.device, cpu=cpu_tokens, gpu=4_096), max(map(len, sequences))
+    longest = max(map(len, sequences))
     results: list[Result] = []
 
-    def trees(start: int) -> Iterator[tuple[Tree, Paths]]:
-        while start < len(sequences):
-            tree, paths = Tree(model, prefix), Paths()
-            while len(tree) + growth * len(paths) < budget.tokens and start < len(sequences):
-                paths[start] = tree.add(sequences[start])
-                start += 1
-            yield tree, paths
+    def shared(at: int) -> int:
+        return common_length(sequences[at - 1 : at + 1]) - prefix.length
 
-    def run(job: tuple[Tree, Paths]) -> list[Result]:
+    def jobs() -> Iterator[Paths]:
+        tree, paths, size, others = Tree(model, prefix), Paths(), 0, 0
+        for at in range(len(results), len(sequences)):
+            if others + size >= budget.tokens:
+                yield paths
+                tree, paths, size, others = Tree(model, prefix), Paths(), 0, 0
+            # A new tree reads again what this sequence shares with the last, and keeps its own copy of the prefix.
+            elif size >= tree_tokens and size >= tree_tokens + 4 * shared(at) + prefix.length:
+                tree, size, others = Tree(model, prefix), 0, others + size + prefix.length
+            before = len(tree)
+            paths[at] = tree, tree.add(sequences[at][prefix.length :])
+            size += len(tree) - before + growth
+        yield paths
+
+    def run(paths: Paths) -> list[Result]:
         with inference(workers):
-            return work(*job)
+            return work(paths)
 
     def finish() -> None:
-        for done in map_concurrently(run, trees(len(results)), workers.is_fast_cpu and not budget.ran_out):
+        for done in map_concurrently(run, jobs(), workers.is_fast_cpu and not budget.ran_out):
             results.extend(done)
             bar.update(len(done))
 
