@@ -17,10 +17,10 @@ from safetensors.torch import load_file
 from torch.optim.optimizer import register_optimizer_step_pre_hook
 
 import czest
-import jobs
 import training_steps
 from czest.options.shared import RuntimeOptions
 from gpu_inputs import Inputs
+from jobs.steps import job as step_job
 from plain_transformers import Plain
 
 Task = Literal["qa", "copa"]
@@ -102,8 +102,8 @@ class Checks:
     def beside_trainer(self, task: Task) -> list[str]:
         size, steps = training_steps.BATCH_AND_STEPS[task][0], 3 if self.inputs.small else 40
         model = self.inputs.model("qa" if task == "qa" else "choice", dropout=0.1)
-        job = jobs.training(task, str(model), self.inputs.data(task, size * steps), self._folder())
-        own, _untuned, *tuned = job.contenders
+        job = step_job(task, str(model), self.inputs.data(task, size * steps), self._folder())
+        own, _untuned, *tuned = job.picked([])
         results = []
         changes = {
             "BATCH_AND_STEPS": {task: (size, steps)},

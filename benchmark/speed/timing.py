@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+FAILED = "FAILED"
 # A child's peak memory starts at its parent's, so a small process stands between this one and the contender.
 _MEASURE = """
 import os, sys, time
@@ -28,17 +29,27 @@ class Contender:
     command: Sequence[object]
     read: Callable[[Path], Any]
     agreement: Callable[[Any, Any], str] | None = None  # in place of the job's
+    against: str = "czest"  # the earlier contender that it is compared with
+    prepare: Callable[[], None] = lambda: None  # outside its time
+    by_name: bool = False  # it runs only if it is named
 
 
 @dataclass(frozen=True)
 class Job:
     """The first contender is czest. `agreement` describes how another's result stands to its, or raises."""
 
-    name: str
     folder: Path
     contenders: Sequence[Contender]
     agreement: Callable[[Any, Any], str]
     own_seconds: Callable[[Any], float] | None = None  # for jobs that time a part of the process themselves
+
+    def picked(self, names: Sequence[str]) -> list[Contender]:
+        """The named contenders, or else the usual ones, with those that they are compared with."""
+        wanted = {each.name for each in self.contenders if (each.name in names if names else not each.by_name)}
+        for each in reversed(self.contenders):
+            if each.name in wanted:
+                wanted.add(each.against)
+        return [each for each in self.contenders if each.name in wanted]
 
 
 class Usage(NamedTuple):
@@ -65,20 +76,31 @@ def hardware() -> str:
     return f"{workers.hardware().device}, {torch.get_num_threads()} threads, {units} bf16 units"
 
 
-def compare(job: Job, rounds: int) -> Iterator[list[str]]:
-    """One table row for each contender."""
-    by_round = [[_run(job, contender) for contender in job.contenders] for _ in range(rounds)]
-    best = [min(timings, key=lambda timing: timing.seconds) for timings in zip(*by_round, strict=True)]
-    for contender, timing in zip(job.contenders, best, strict=True):
-        ratio = f"{timing.seconds / best[0].seconds:.1f}x"
-        agreement = "" if timing is best[0] else (contender.agreement or job.agreement)(best[0].result, timing.result)
-        yield [job.name, contender.name, f"{timing.seconds:.2f}", ratio, f"{timing.gibibytes:.1f}", agreement]
+def compare(job: Job, contenders: Sequence[Contender], rounds: int) -> Iterator[list[str]]:
+    """One table row for each contender, as soon as its last round ends."""
+    best: dict[str, _Timing] = {}
+    for left in reversed(range(rounds)):
+        for contender in contenders:
+            timing = _run(job, contender)
+            timing = best[contender.name] = min(timing, best.get(contender.name, timing), key=lambda each: each.seconds)
+            if not left:
+                yield _row(job, contender, timing, best[contender.against])
+
+
+def _row(job: Job, contender: Contender, timing: _Timing, ours: _Timing) -> list[str]:
+    try:
+        agreement = "" if timing is ours else (contender.agreement or job.agreement)(ours.result, timing.result)
+    except SystemExit as error:
+        agreement = f"{FAILED}: {error}"
+    ratio = f"{timing.seconds / ours.seconds:.2f}x" + contender.against.removeprefix("czest").replace("-", " in ")
+    return [contender.name, f"{timing.seconds:.2f}", ratio, f"{timing.gibibytes:.1f}", agreement]
 
 
 def _run(job: Job, contender: Contender) -> _Timing:
     folder = job.folder / "work"
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
+    contender.prepare()
     # A fresh cache, or a peer's second run would reuse the features of its first.
     settings = {"HF_DATASETS_CACHE": str(folder / "cache"), "HF_UPDATE_DOWNLOAD_COUNTS": "0"}
     usage = measure(contender.command, folder, folder, settings)

@@ -1,4 +1,4 @@
-"""A few training steps on the same batches: TASK MODEL DATA czest|defaults|tuned|rebalanced. Writes steps.json."""
+"""A few training steps on the same batches: TASK MODEL DATA CONTENDER. Writes steps.json."""
 
 import sys
 import time
@@ -43,8 +43,10 @@ def main(task: str, name: str, spec: str, way: str) -> None:
         for window in windower.windows(data.rows):
             first, last = label(window, data.rows[window.example])
             features.append({"input_ids": window.tokens.ids.tolist(), "start_positions": first, "end_positions": last})
-        padding = "max_length" if way == "defaults" else True  # as run_qa.py does by default
-        collator = transformers.DataCollatorWithPadding(tokenizer, padding, MAX_LENGTH if way == "defaults" else None)
+        padding = "max_length" if way == "trainer-defaults" else True  # as run_qa.py does by default
+        collator = transformers.DataCollatorWithPadding(
+            tokenizer, padding, MAX_LENGTH if way == "trainer-defaults" else None
+        )
     else:
         items = encode_items(
             checkpoint, tokenizer, [[each.text for each in sentences(row, data.lang)] for row in data.rows]
@@ -86,7 +88,7 @@ def _train_with_trainer(
     way: str,
     record: Callable[[dict[str, float]], None],
 ) -> None:
-    parts = 4 if way == "rebalanced" else 1
+    parts = 4 if way == "trainer-rebalanced" else 1
 
     class Recorder(transformers.TrainerCallback):
         def on_log(self, *_: object, logs: dict[str, float], **__: object) -> None:
@@ -100,8 +102,9 @@ def _train_with_trainer(
         gradient_accumulation_steps=parts,
         max_steps=schedule.max_steps,
         train_sampling_strategy="batch_rebalance" if parts > 1 else "sequential",
-        bf16=way != "defaults" and has_bf16(model.device),
+        bf16=way != "trainer-defaults" and has_bf16(model.device),
         use_cpu=model.device.type == "cpu",
+        torch_compile=way == "trainer-compile",
         logging_steps=1,
         save_strategy="no",
     )

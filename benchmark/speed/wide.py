@@ -4,14 +4,17 @@ import argparse
 import json
 import sys
 import tempfile
+from fnmatch import fnmatch
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import instant_server
 from timing import Usage, measure
 
 TIMES = (1, 10)
 # What wide_inputs.py can make, each after those that it is made from.
-INPUTS = ("english", "as-czech", "czech", "export", "runs", "corpus")
+INPUTS = ("english", "as-czech", "czech", "export", "runs", "corpus", "replies", "seeds", "corrections", "tiny")
+CORRECTED, SEEDED = 1_000, 1_080  # questions in the small inputs
 
 
 class Job(NamedTuple):
@@ -25,12 +28,21 @@ class Job(NamedTuple):
 
 _READ = "rows = czest.load_data('czech.json', 'qa').rows; answers = json.load(open('czech-answers.json', 'rb')); "
 _METRIC = (
-    "evaluate.load(morph_squad.PATH, 'lemma').compute("
+    f"import czest, evaluate, json, morph_squad; {_READ}evaluate.load(morph_squad.PATH, 'lemma').compute("
     "predictions=[dict(id=key, prediction_text=text) for key, text in answers.items()], "
-    "references=[dict(id=row['id'], answers=row['answers']) for row in rows])"
+    "references=[dict(id=row['id'], question=row['question'], answers=row['answers']) for row in rows]"
 )
+_IN_MEMORY = f"import czest, json, pandas; {_READ}czest.score(answers, pandas.DataFrame(rows), per_question=True)"
+_TINY = (
+    f"import czest, datasets, json, transformers as t; {_READ}czest.evaluate_qa("
+    "t.AutoModelForQuestionAnswering.from_pretrained('tiny'), datasets.Dataset.from_list(rows[:{size}]), "
+    "tokenizer=t.AutoTokenizer.from_pretrained('tiny'), per_question=True, out=False)"
+)
+_PAPER = "locate english.json as-czech.json {out}/located.json --method paper --tagger {tagger}"
+_CHAT_MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 _SCORE = "score czech-answers.json czech.json --match"
 _FIRST = "--limit {size} --out {out}/run"
+_SERVED = f"--server {{server}} {_FIRST}"
 
 JOBS = {
     "help": Job("--help", unit=""),
@@ -38,6 +50,7 @@ JOBS = {
     "load-builder": Job("import czech_squad; czech_squad.load('v1.1', 'czech.json')", "czech"),
     "load-export": Job("import datasets; datasets.load_dataset('./export', 'v1.1')", "czech export"),
     "export": Job("export czech_squad {out}/export --source czech.json", "czech"),
+    "export-own": Job("export test=czech.json {out}/export --name own --license cc-by-4.0", "czech"),
     "score-squad": Job("score english-answers.json english.json --match squad", "english"),
     "score-english": Job("score english-answers.json english.json --match lemma", "english"),
     "score-surface": Job(f"{_SCORE} surface", "czech"),
@@ -45,11 +58,28 @@ JOBS = {
     "score-root": Job(f"{_SCORE} root --tagger {{tagger}}", "czech"),
     "score-paper": Job(f"{_SCORE} paper --tagger {{tagger}}", "czech"),
     "score-python": Job(f"import czest, json, morph_squad; {_READ}morph_squad.score(answers, rows)", "czech"),
-    "score-evaluate": Job(f"import czest, evaluate, json, morph_squad; {_READ}{_METRIC}", "czech"),
+    "score-evaluate": Job(f"{_METRIC})", "czech"),
+    "score-memory": Job(_IN_MEMORY, "czech"),
+    "contains": Job(f"{_SCORE} lemma --contains", "czech"),
+    "contains-python": Job(
+        f"import czest, json, morph_squad; {_READ}morph_squad.score(answers, rows, contains=True)", "czech"
+    ),
+    "contains-evaluate": Job(f"{_METRIC}, contains=True)", "czech"),
+    "replies": Job("score replies.json czech.json --replies", "czech replies"),
+    "replies-python": Job("import czest; czest.score('replies.json', 'czech.json', replies=True)", "czech replies"),
+    "replies-log": Job("score samples.jsonl czech.json", "czech replies"),
     "compare": Job("compare runs", "english runs"),
     "report": Job("report runs --out {out}/report.html", "english runs"),
-    "locate-paper": Job(
-        "locate english.json as-czech.json {out}/located.json --method paper --tagger {tagger}", "english as-czech"
+    "seeds-compare": Job("compare seeds --by title", "seeds", SEEDED, "questions"),
+    "seeds-python": Job("import czest; czest.compare(['seeds'], by='title')", "seeds", SEEDED, "questions"),
+    "seeds-report": Job("report seeds --by title --out {out}/report.html", "seeds", SEEDED, "questions"),
+    "seeds-frame": Job("import czest; czest.frame('seeds')", "seeds", SEEDED, "questions"),
+    "locate-paper": Job(_PAPER, "english as-czech"),
+    "locate-corrections": Job(
+        f"{_PAPER} --corrections corrections.json --limit {{size}}",
+        "english as-czech corrections",
+        CORRECTED,
+        "questions",
     ),
     "locate-best": Job(
         "locate {standin}/english.json {standin}/translated.json {out}/located.json --limit {size}",
@@ -64,12 +94,16 @@ JOBS = {
     ),
     "qa-seq2seq": Job(f"eval qa google/flan-t5-small {{standin}}/english.json@en {_FIRST}", "", 10, "questions"),
     "qa-causal": Job(
-        f"eval qa HuggingFaceTB/SmolLM2-135M-Instruct {{standin}}/english.json@en --max-new-tokens 48 {_FIRST}",
+        f"eval qa {_CHAT_MODEL} {{standin}}/english.json@en --max-new-tokens 48 {_FIRST}",
         "",
         5,
         "questions",
     ),
     "copa": Job(f"eval copa distilbert/distilgpt2 {{copa}} {_FIRST}", "", 20, "items"),
+    "copa-generate": Job(f"eval copa {_CHAT_MODEL} {{copa}} --mode generate {_FIRST}", "", 5, "items"),
+    "qa-memory": Job(_TINY, "czech tiny", 200, "questions"),
+    "server-qa": Job(f"eval qa {instant_server.MODEL} czech.json {_SERVED}", "czech", 500, "questions"),
+    "server-copa": Job(f"eval copa {instant_server.MODEL} {{copa}} {_SERVED}", "", 50, "items"),
     "pretrain": Job("train lm tiny --train corpus.txt --max-steps {size} --out {out}/run", "corpus", 10, "steps"),
 }
 
@@ -110,16 +144,16 @@ def main() -> None:
     add("--squad", type=path, required=True, help="English SQuAD's dev-v2.0.json")
     add("--predictions", type=path, required=True, nargs=2, help="two systems' answers to it")
     add("--standin", type=path, required=True, help="a folder of english, translated, gold and answers_alone.json")
-    add("--copa", type=path, required=True, help="a file of at least 200 Estonian COPA items")
+    add("--copa", type=path, required=True, help="a file of at least 500 Estonian COPA items")
     add("--tagger", type=path, required=True, help="a MorphoDiTa tagger with DeriNet")
-    add("--only", nargs="+", default=[""], metavar="NAME", help=f"jobs whose names start so: {', '.join(JOBS)}")
+    add("--only", nargs="+", default=["*"], metavar="NAME", help=f"jobs, where * is any text: {', '.join(JOBS)}")
     sources = vars(parser.parse_args())
-    jobs = {name: job for name, job in JOBS.items() if name.startswith(tuple(sources["only"]))}
+    jobs = {name: job for name, job in JOBS.items() if any(fnmatch(name, wanted) for wanted in sources["only"])}
     if not jobs:
         parser.error("--only names no job")
 
     print("| Job | Small input | Seconds | User CPU seconds | Peak MiB |\n|---|---|--:|--:|--:|", flush=True)
-    with tempfile.TemporaryDirectory() as root:
+    with tempfile.TemporaryDirectory() as root, instant_server.serving() as sources["server"]:
         for times in TIMES:
             prepare(list(jobs.values()), times, Path(root, str(times)), sources)
         for name, job in jobs.items():

@@ -4,20 +4,28 @@ Usage: wide_inputs.py TIMES INPUT... It writes to the working folder, and reads 
 """
 
 import json
+import random
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import product
 from pathlib import Path
 from typing import Any
 
 import czest
+from czech_squad.construction.dataset import queries
+from czest.base.storage import write_jsonl
+from czest.building.corrections import span_key
 from czest.runs.folder import EXAMPLES, write_run
 from czest.runs.record import EvalRecord, Hardware, ModelRecord
+from wide import CORRECTED, SEEDED
 
 _WORD = re.compile(r"[^\W\d]{4,}")
 _RESPELT = 10  # one word in so many
+_REPLIES = ("{0}", "Odpověď: **{0}**", "Podle textu je to {0}. {1}", "<think>{1}</think>\n\n„{0}“")
+_SEEDS = 5
 
 
 def respelling(copy: int) -> Callable[[str], str]:
@@ -74,6 +82,40 @@ def write_runs(sources: list[str], copies: int) -> None:
         write_run(f"runs/{number}", False, record, {EXAMPLES: data.rows, "predictions.json": _read("system.json")})
 
 
+def write_replies() -> None:
+    """The Czech answers as a chat model might wrap them, alone and in a log of lm-evaluation-harness."""
+    answers, replies, log = _read("czech-answers.json"), {}, []
+    for number, row in enumerate(czest.load_data("czech.json", "qa").rows):
+        said = _REPLIES[number % len(_REPLIES)].format(answers[row["id"]], row["context"][:150])
+        asked = {"gen_args_0": {"arg_0": f"{row['context']}\n{row['question']}"}}
+        log.append({"doc_id": number, "doc": row, "arguments": asked, "resps": [[said]], "filtered_resps": [said]})
+        replies[row["id"]] = said
+    _write("replies.json", replies)
+    write_jsonl(Path("samples.jsonl"), log)
+
+
+def write_seeds(standin: str, questions: int) -> None:
+    """Two systems, each of whose runs misses other questions."""
+    copies = round(questions / len(_read(f"{standin}/answers_alone.json")))
+    write_squad("seeded.json", f"{standin}/gold.json", copies, "cs")
+    write_predictions("system.json", f"{standin}/answers_alone.json", copies)
+    data, answers, draw = czest.load_data("seeded.json", "qa"), _read("system.json"), random.Random(0)
+    for (system, misses), seed in product({"first": 0.2, "second": 0.25}.items(), range(_SEEDS)):
+        given = {row["id"]: row["question"][:20] for row in data.rows if draw.random() < misses}
+        czest.score(answers | given, data, out=f"seeds/{system}-{seed}", name=system)
+
+
+def write_corrections(questions: int) -> None:
+    """A reviewer's decision on every span."""
+    english, translated = (czest.load_data(name, "qa").rows[:questions] for name in ("english.json", "as-czech.json"))
+    spans = {
+        span_key(*pair, query): {"id": pair[0]["id"], "text": query.text, "answer_start": query.start}
+        for pair in zip(english, translated, strict=True)
+        for query in queries(*pair)
+    }
+    _write("corrections.json", {"format": 1, "spans": [{"key": key, **span} for key, span in spans.items()]})
+
+
 def write_input(name: str, times: int, sources: dict[str, Any]) -> None:
     squad, systems, standin = sources["squad"], sources["predictions"], sources["standin"]
     if name == "english":
@@ -89,6 +131,16 @@ def write_input(name: str, times: int, sources: dict[str, Any]) -> None:
         czest.export("czech_squad", "export", "czech.json")
     elif name == "runs":
         write_runs(systems, times)
+    elif name == "replies":
+        write_replies()
+    elif name == "seeds":
+        write_seeds(standin, SEEDED * times)
+    elif name == "corrections":
+        write_corrections(CORRECTED * times)
+    elif name == "tiny":
+        from czest.recipes.tiny_models import save_tiny  # the other inputs need no torch
+
+        save_tiny(Path("tiny"), "xlm-roberta", "qa")
     elif name == "corpus":
         paragraphs = (each["context"] for article in articles(squad, times) for each in article["paragraphs"])
         Path("corpus.txt").write_text("\n".join(paragraphs), encoding="utf-8")
