@@ -98,13 +98,13 @@ def test_a_pickle_among_the_weights_is_refused(model, marker):
         use(folder)
 
 
-@pytest.mark.parametrize("name", ["checkpoint.pt", "best.pt"])
+@pytest.mark.parametrize("name", ["checkpoint.pt", "epoch-"])
 def test_a_pickle_in_a_run_to_resume_is_refused(tiny, marker, monkeypatch, name):
     class Stopped(Exception):
         pass
 
     def save(state, path, plain=loop.save_tensors):
-        plain(state | {"extra": Touch(marker)} if path.name == name else state, path)
+        plain(state | {"extra": Touch(marker)} if path.name.startswith(name) else state, path)
         if path.name == name == "checkpoint.pt":
             raise Stopped
 

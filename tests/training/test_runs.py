@@ -1,5 +1,6 @@
 import itertools
 import json
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from safetensors.torch import load_file
 import czest
 from czest import InputError
 from czest.base.storage import locked
+from czest.tasks.copa import sweep
 from czest.training.loop import Trainer
 from support.files import jsonl, read_jsonl, write_tree
 
@@ -125,6 +127,32 @@ def test_the_protocol_ends_in_an_ensemble_that_no_test_label_influenced(tiny, tm
     assert not list(tmp_path.rglob("*.pt"))
 
 
+def test_keeping_every_epoch_changes_no_result(tiny, tmp_path, monkeypatch):
+    def train(name):
+        options = {**SWEEP, "test": "sample_copa", "out": tmp_path / name}
+        chosen = czest.train_copa(tiny("bert", "base"), "sample_copa", **options)["selection"]
+        assert not list(tmp_path.rglob("*.pt"))
+        last = [json.loads(path.read_text()) for path in sorted(tmp_path.glob(f"{name}/sweep/*/epoch-2.json"))]
+        return chosen, last, len(list(tmp_path.glob(f"{name}/sweep/*/repeat")))
+
+    def within_quota(state, path, save=sweep.save_tensors):
+        if len(list(tmp_path.rglob("epoch-*.pt"))) > 3:
+            raise InputError("Disk quota exceeded")
+        save(state, path)
+
+    monkeypatch.setattr("czest.tasks.copa.selection.best_epoch", lambda curves: 2)
+    *kept, repeats = train("room")
+    assert not repeats
+    monkeypatch.setattr(sweep, "save_tensors", within_quota)
+    assert list(train("quota")[:2]) == kept
+    monkeypatch.setattr(sweep.shutil, "disk_usage", lambda path: SimpleNamespace(free=1))
+    *repeated, repeats = train("full")
+    assert repeats
+    assert repeated == kept
+    for name in ("quota", "full"):
+        assert_same_models(tmp_path / "room", tmp_path / name)
+
+
 def test_the_saved_ensemble_is_the_chosen_seeds_at_the_chosen_epoch(tiny, tmp_path, monkeypatch):
     monkeypatch.setattr("czest.tasks.copa.selection.best_epoch", lambda curves: 2)
     chosen = czest.train_copa(tiny("bert", "base"), "sample_copa", out=tmp_path, report_to=["tensorboard"], **SWEEP)[
@@ -137,7 +165,6 @@ def test_the_saved_ensemble_is_the_chosen_seeds_at_the_chosen_epoch(tiny, tmp_pa
     ]
     saved = [row["scores"] for row in read_jsonl(tmp_path / "validation/predictions.jsonl")]
     np.testing.assert_allclose(saved, np.mean(by_member, axis=0), atol=1e-5)
-    assert list(tmp_path.glob("sweep/*/repeat"))
     member = czest.evaluate_copa(tmp_path / f"members/seed-{chosen['members'][0]}", "sample_copa", out=tmp_path / "one")
     assert "The model was trained on 20 of the 20 scored examples." in member["notes"]
 

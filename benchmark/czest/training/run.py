@@ -43,6 +43,7 @@ from .schedule import Schedule
 from .tracking import tracking
 
 BEST_WEIGHTS = "best.pt"
+EPOCH_WEIGHTS = "epoch-{}.pt"
 SCRATCH = "scratch"
 SWEEP = "sweep"
 # A training's identity has these by the content of its model and data.
@@ -210,7 +211,8 @@ def open_training(
 
 def _remove_checkpoints(folder: Path) -> None:
     """Delete what only served to resume. Other subfolders may hold the user's own trainings."""
-    kept_by_sweep = [path for name in (CHECKPOINT, BEST_WEIGHTS) for path in (folder / SWEEP).rglob(name)]
+    names = (CHECKPOINT, BEST_WEIGHTS, EPOCH_WEIGHTS.format("*"))
+    kept_by_sweep = [path for name in names for path in (folder / SWEEP).rglob(name)]
     remove([folder / CHECKPOINT, folder / SCRATCH, *kept_by_sweep])
 
 

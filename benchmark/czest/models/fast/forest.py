@@ -79,7 +79,8 @@ class Forest:
                 mask = self._masks[tree] = mask.to(own.device).repeat_interleave(own.shape[2] // mask.shape[2], dim=2)
             keys, values = self._extended(tree, layer, new, mask.shape[3])
             outputs.append(torch.nn.functional.scaled_dot_product_attention(own, keys, values, mask, scale=scale))
-        return torch.cat(outputs, dim=2).unflatten(2, (-1, group)).transpose(1, 2).flatten(2, 3).contiguous()
+        output: Tensor = torch.cat(outputs, dim=2).unflatten(2, (-1, group))
+        return output.transpose(1, 2).flatten(2, 3).contiguous()
 
     def _extended(self, tree: Tree, layer: int, new: Tensor, length: int) -> Tensor:
         """A tree's keys and values, which end in the `new` ones. They are seldom copied, unlike a `DynamicCache`'s."""

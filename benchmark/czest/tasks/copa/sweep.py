@@ -1,8 +1,9 @@
-"""The runs of a COPA sweep. Each keeps every epoch's predictions, and the weights of its best epoch only."""
+"""The runs of a COPA sweep. The epoch is chosen after all of them, so each keeps something of every epoch."""
 
 import math
+import shutil
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -12,7 +13,7 @@ import torch
 from transformers import PreTrainedModel
 
 from czest.base.notes import note
-from czest.base.storage import write_json
+from czest.base.storage import remove, write_json
 from czest.base.types import Result
 from czest.data.dataset import Data
 from czest.data.files import read_json, read_records
@@ -21,8 +22,9 @@ from czest.models.choices import Choices, encode_items, item_length, log_probabi
 from czest.models.workers import Workers
 from czest.runs.folder import MEMBERS
 from czest.training.loop import CHECKPOINT, LOSSES, Trainer, load_tensors, save_tensors
-from czest.training.run import BEST_WEIGHTS, SWEEP, Training, save_model
+from czest.training.run import BEST_WEIGHTS, EPOCH_WEIGHTS, SWEEP, Training, save_model
 from czest.training.schedule import Schedule
+from morph_squad import InputError
 
 from .accuracy import accuracy_scores, best_choice
 from .prompts import sentences
@@ -30,6 +32,7 @@ from .selection import best_epoch
 from .wording import Wording
 
 _DONE = "done.json"
+_DISK_SHARE = 0.25  # of the free space, the most that all epochs' weights may take
 
 
 @dataclass(frozen=True)
@@ -60,6 +63,7 @@ class Sweep:
     ) -> None:
         self._run, self._watched, self._is_single_run = run, watched, is_single_run
         self._tokenizer, self._wording = run.base.tokenizer(), wording
+        self._disk_share = _DISK_SHARE
         self._inputs = {name: self._encode(data) for name, data in watched.items()}
         self.objective = ChoiceObjective(
             [item for data in train for item in self._encode(data)],
@@ -81,7 +85,7 @@ class Sweep:
 
     def scores(self, schedule: Schedule, epoch: int, name: str) -> Result:
         """The scores on a watched set after an epoch."""
-        by_item = read_json(self.folder(schedule) / f"epoch-{epoch}.json")[name]
+        by_item = read_json(self._predictions(schedule, epoch))[name]
         return accuracy_scores(list(map(best_choice, by_item)), self._watched[name].rows)
 
     def curve(self, schedule: Schedule, epochs: int | None = None) -> list[float]:
@@ -89,29 +93,37 @@ class Sweep:
         last = epochs or self.epochs(schedule)
         return [self.scores(schedule, epoch, "validation")["accuracy"] for epoch in range(1, last + 1)]
 
-    def train(self, schedules: Sequence[Schedule]) -> None:
+    def train(self, schedules: Sequence[Schedule], *, as_seeds: bool) -> None:
         """Several runs are dealt out among the processes; a single one is shared by all of them."""
         workers = self._run.workers
         if len(schedules) == 1:
             self._train(schedules[0], workers)
         else:
             for schedule in schedules[workers.rank :: workers.size]:
-                self._train(schedule, workers.alone())
+                self._train(schedule, workers.alone(), len(schedules) if as_seeds else 0)
         workers.gather(None)
 
-    def save(self, schedules: Sequence[Schedule], epoch: int) -> None:
-        """Save the runs' models as they were after `epoch`, alone or as an ensemble."""
+    def save(self, schedules: Sequence[Schedule], members: Sequence[Schedule], epoch: int) -> None:
+        """Complete the runs' predictions after `epoch`, and save the members' models, alone or as an ensemble."""
         # Only a sweep of several seeds repeats a run, and those were trained by one process each.
         workers, inexact = self._run.workers, []
-        for schedule in schedules[workers.rank :: workers.size]:
-            model = self._model_at(schedule, epoch, workers.alone())
-            if "validation" in self._inputs:
-                now = probabilities(model, self._inputs["validation"], workers.alone(), None)
-                then = read_json(self.folder(schedule) / f"epoch-{epoch}.json")["validation"]
-                if not np.allclose(np.concatenate(now), np.concatenate(then), atol=1e-3):
+        workers.on_main(lambda: self._drop_epochs(keeping=epoch))  # the room may be needed
+        for schedule in [*dict.fromkeys([*members, *schedules])][workers.rank :: workers.size]:
+            by_set = read_json(self._predictions(schedule, epoch))
+            lacking = [name for name in self._inputs if name not in by_set]
+            if not (lacking or schedule in members):
+                continue
+            model, is_repeat = self._model_at(schedule, epoch, workers.alone())
+            if is_repeat and "validation" in by_set:
+                now = self._predict(model, ["validation"], workers.alone())["validation"]
+                if not np.allclose(np.concatenate(now), np.concatenate(by_set["validation"]), atol=1e-3):
                     inexact.append(schedule.seed)
-            member = f"{MEMBERS}/seed-{schedule.seed}" if len(schedules) > 1 else ""
-            save_model(model, self._tokenizer, self._run.folder / member)
+            if lacking:
+                by_set |= self._predict(model, lacking, workers.alone())
+                write_json(self._predictions(schedule, epoch), by_set, indent=None)
+            if schedule in members:
+                member = f"{MEMBERS}/seed-{schedule.seed}" if len(members) > 1 else ""
+                save_model(model, self._tokenizer, self._run.folder / member)
         for seed in chain.from_iterable(workers.gather(inexact)):
             note(
                 f"Seed {seed} did not repeat exactly on this hardware. The scores are the saved model's, and the "
@@ -134,32 +146,55 @@ class Sweep:
         log, save_every = self._run.log if self._is_single_run else None, self._run.options.save_every
         return Trainer(model, self.objective, schedule, folder, workers, save_every=save_every, log=log)
 
-    def _train(self, schedule: Schedule, workers: Workers) -> None:
+    def _predictions(self, schedule: Schedule, epoch: int) -> Path:
+        return self.folder(schedule) / f"epoch-{epoch}.json"
+
+    def _predict(self, model: PreTrainedModel, names: Iterable[str], workers: Workers) -> dict[str, list[list[float]]]:
+        return {name: probabilities(model, self._inputs[name], workers, None) for name in names}
+
+    def _train(self, schedule: Schedule, workers: Workers, seeds: int = 0) -> None:
+        """Keeps the best epoch's weights and every epoch's predictions, or else every epoch's weights."""
         folder = self.folder(schedule)
         if workers.on_main((folder / _DONE).exists):
             return
         trainer = self._trainer(schedule, folder, workers)
+        # On a CPU, predicting the test sets in each epoch and repeating runs take nearly as long as the training.
+        size = sum(each.nbytes for each in trainer.model.state_dict().values()) * self.epochs(schedule) * seeds
+        has_room = 0 < size < self._disk_share * shutil.disk_usage(self._run.folder).free
+        keeps_all = workers.is_fast_cpu and has_room and "validation" in self._inputs
         for epoch in trainer.epochs(folder.name):
-            by_set = {name: probabilities(trainer.model, items, workers, None) for name, items in self._inputs.items()}
+            by_set = self._predict(trainer.model, ["validation"] if keeps_all else self._inputs, workers)
             if workers.is_main:
-                write_json(folder / f"epoch-{epoch}.json", by_set, indent=None)
+                write_json(self._predictions(schedule, epoch), by_set, indent=None)
                 best = best_epoch({0: self.curve(schedule, epoch)}) if "validation" in by_set else self.epochs(schedule)
-                if epoch == best:
-                    save_tensors({"epoch": epoch, "weights": trainer.model.state_dict()}, folder / BEST_WEIGHTS)
+                state = {"epoch": epoch, "weights": trainer.model.state_dict()}
+                if keeps_all:
+                    try:
+                        save_tensors(state, folder / EPOCH_WEIGHTS.format(epoch))
+                    except InputError:  # a quota, which the free space does not show. Runs can still be repeated.
+                        keeps_all, self._disk_share = False, 0
+                        self._drop_epochs()
+                elif epoch == best:
+                    save_tensors(state, folder / BEST_WEIGHTS)
         if workers.is_main:
             write_json(folder / _DONE, {"epochs": self.epochs(schedule)})
             (folder / CHECKPOINT).unlink(missing_ok=True)
 
-    def _model_at(self, schedule: Schedule, epoch: int, workers: Workers) -> PreTrainedModel:
-        """The kept weights if they are that epoch's; otherwise the run is repeated up to it."""
+    def _drop_epochs(self, keeping: int = 0) -> None:
+        found = (self._run.folder / SWEEP).glob(f"*/{EPOCH_WEIGHTS.format('*')}")
+        remove([path for path in found if path.name != EPOCH_WEIGHTS.format(keeping)])
+
+    def _model_at(self, schedule: Schedule, epoch: int, workers: Workers) -> tuple[PreTrainedModel, bool]:
+        """The kept weights of that epoch, or else the run is repeated up to it. Also gives whether it was."""
         folder = self.folder(schedule)
-        trainer = self._trainer(schedule, folder / "repeat", workers)
-        kept = load_tensors(folder / BEST_WEIGHTS, f"Without {folder}, that run is trained anew.", mmap=True)
-        if kept["epoch"] == epoch:
-            trainer.model.load_state_dict(kept["weights"])
-        else:
-            for reached in trainer.epochs(f"{folder.name}, again to epoch {epoch}"):
-                if reached == epoch:
-                    save_tensors({"epoch": epoch, "weights": trainer.model.state_dict()}, folder / BEST_WEIGHTS)
-                    break
-        return trainer.finished_model()
+        trainer, repeated = self._trainer(schedule, folder / "repeat", workers), folder / "repeat" / BEST_WEIGHTS
+        for path in filter(Path.exists, (folder / EPOCH_WEIGHTS.format(epoch), folder / BEST_WEIGHTS, repeated)):
+            kept = load_tensors(path, f"Without {folder}, that run is trained anew.", mmap=True)
+            if kept["epoch"] == epoch:
+                trainer.model.load_state_dict(kept["weights"])
+                return trainer.finished_model(), path == repeated
+        for reached in trainer.epochs(f"{folder.name}, again to epoch {epoch}"):
+            if reached == epoch:
+                save_tensors({"epoch": epoch, "weights": trainer.model.state_dict()}, repeated)
+                break
+        return trainer.finished_model(), True

@@ -65,7 +65,7 @@ def _sweep(
     training: Training, data: Roles, wording: Wording, grid: list[Schedule], seeds: int, ensemble: int
 ) -> Result:
     """Train, choose and save. Returns the record of what was chosen, and how the seeds spread."""
-    # Test sets are predicted each epoch only to report the spread over seeds.
+    # Test sets are predicted only to report the spread over seeds.
     watched = {
         name: each for name, each in scored_sets(data).items() if name == "validation" or (seeds > 1 and each.has_gold)
     }
@@ -73,7 +73,7 @@ def _sweep(
     record: Result = {}
     chosen = grid[0]
     if len(grid) > 1:
-        sweep.train(grid)
+        sweep.train(grid, as_seeds=False)
         by_setting = {point: sweep.curve(point) for point in grid}
         chosen = selection.best_setting(by_setting)
         record["grid"] = [
@@ -85,7 +85,7 @@ def _sweep(
                 (sweep.folder(point) / BEST_WEIGHTS).unlink(missing_ok=True)
 
     runs = [replace(chosen, seed=chosen.seed + offset) for offset in range(seeds)]
-    sweep.train(runs)
+    sweep.train(runs, as_seeds=True)
     epoch, members = sweep.epochs(chosen), runs
     if "validation" in watched:
         curves = {each: sweep.curve(each) for each in runs}
@@ -95,7 +95,7 @@ def _sweep(
         record["at_chance"] = [each.seed for each in runs if is_at_chance(sweep.scores(each, epoch, "validation"))]
         _note_selection(data, record["at_chance"])
     chosen.note_long_warmup(len(sweep.objective))
-    sweep.save(members, epoch)
+    sweep.save(runs, members, epoch)
     sweep.report_losses([*grid, *runs])
     if seeds > 1:
         record["spread"] = {
