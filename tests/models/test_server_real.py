@@ -6,8 +6,9 @@ import socket
 import subprocess
 import time
 from contextlib import suppress
+from pathlib import Path
+from runpy import run_path
 
-import gguf
 import pytest
 import requests
 import torch
@@ -17,7 +18,7 @@ from transformers import LlamaConfig, LlamaForCausalLM, PreTrainedTokenizerFast
 import czest
 
 TEMPLATE = "{% for turn in messages %}{{ turn.role }}: {{ turn.content }}\n{% endfor %}assistant:"
-HEADS, WIDTH, POSITIONS = 2, 64, 2_048
+HEADS, WIDTH = 2, 64
 
 
 def save_twice(folder):
@@ -26,7 +27,8 @@ def save_twice(folder):
     end, letters = len(tokens) - 1, [tokens.index(letter) for letter in "abcdefghijklmnopqrstuvwxyz"]
     bpe = Tokenizer(models.BPE({token: number for number, token in enumerate(tokens)}, [("a", "b")]))
     bpe.pre_tokenizer, bpe.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
-    PreTrainedTokenizerFast(tokenizer_object=bpe, eos_token="<end>", chat_template=TEMPLATE).save_pretrained(folder)
+    tokenizer = PreTrainedTokenizerFast(tokenizer_object=bpe, eos_token="<end>", chat_template=TEMPLATE)
+    tokenizer.save_pretrained(folder)
     shape = {"hidden_size": WIDTH, "intermediate_size": WIDTH, "num_hidden_layers": 1, "num_attention_heads": HEADS}
     config = LlamaConfig(vocab_size=len(tokens), bos_token_id=end, eos_token_id=end, initializer_range=0.3, **shape)
     with torch.random.fork_rng():
@@ -34,35 +36,8 @@ def save_twice(folder):
         model = LlamaForCausalLM(config).requires_grad_(False)
     model.lm_head.weight[[number for number in range(len(tokens)) if number not in letters]] = 0  # it writes letters
     model.save_pretrained(folder)
-
-    file = gguf.GGUFWriter(folder / "tiny.gguf", "llama")
-    facts = {
-        "context_length": POSITIONS,
-        "embedding_length": WIDTH,
-        "feed_forward_length": WIDTH,
-        "block_count": 1,
-        "head_count": HEADS,
-        "layer_norm_rms_eps": config.rms_norm_eps,
-        "tokenizer_model": "gpt2",
-        "tokenizer_pre": "gpt-2",
-        "token_list": tokens,
-        "token_types": [gguf.TokenType.NORMAL] * end + [gguf.TokenType.CONTROL],
-        "token_merges": ["a b"],
-        "bos_token_id": end,
-        "eos_token_id": end,
-        "add_bos_token": False,
-        "chat_template": TEMPLATE,
-    }
-    for name, value in facts.items():
-        getattr(file, f"add_{name}")(value)
-    # Transformers rotates a head's two halves against each other, and llama.cpp its neighbouring rows.
-    interleaved = torch.arange(WIDTH).view(HEADS, 2, -1).transpose(1, 2).flatten()
-    names = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, 1)
-    for name, weight in model.state_dict().items():
-        rows = interleaved if name.endswith(("q_proj.weight", "k_proj.weight")) else slice(None)
-        file.add_tensor(names.get_name(name.removesuffix(".weight")) + ".weight", weight[rows].numpy())
-    for step in (file.write_header_to_file, file.write_kv_data_to_file, file.write_tensors_to_file, file.close):
-        step()
+    write_gguf = run_path(str(Path(__file__).parents[2] / "benchmark/speed/gguf_file.py"))["write_gguf"]
+    write_gguf(model, tokenizer, "gpt-2", folder / "tiny.gguf")
 
 
 @pytest.fixture
