@@ -1,6 +1,6 @@
 """Time czest and its peers in turn on the same inputs, and check that their results agree.
 
-Each job runs if its inputs are given. See docs/speed.md for the commands behind the published figures.
+Each job runs if its inputs are given. See docs/measurements.md for the commands behind the published figures.
 """
 
 import argparse

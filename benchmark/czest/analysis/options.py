@@ -31,7 +31,8 @@ class AnalysisOptions(Command):
 class CompareOptions(AnalysisOptions):
     """Test whether systems differ, with intervals and paired tests.
 
-    Returns `systems`, `comparisons` (one for each pair and measure), `breakdown` and `notes`.
+    Returns `systems` (each with `name`, `runs`, `mean` and `sd`), `comparisons` (one for each pair and measure),
+    `breakdown` and `notes`.
     """
 
     examples = ("runs/baseline runs/mine",)

@@ -19,11 +19,15 @@ class RecipeOptions(Command):
 
     examples = ("czech_table2 --dry-run", "czech_table2 --only 'xlmr-base-v1.1-*' --out runs/table2")
     recipe: Annotated[File, Argument("A TOML file, czech_table2, or estcopa_table4 to estcopa_table7.", "RECIPE")]
-    out: Annotated[File | None, Option("The folder for the runs and the report.", "DIR")] = None
+    out: Annotated[File | None, Option("The folder for the runs and the report. Default: runs/RECIPE.", "DIR")] = None
     _: KW_ONLY
-    only: Annotated[str | Sequence[str], Option("Only the runs with such a name.", "PATTERN")] = ()
+    only: Annotated[
+        str | Sequence[str], Option("Only the runs with such a name, and the trainings that they need.", "PATTERN")
+    ] = ()
     models: Annotated[Mapping[str, File] | None, Option("Swap one of its models.", "NAME=MODEL", ("--model",))] = None
-    data: Annotated[Mapping[str, File] | None, Option("A local copy of a dataset.", "NAME=PATH")] = None
+    data: Annotated[
+        Mapping[str, File] | None, Option("A local copy of a dataset, as NAME[:CONFIG[:SPLIT]]=PATH.", "NAME=PATH")
+    ] = None
     values: Annotated[Mapping[str, object] | None, Option("Change a value or option.", "NAME=VALUE", ("--set",))] = None
     dry_run: Annotated[bool, Option("Check the recipe and list its runs.")] = False
     smoke: Annotated[bool, Option("Run the plan on tiny models and the sample, offline.")] = False

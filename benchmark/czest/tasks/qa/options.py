@@ -44,7 +44,10 @@ class GenerativeOptions(DecodingOptions):
     prompt: Annotated[
         File | None, Option("Generative: a language's code, or a file with {context} and {question}.")
     ] = None
-    no_answer_text: Annotated[str | None, Option("Generative: the reply that means no answer.")] = None
+    no_answer_text: Annotated[
+        str | None,
+        Option("Generative: the reply that means no answer. Default: the prompt's, such as nelze odpovědět."),
+    ] = None
 
 
 @dataclass(frozen=True, kw_only=True)
