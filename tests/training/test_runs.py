@@ -1,3 +1,4 @@
+import errno
 import itertools
 import json
 from types import SimpleNamespace
@@ -128,29 +129,40 @@ def test_the_protocol_ends_in_an_ensemble_that_no_test_label_influenced(tiny, tm
 
 
 def test_keeping_every_epoch_changes_no_result(tiny, tmp_path, monkeypatch):
-    def train(name):
-        options = {**SWEEP, "test": "sample_copa", "out": tmp_path / name}
-        chosen = czest.train_copa(tiny("bert", "base"), "sample_copa", **options)["selection"]
+    def train(name, **options):
+        chosen = czest.train_copa(tiny("bert", "base"), "sample_copa", out=tmp_path / name, **SWEEP, **options)
         assert not list(tmp_path.rglob("*.pt"))
         last = [json.loads(path.read_text()) for path in sorted(tmp_path.glob(f"{name}/sweep/*/epoch-2.json"))]
-        return chosen, last, len(list(tmp_path.glob(f"{name}/sweep/*/repeat")))
+        return chosen["selection"], last, len(list(tmp_path.glob(f"{name}/sweep/*/repeat")))
 
-    def within_quota(state, path, save=sweep.save_tensors):
+    def within_quota(state, file, save=torch.save):
         if len(list(tmp_path.rglob("epoch-*.pt"))) > 3:
-            raise InputError("Disk quota exceeded")
-        save(state, path)
+            raise OSError(errno.EDQUOT, "Disk quota exceeded")
+        save(state, file)
 
     monkeypatch.setattr("czest.tasks.copa.selection.best_epoch", lambda curves: 2)
     *kept, repeats = train("room")
     assert not repeats
-    monkeypatch.setattr(sweep, "save_tensors", within_quota)
+    monkeypatch.setattr(torch, "save", within_quota)
     assert list(train("quota")[:2]) == kept
+    assert list(train("checkpoints", save_every=0)[:2]) == kept  # here a checkpoint meets the quota first
     monkeypatch.setattr(sweep.shutil, "disk_usage", lambda path: SimpleNamespace(free=1))
     *repeated, repeats = train("full")
     assert repeats
     assert repeated == kept
-    for name in ("quota", "full"):
+    for name in ("quota", "checkpoints", "full"):
         assert_same_models(tmp_path / "room", tmp_path / name)
+
+
+def test_kept_weights_that_did_not_give_the_recorded_predictions_are_noted(tiny, tmp_path, monkeypatch):
+    """A training that resumes on other hardware may find the weights of an epoch that it has since done again."""
+
+    def save_others(state, path, save=sweep.save_tensors):
+        save({**state, "weights": {name: 3 * value for name, value in state["weights"].items()}}, path)
+
+    monkeypatch.setattr(sweep, "save_tensors", save_others)
+    result = czest.train_copa(tiny("bert", "base"), "sample_copa", out=tmp_path, **SWEEP | {"epochs": 1, "seeds": 2})
+    assert "Seed 2 did not repeat exactly" in " ".join(result["notes"])
 
 
 def test_the_saved_ensemble_is_the_chosen_seeds_at_the_chosen_epoch(tiny, tmp_path, monkeypatch):

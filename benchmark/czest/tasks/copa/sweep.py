@@ -4,6 +4,7 @@ import math
 import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -13,7 +14,7 @@ import torch
 from transformers import PreTrainedModel
 
 from czest.base.notes import note
-from czest.base.storage import remove, write_json
+from czest.base.storage import DiskFull, remove, write_json
 from czest.base.types import Result
 from czest.data.dataset import Data
 from czest.data.files import read_json, read_records
@@ -24,7 +25,6 @@ from czest.runs.folder import MEMBERS
 from czest.training.loop import CHECKPOINT, LOSSES, Trainer, load_tensors, save_tensors
 from czest.training.run import BEST_WEIGHTS, EPOCH_WEIGHTS, SWEEP, Training, save_model
 from czest.training.schedule import Schedule
-from morph_squad import InputError
 
 from .accuracy import accuracy_scores, best_choice
 from .prompts import sentences
@@ -63,7 +63,6 @@ class Sweep:
     ) -> None:
         self._run, self._watched, self._is_single_run = run, watched, is_single_run
         self._tokenizer, self._wording = run.base.tokenizer(), wording
-        self._disk_share = _DISK_SHARE
         self._inputs = {name: self._encode(data) for name, data in watched.items()}
         self.objective = ChoiceObjective(
             [item for data in train for item in self._encode(data)],
@@ -99,8 +98,15 @@ class Sweep:
         if len(schedules) == 1:
             self._train(schedules[0], workers)
         else:
+            seeds = len(schedules) if as_seeds and workers.is_fast_cpu else 0
             for schedule in schedules[workers.rank :: workers.size]:
-                self._train(schedule, workers.alone(), len(schedules) if as_seeds else 0)
+                if seeds:
+                    with suppress(DiskFull):
+                        self._train(schedule, workers.alone(), seeds)
+                        continue
+                    seeds = 0  # the free space does not show a quota. Runs can still be repeated.
+                    self._drop_epochs()
+                self._train(schedule, workers.alone())
         workers.gather(None)
 
     def save(self, schedules: Sequence[Schedule], members: Sequence[Schedule], epoch: int) -> None:
@@ -113,8 +119,8 @@ class Sweep:
             lacking = [name for name in self._inputs if name not in by_set]
             if not (lacking or schedule in members):
                 continue
-            model, is_repeat = self._model_at(schedule, epoch, workers.alone())
-            if is_repeat and "validation" in by_set:
+            model = self._model_at(schedule, epoch, workers.alone())
+            if "validation" in by_set:  # even kept weights may be from before a kill, and their epoch from after it
                 now = self._predict(model, ["validation"], workers.alone())["validation"]
                 if not np.allclose(np.concatenate(now), np.concatenate(by_set["validation"]), atol=1e-3):
                     inexact.append(schedule.seed)
@@ -160,8 +166,8 @@ class Sweep:
         trainer = self._trainer(schedule, folder, workers)
         # On a CPU, predicting the test sets in each epoch and repeating runs take nearly as long as the training.
         size = sum(each.nbytes for each in trainer.model.state_dict().values()) * self.epochs(schedule) * seeds
-        has_room = 0 < size < self._disk_share * shutil.disk_usage(self._run.folder).free
-        keeps_all = workers.is_fast_cpu and has_room and "validation" in self._inputs
+        has_room = 0 < size < _DISK_SHARE * shutil.disk_usage(self._run.folder).free
+        keeps_all = has_room and "validation" in self._inputs
         for epoch in trainer.epochs(folder.name):
             by_set = self._predict(trainer.model, ["validation"] if keeps_all else self._inputs, workers)
             if workers.is_main:
@@ -169,11 +175,7 @@ class Sweep:
                 best = best_epoch({0: self.curve(schedule, epoch)}) if "validation" in by_set else self.epochs(schedule)
                 state = {"epoch": epoch, "weights": trainer.model.state_dict()}
                 if keeps_all:
-                    try:
-                        save_tensors(state, folder / EPOCH_WEIGHTS.format(epoch))
-                    except InputError:  # a quota, which the free space does not show. Runs can still be repeated.
-                        keeps_all, self._disk_share = False, 0
-                        self._drop_epochs()
+                    save_tensors(state, folder / EPOCH_WEIGHTS.format(epoch))
                 elif epoch == best:
                     save_tensors(state, folder / BEST_WEIGHTS)
         if workers.is_main:
@@ -184,17 +186,17 @@ class Sweep:
         found = (self._run.folder / SWEEP).glob(f"*/{EPOCH_WEIGHTS.format('*')}")
         remove([path for path in found if path.name != EPOCH_WEIGHTS.format(keeping)])
 
-    def _model_at(self, schedule: Schedule, epoch: int, workers: Workers) -> tuple[PreTrainedModel, bool]:
-        """The kept weights of that epoch, or else the run is repeated up to it. Also gives whether it was."""
+    def _model_at(self, schedule: Schedule, epoch: int, workers: Workers) -> PreTrainedModel:
+        """The kept weights of that epoch, or else the run is repeated up to it."""
         folder = self.folder(schedule)
         trainer, repeated = self._trainer(schedule, folder / "repeat", workers), folder / "repeat" / BEST_WEIGHTS
         for path in filter(Path.exists, (folder / EPOCH_WEIGHTS.format(epoch), folder / BEST_WEIGHTS, repeated)):
             kept = load_tensors(path, f"Without {folder}, that run is trained anew.", mmap=True)
             if kept["epoch"] == epoch:
                 trainer.model.load_state_dict(kept["weights"])
-                return trainer.finished_model(), path == repeated
+                return trainer.finished_model()
         for reached in trainer.epochs(f"{folder.name}, again to epoch {epoch}"):
             if reached == epoch:
                 save_tensors({"epoch": epoch, "weights": trainer.model.state_dict()}, repeated)
                 break
-        return trainer.finished_model(), True
+        return trainer.finished_model()
