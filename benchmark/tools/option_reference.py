@@ -6,6 +6,7 @@ from dataclasses import MISSING, fields
 from pathlib import Path
 from typing import Literal, get_args, get_origin
 
+import czest
 from czest.cli.commands import COMMANDS
 from czest.options.record import AnyField, Argument, Command, PythonOnly, alternatives, flag, option_of
 
@@ -26,7 +27,10 @@ def reference() -> str:
 
 
 def _section(words: str, command: type[Command]) -> Iterator[str]:
-    yield f"## `czest {words}`\n\n{inspect.getdoc(command)}\n\n| Option | Default | Meaning |\n|---|---|---|"
+    doc = inspect.getdoc(command)
+    (function,) = (name for name in czest.__all__ if str(getattr(czest, name).__doc__).startswith(f"{doc}\n\nArgs:"))
+    yield f"## `czest {words}`\n\n{doc}\n\nIn Python: `czest.{function}`.\n"
+    yield "| Option | Default | Meaning |\n|---|---|---|"
     declared = {field.name: field for field in fields(command)}
     yield from (_row(declared[name]) for name in inspect.signature(command).parameters)
     yield ""

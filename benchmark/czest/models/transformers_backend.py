@@ -143,7 +143,7 @@ class TransformersBackend(Backend):
             return logits
 
         budget, lengths = TokenBudget.on(workers.device, cpu=640, gpu=32_768), [len(each.ids) for each in inputs]
-        title = "Settling near ties in float32" if exact else "Reading"
+        title = "Rechecking close answers in float32" if exact else "Reading"
         with self._in_use():
             model = self._span_model if exact else self._autocast_span_model
             return map_batches(run, inputs, lengths, budget, title, runs_concurrently(model, workers))

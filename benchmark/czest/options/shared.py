@@ -54,7 +54,7 @@ class RuntimeOptions(Options):
 
     precision: Annotated[
         Precision,
-        Option("The arithmetic. auto keeps float32's answers, unless a language model fits only in half precision."),
+        Option("The arithmetic. auto chooses by the job and the hardware; see the manual's Models page."),
     ] = "auto"
     device: Annotated[str | None, Option("Such as cpu, cuda:1 or mps. Default: a GPU if there is one.", "D")] = field(
         default=None, compare=False
@@ -87,10 +87,10 @@ class DecodingOptions(Options):
 
 @dataclass(frozen=True, kw_only=True)
 class FewShotOptions(Options):
-    shots: Annotated[int, Ge(0), Option("Generative: solved examples to show first.", "K")] = 0
-    shots_from: Annotated[DataSource | None, Option("Where they come from. Default: the training split.", "DATA")] = (
-        None
-    )
+    shots: Annotated[int, Ge(0), Option("Generative: few-shot examples to show first.", "K")] = 0
+    shots_from: Annotated[
+        DataSource | None, Option("Where they come from. Default: the training split, or else validation.", "DATA")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -111,7 +111,7 @@ class EvalOptions(ServerOptions, FewShotOptions, ModelOptions, Command):
     lang: LangOption = None
     limit: LimitOption = None
     sample: Annotated[Count | None, Option("Use only N examples, drawn at random across the articles.", "N")] = None
-    seed: Annotated[int, Option("Draws the sample and the solved examples.")] = 1
+    seed: Annotated[int, Option("Draws the sample and the few-shot examples.")] = 1
     translator: Annotated[File | None, Option("Read the data in English: lindat, tartunlp or a model.", "T")] = None
     out: Annotated[File | Literal[False] | None, Option("The run's folder. Default: a new one under runs/.", "DIR")] = (
         field(default=None, compare=False)

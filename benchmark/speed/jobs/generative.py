@@ -1,5 +1,6 @@
 """Generative QA with a chat model in float32, beside lm-eval and llama.cpp's server."""
 
+import re
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
@@ -38,11 +39,10 @@ def job(spec: str, limit: int, tokens: int, llama_server: str | None, folder: Pa
         return [by_id[row["id"]] for row in rows]
 
     def agreement(*both: list[str]) -> str:
+        # czest writes on past a stop string until it has an answer, which is work that the peers are spared.
         # The limit may fall within a letter's bytes, which a server leaves out.
-        ours, theirs = (
-            [prompt.reply(said, row).rstrip("\ufffd").strip() for said, row in zip(replies, rows, strict=True)]
-            for replies in both
-        )
+        stop = re.compile("|".join(map(re.escape, stops)))
+        ours, theirs = ([stop.split(said)[0].rstrip("\ufffd").strip() for said in replies] for replies in both)
         return same_share(ours, theirs, 0.95, "replies")
 
     task = {

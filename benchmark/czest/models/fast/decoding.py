@@ -13,7 +13,7 @@ from czest.models.workers import Workers
 from .forest import Forest, attending_by_tree, bytes_per_token
 from .tree import Paths, Tree, map_trees
 
-_USUAL_REPLY = 64
+_USUAL_REPLY, _MOST_TOKENS = 64, 32_768
 _CPU_CACHE_BYTES = 2**29  # long replies and rejected drafts can take it to four times that
 _MOST_DRAFTED = 512  # in one pass, which holds the logits of each
 
@@ -60,7 +60,7 @@ def decode_in_trees(
             return map_trees(decode, model, prompts, prompts, workers, budget, title, growth=1)
         # A GPU reports that its memory is full, so that the budget shrinks. An operating system may kill the process.
         fitting = max(1_024, _CPU_CACHE_BYTES // bytes_per_token(model))
-        budget = TokenBudget.on(workers.device, cpu=min(8_192, fitting), gpu=32_768)
+        budget = TokenBudget.on(workers.device, cpu=min(fitting, _MOST_TOKENS), gpu=_MOST_TOKENS)
         growth, size = min(limit, _USUAL_REPLY), 384 if workers.device.type == "cpu" else 4_096
         return map_trees(decode, model, prompts, prompts, workers, budget, title, growth=growth, tree_tokens=size)
 

@@ -35,7 +35,10 @@ class ExtractiveOptions(WindowOptions):
     max_answer_length: Annotated[Count, Option("Extractive: the most tokens in a span.")] = 30
     n_best: Annotated[Count, Option("Extractive: spans to keep in nbest.json.")] = 20
     null_threshold: Annotated[
-        float, Gt(-math.inf), Lt(math.inf), Option("Extractive: abstain above these null odds.")
+        float,
+        Gt(-math.inf),
+        Lt(math.inf),
+        Option("Extractive: abstain if the no-answer score beats the best span's by more than this."),
     ] = 0.0
 
 
