@@ -21,6 +21,7 @@ czest.train_lm("tiny", corpus, validation=held_out, max_steps=3, context=32, bat
 sweep = dict(validation="sample_copa", seeds=3, ensemble=2, epochs=2)
 czest.train_copa(base, "sample_copa", **sweep, out=f"{out}/sweep", **quick)
 czest.tasks.copa.sweep.best_epoch, czest.tasks.copa.selection.best_epoch = lambda curves: 1, lambda curves: 2
+czest.tasks.copa.sweep._DISK_SHARE = 0
 czest.train_copa(base, "sample_copa", **{**sweep, "ensemble": 1}, out=f"{out}/repeated", **quick)
 """
 
