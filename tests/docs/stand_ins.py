@@ -23,7 +23,7 @@ SHORTENED = {
     "--out runs/lm": "--out runs/lm --max-steps 2",
     "--review spans.html": "--review spans.html --min-confidence 0",  # a random encoder is sure of nothing
     "--protocol": "--protocol --seeds 2 --ensemble 2 --epochs 1 --limit 8",
-    "--out runs/copa": "--out runs/copa --limit 8",
+    "--max-steps 800": "--max-steps 2",
     "czech_table2 --smoke": "czech_table2 --smoke --only 'mbert-cased-v2.0-*'",
     "--out runs/table2": "--out runs/table2 --smoke",
 }
