@@ -172,15 +172,18 @@ class Sweep:
             by_set = self._predict(trainer.model, ["validation"] if keeps_all else self._inputs, workers)
             if workers.is_main:
                 write_json(self._predictions(schedule, epoch), by_set, indent=None)
-                best = best_epoch({0: self.curve(schedule, epoch)}) if "validation" in by_set else self.epochs(schedule)
                 state = {"epoch": epoch, "weights": trainer.model.state_dict()}
                 if keeps_all:
                     save_tensors(state, folder / EPOCH_WEIGHTS.format(epoch))
-                elif epoch == best:
+                elif epoch == self._best_so_far(schedule, epoch):
                     save_tensors(state, folder / BEST_WEIGHTS)
         if workers.is_main:
             write_json(folder / _DONE, {"epochs": self.epochs(schedule)})
             (folder / CHECKPOINT).unlink(missing_ok=True)
+
+    def _best_so_far(self, schedule: Schedule, epoch: int) -> int:
+        """The run's best epoch up to this one. Without a validation set it is the run's last."""
+        return best_epoch({0: self.curve(schedule, epoch)}) if "validation" in self._inputs else self.epochs(schedule)
 
     def _drop_epochs(self, keeping: int = 0) -> None:
         found = (self._run.folder / SWEEP).glob(f"*/{EPOCH_WEIGHTS.format('*')}")
